@@ -1,0 +1,51 @@
+import { IdgenError, quoted } from '../errors.js'
+import type { DatePattern } from './format.js'
+
+const formatters = new Map<string, Intl.DateTimeFormat>()
+
+/** The digits of the day that `timeMs` falls on in `timezone`. */
+export function dateDigits(timeMs: number, timezone: string, pattern: DatePattern): string {
+  const day = isoDay(timeMs, timezone).replaceAll('-', '')
+  return pattern === 'yyMMdd' ? day.slice(2) : day.slice(0, pattern.length)
+}
+
+/** The reverse of `dateDigits`: `2027-01-02`, `2027-01` or `2027`. Undefined if there is no such day. */
+export function readDate(digits: string, pattern: DatePattern): string | undefined {
+  const full = pattern === 'yyMMdd' ? `20${digits}` : digits
+  const text = [full.slice(0, 4), full.slice(4, 6), full.slice(6)].filter(Boolean).join('-')
+  return new Date(text).toJSON()?.startsWith(text) ? text : undefined
+}
+
+/** The standard spelling of an IANA zone. */
+export function toTimezone(value: string): string {
+  const zone = String(value).trim()
+  if (zone.toUpperCase() === 'UTC') return 'UTC'
+  // Newer Node versions take offsets such as +08:00, which older ones could then not render.
+  if (/^[A-Za-z]/.test(zone)) {
+    try {
+      return formatterFor(zone).resolvedOptions().timeZone
+    } catch {
+      // Reported below.
+    }
+  }
+  throw new IdgenError(
+    'INVALID_INPUT',
+    `${quoted(value)} is not a known time zone.`,
+    'Use an IANA name, such as UTC or Asia/Shanghai.',
+  )
+}
+
+function isoDay(timeMs: number, timezone: string): string {
+  // The first use of Intl costs a short command a fifth of its time.
+  if (timezone === 'UTC') return new Date(timeMs).toISOString().slice(0, 10)
+  const parts = formatterFor(timezone).formatToParts(timeMs)
+  return ['year', 'month', 'day'].map((type) => parts.find((part) => part.type === type)?.value).join('-')
+}
+
+function formatterFor(timeZone: string): Intl.DateTimeFormat {
+  const formatter =
+    formatters.get(timeZone) ??
+    new Intl.DateTimeFormat('en-US', { timeZone, year: 'numeric', month: '2-digit', day: '2-digit' })
+  formatters.set(timeZone, formatter)
+  return formatter
+}

@@ -1,0 +1,20 @@
+import { IdgenError, quoted } from '../errors.js'
+
+/** Checked before any SQL: MySQL ignores trailing spaces and fails on non-ASCII, where SQLite does neither. */
+export function toBusinessName(value: unknown): string {
+  const name = typeof value === 'string' ? value.trim() : ''
+  if (/^[A-Za-z][A-Za-z0-9_.-]{0,63}$/.test(name)) return name
+  throw new IdgenError(
+    'INVALID_INPUT',
+    `${quoted(value)} is not a business name.`,
+    'Use a letter and then up to 63 letters, digits, "_", "." or "-".',
+  )
+}
+
+export function unknownBusiness(name: string): IdgenError {
+  return new IdgenError(
+    'UNKNOWN_BUSINESS',
+    `No business named ${name} is registered.`,
+    `See \`idgen list\`, or add it with \`idgen register ${name}\`.`,
+  )
+}
