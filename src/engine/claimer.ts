@@ -1,0 +1,72 @@
+import { IdgenError } from '../errors.js'
+import { type Definition, STEP_LIMIT } from '../format/definition.js'
+import { ClaimSizer, type Steps } from './claim-sizer.js'
+import type { Clock } from './clock.js'
+import { lastOf } from './run.js'
+import type { Segment, Source } from './source.js'
+
+export interface ClaimerOptions {
+  source: Source
+  clock: Clock
+  definition: Definition
+  /** Replaces the business's step where it is smaller. */
+  step?: number | undefined
+}
+
+/** Makes one handle's claims: sizes each by the growth rule, and vets what comes back. */
+export class Claimer {
+  readonly #options: ClaimerOptions
+  readonly #sizer: ClaimSizer
+  #definition: Definition
+  #previous: Segment | undefined
+
+  constructor(options: ClaimerOptions) {
+    this.#options = options
+    this.#definition = options.definition
+    this.#sizer = new ClaimSizer(this.#steps())
+  }
+
+  async claim(atMost: number, signal: AbortSignal): Promise<Segment> {
+    const { source, clock, step } = this.#options
+    const atMs = clock.elapsed()
+    const size = this.#sizer.sizeAt(atMs)
+    // An ordinary claim names no size, so that it follows the step in the row.
+    const min = size > this.#definition.step ? size : 1
+    const max = Math.min(atMost, step === undefined ? STEP_LIMIT : size)
+    const segment = await source.claim(this.#definition.name, { min, max, signal })
+    signal.throwIfAborted()
+    this.#vet(segment, max)
+    this.#previous = segment
+    this.#definition = segment.definition
+    this.#sizer.follow(this.#steps())
+    // A fragment runs out early whatever the load is.
+    if (segment.count >= Math.min(size, segment.definition.maxStep)) this.#sizer.record(atMs, segment.count)
+    return segment
+  }
+
+  #steps(): Steps {
+    const { step, maxStep } = this.#definition
+    return { step: Math.min(step, this.#options.step ?? step), maxStep }
+  }
+
+  #vet(segment: Segment, max: number): void {
+    const { first, count, stride, definition } = segment
+    const isWithin = (value: number, limit: number): boolean =>
+      Number.isInteger(value) && value >= 1 && value <= limit
+    const wellFormed =
+      typeof first === 'bigint' && first >= 1n && isWithin(count, max) && isWithin(stride, 1e6)
+    if (wellFormed && lastOf(segment) <= definition.ceiling && !this.#repeatsPrevious(segment)) return
+    throw new IdgenError(
+      'WRONG_STORE',
+      `The source gave ${definition.name} a malformed or repeated segment (${count} numbers from ${first}).`,
+      'None of it was used. Fix the source.',
+    )
+  }
+
+  #repeatsPrevious(segment: Segment): boolean {
+    const previous = this.#previous
+    if (previous?.stride !== segment.stride) return false
+    const aligned = (segment.first - previous.first) % BigInt(segment.stride) === 0n
+    return aligned && segment.first <= lastOf(previous) && previous.first <= lastOf(segment)
+  }
+}

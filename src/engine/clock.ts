@@ -1,0 +1,30 @@
+/** Time and chance, injected so that the simulation can run the real code. */
+export interface Clock {
+  /** Wall time, for dates. */
+  now: () => number
+  /** Milliseconds that never jump, for intervals. */
+  elapsed: () => number
+  random: () => number
+  /** Returns a function that cancels. Only a timer with `keepAlive` keeps the process running. */
+  after: (delayMs: number, callback: () => void, keepAlive?: boolean) => () => void
+}
+
+export const systemClock: Clock = {
+  now: () => Date.now(),
+  elapsed: () => Number(process.hrtime.bigint()) / 1e6,
+  random: Math.random,
+  after(delayMs, callback, keepAlive = false) {
+    const timer = setTimeout(callback, delayMs)
+    if (!keepAlive) timer.unref()
+    return () => clearTimeout(timer)
+  },
+}
+
+export function sleep(clock: Clock, delayMs: number, keepAlive = false): Promise<void> {
+  return new Promise((resolve) => clock.after(delayMs, resolve, keepAlive))
+}
+
+/** The pause after `failures` failures in a row: doubling up to a second, jittered so that nodes spread out. */
+export function backoffMs(clock: Clock, failures: number, firstMs = 25): number {
+  return Math.min(1000, firstMs * 2 ** (failures - 1)) * (0.5 + clock.random() / 2)
+}

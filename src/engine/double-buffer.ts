@@ -1,0 +1,292 @@
+/**
+ * One business's numbers in memory: the active buffer, read through a cursor, and the standby.
+ *
+ *   empty     --a caller arrives-->            loading     callers wait in order, up to their deadline
+ *   loading   --the claim commits-->           serving
+ *   serving   --80% of the active is used-->   prefetching one claim in flight; a failure is retried
+ *   prefetching --the claim commits-->         stocked
+ *   prefetching --the active runs out-->       loading
+ *   stocked   --the active runs out: swap-->   serving
+ *   any       --a halt, or a new floor-->      what is no longer ours is dropped
+ *
+ * The standby holds several segments only while a caller waits for more numbers than one has. State changes
+ * only in synchronous code, so no await lies between a check and what depends on it.
+ */
+import { hasCode, IdgenError, isTransient } from '../errors.js'
+import { Claimer, type ClaimerOptions } from './claimer.js'
+import { attemptMsOf, noAnswer } from './deadline.js'
+import type { Emit } from './events.js'
+import { RefillScheduler } from './refill-scheduler.js'
+import { lastOf, skip, usablePart } from './run.js'
+import type { Segment, Standing } from './source.js'
+import { prefetchPointOf } from './thresholds.js'
+import { WaiterQueue } from './waiter-queue.js'
+
+export interface BufferOptions extends ClaimerOptions {
+  label: string
+  timeoutMs: number
+  maxWaiters: number
+  /** The total that will ever be wanted, where that is known. */
+  limit: number
+  emit: Emit
+  /** A segment became active. From now on a number is `base + cursor`. */
+  onActivate: (segment: Segment, base: bigint) => void
+}
+
+export class DoubleBuffer {
+  /** The next number, less the base. The base is 0 wherever a JS number is exact. */
+  cursor = 0
+  stride = 1
+  /** Below this the cursor just moves on: it is the low-water mark, the end, or 0 while callers wait. */
+  #stop = 0
+  #start = 0
+  #lowWater = 0
+  #end = 0
+  #active: Segment | undefined
+  #standby: Segment[] = []
+  #standbyCount = 0
+  #swaps = 0
+  #issuedBefore = 0
+  #waits = 0
+  /** Whether to refill. A refusal that needs an operator clears it, until the next caller. */
+  #inDemand = false
+  #closed = false
+  #lastError: IdgenError | undefined
+  #claimStartedAtMs = 0
+  readonly #options: BufferOptions
+  readonly #business: string
+  readonly #waiters: WaiterQueue
+  readonly #refill: RefillScheduler<Segment>
+
+  constructor(options: BufferOptions) {
+    const { clock, label, timeoutMs } = options
+    const claimer = new Claimer(options)
+    this.#options = options
+    this.#business = options.definition.name
+    this.#waiters = new WaiterQueue(clock, () => this.#serveWaiters())
+    this.#refill = new RefillScheduler({
+      clock,
+      label,
+      attemptMs: attemptMsOf(timeoutMs),
+      wanted: () => this.#wantsRefill(),
+      fetch: (signal) => {
+        this.#claimStartedAtMs = clock.elapsed()
+        if (this.held > 0 && this.#waiters.length === 0) this.#tell('prefetch', this.#loads())
+        return claimer.claim(options.limit - this.issued - this.held, signal)
+      },
+      accept: (segment) => this.#accept(segment),
+      fail: (error) => this.#fail(error),
+    })
+  }
+
+  get held(): number {
+    return (this.#end - this.cursor) / this.stride + this.#standbyCount
+  }
+
+  get issued(): number {
+    return this.#issuedBefore + (this.cursor - this.#start) / this.stride
+  }
+
+  /** How many callers have had to wait. */
+  get waits(): number {
+    return this.#waits
+  }
+
+  /** How many numbers can go before the next prefetch or swap. Valid after `ready()`. */
+  get runLength(): number {
+    return (this.#stop - this.cursor) / this.stride
+  }
+
+  /** Whether the cursor is on a number that may be handed out now. */
+  get hasNext(): boolean {
+    return this.cursor < this.#stop
+  }
+
+  /** `hasNext`, after a swap if one is due. When it is false, a refill is on its way. */
+  ready(): boolean {
+    return this.hasNext || this.#makeReady()
+  }
+
+  /** Moves past numbers of the active buffer that have been handed out. */
+  advance(count: number): void {
+    this.cursor += count * this.stride
+    if (this.cursor >= this.#stop) this.#settle()
+  }
+
+  /** Calls `take` in turn, at a moment when `count` numbers are held. */
+  whenHeld<T>(count: number, take: () => T): T | Promise<T> {
+    if (this.#closed) throw closedError()
+    this.#inDemand = true
+    if (this.#waiters.length === 0 && this.held >= count) return take()
+    const { clock, timeoutMs, maxWaiters } = this.#options
+    if (this.#waiters.length >= maxWaiters) {
+      throw new IdgenError(
+        'BUSY',
+        `${maxWaiters} callers are waiting for ${this.#business}.`,
+        'Try again soon.',
+      )
+    }
+    return new Promise((resolve, reject) => {
+      this.#waits++
+      this.#waiters.push({
+        count,
+        dueAtMs: clock.elapsed() + timeoutMs,
+        serve: () => resolve(take()),
+        reject,
+      })
+      this.#settle()
+    })
+  }
+
+  /** Hands out `count` held numbers, a stretch at a time. `visit` reads each stretch at the cursor. */
+  drain(count: number, visit: (length: number) => void): void {
+    for (let left = count; left > 0;) {
+      if (this.cursor >= this.#end) this.#swap()
+      const length = Math.min(left, (this.#end - this.cursor) / this.stride)
+      visit(length)
+      this.advance(length)
+      left -= length
+    }
+  }
+
+  /** Acts on what a contact with the source, other than our own claim, has shown. */
+  observe(news: Standing | IdgenError): void {
+    this.#dropDisowned(news)
+    if (!(news instanceof IdgenError) && this.#loads() > 0) this.#inDemand = true
+    this.#settle()
+  }
+
+  /** Ends all service, and gives up the numbers that were never handed out. */
+  close(): Segment[] {
+    this.#closed = true
+    this.#refill.stop()
+    const unused = this.#holdings()
+    this.#replaceHoldings([])
+    this.#serveWaiters(closedError())
+    return unused
+  }
+
+  #makeReady(): boolean {
+    if (this.#closed) throw closedError()
+    this.#inDemand = true
+    if (this.#waiters.length === 0 && this.cursor >= this.#end && this.#standbyCount > 0) this.#swap()
+    this.#settle()
+    return this.hasNext
+  }
+
+  /** Brings the stop and the refill in line with the state. Every change ends here. */
+  #settle(): void {
+    this.#stop = this.#waiters.length > 0 ? 0 : this.cursor < this.#lowWater ? this.#lowWater : this.#end
+    void this.#refill.kick()
+  }
+
+  #wantsRefill(): boolean {
+    if (!this.#inDemand || this.issued + this.held >= this.#options.limit) return false
+    const low = this.#standbyCount === 0 && this.cursor >= this.#lowWater
+    return low || this.held < (this.#waiters.first?.count ?? 0)
+  }
+
+  #swap(): void {
+    const segment = this.#standby.shift()
+    if (!segment) throw new Error('Broken invariant: a swap with nothing on standby')
+    const base = lastOf(segment) + BigInt(segment.stride) <= 2n ** 53n ? 0n : segment.first
+    this.#issuedBefore = this.issued
+    this.#active = segment
+    this.#standbyCount -= segment.count
+    this.stride = segment.stride
+    this.cursor = this.#start = Number(segment.first - base)
+    this.#lowWater = this.#start + prefetchPointOf(segment.count) * segment.stride
+    this.#end = this.#start + segment.count * segment.stride
+    this.#stop = 0
+    if (this.#swaps > 0) this.#tell('swap', this.#swaps)
+    this.#swaps++
+    this.#options.onActivate(segment, base)
+  }
+
+  #accept(segment: Segment): void {
+    const { first, count } = segment
+    this.#lastError = undefined
+    this.#dropDisowned(segment)
+    this.#options.emit({
+      type: 'claim',
+      ...this.#position(this.#loads()),
+      first,
+      last: lastOf(segment),
+      count,
+      durationMs: this.#options.clock.elapsed() - this.#claimStartedAtMs,
+    })
+    this.#standby.push(segment)
+    this.#standbyCount += count
+    this.#serveWaiters()
+  }
+
+  #fail(error: IdgenError): void {
+    this.#lastError = error
+    this.#options.emit({ type: 'claim-failed', business: this.#business, error })
+    if (isTransient(error)) return
+    this.#dropDisowned(error)
+    this.#serveWaiters(error)
+    this.#inDemand = false
+  }
+
+  /** Serves waiters in order. One that cannot be served gets `refusal`, or else waits until it is overdue. */
+  #serveWaiters(refusal?: IdgenError): void {
+    const { clock, label, timeoutMs } = this.#options
+    for (let waiter = this.#waiters.first; waiter; waiter = this.#waiters.first) {
+      const servable = this.held >= waiter.count
+      if (!servable && !refusal && waiter.dueAtMs > clock.elapsed()) break
+      this.#waiters.removeFirst()
+      try {
+        if (servable) waiter.serve()
+        else waiter.reject(refusal ?? this.#lastError ?? noAnswer(label, timeoutMs))
+      } catch (error) {
+        waiter.reject(error)
+      }
+    }
+    this.#settle()
+  }
+
+  #dropDisowned(news: Standing | IdgenError): void {
+    if (news instanceof IdgenError && !hasCode(news, 'HALTED', 'WRONG_STORE', 'UNKNOWN_BUSINESS')) return
+    const before = this.held
+    const kept =
+      news instanceof IdgenError ? [] : this.#holdings().flatMap((run) => usablePart(run, news) ?? [])
+    const count = before - countOf(kept)
+    if (count === 0) return
+    this.#replaceHoldings(kept)
+    this.#options.emit({ type: 'drop', business: this.#business, count })
+  }
+
+  #holdings(): Segment[] {
+    const rest = this.#active && skip(this.#active, (this.cursor - this.#start) / this.stride)
+    return rest ? [rest, ...this.#standby] : this.#standby
+  }
+
+  #replaceHoldings(segments: Segment[]): void {
+    this.#active = undefined
+    this.#lowWater = this.#end = this.cursor
+    this.#stop = 0
+    this.#standby = segments
+    this.#standbyCount = countOf(segments)
+  }
+
+  #loads(): number {
+    return this.#swaps + this.#standby.length
+  }
+
+  #position(load: number): { business: string; buffer: 1 | 2; issued: number } {
+    return { business: this.#business, buffer: load % 2 === 0 ? 1 : 2, issued: this.issued }
+  }
+
+  #tell(type: 'prefetch' | 'swap', load: number): void {
+    this.#options.emit({ type, ...this.#position(load) })
+  }
+}
+
+export function closedError(): IdgenError {
+  return new IdgenError('CLOSED', 'This idgen connection has been closed.', 'Call connect() again.')
+}
+
+function countOf(segments: Segment[]): number {
+  return segments.reduce((sum, segment) => sum + segment.count, 0)
+}

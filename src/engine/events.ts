@@ -1,0 +1,30 @@
+import type { IdgenError } from '../errors.js'
+
+/** What `onEvent` hears. `issued` is how many IDs the handle had given out when it happened. */
+export type IdgenEvent =
+  | { type: 'prefetch' | 'swap'; business: string; buffer: 1 | 2; issued: number }
+  | {
+      type: 'claim'
+      business: string
+      buffer: 1 | 2
+      issued: number
+      first: bigint
+      last: bigint
+      count: number
+      durationMs: number
+    }
+  | { type: 'claim-failed'; business: string; error: IdgenError }
+  /** Held numbers were given up, after an `advance`, a halt or a discarded reserve. */
+  | { type: 'drop'; business: string; count: number }
+  | { type: 'database-down' | 'database-up' | 'reserve-discarded' | 'reserve-failed'; message: string }
+
+export type Emit = (event: IdgenEvent) => void
+
+/** Delivers events outside the engine's own steps, so that a listener can neither re-enter nor break it. */
+export function shielded(listener: Emit | undefined): Emit {
+  return (event) => {
+    if (listener) Promise.resolve(event).then(listener).catch(ignore)
+  }
+}
+
+export function ignore(): void {}

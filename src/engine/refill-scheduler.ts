@@ -1,0 +1,63 @@
+import { type IdgenError, isTransient, toIdgenError } from '../errors.js'
+import { backoffMs, type Clock } from './clock.js'
+import { withDeadline } from './deadline.js'
+
+export interface RefillOptions<T> {
+  clock: Clock
+  attemptMs: number
+  label: string
+  /** Whether the stock is low. Asked before every attempt. */
+  wanted: () => boolean
+  fetch: (signal: AbortSignal) => Promise<T>
+  /** Never called with a result that came after the deadline or the stop: that is a gap. */
+  accept: (result: T) => void
+  fail: (error: IdgenError) => void
+}
+
+/** Keeps a stock filled, in memory or on disk: one attempt at a time, with back-off after a failure. */
+export class RefillScheduler<T> {
+  readonly #options: RefillOptions<T>
+  readonly #stopped = new AbortController()
+  #attempt: Promise<void> | undefined
+  #pausing = false
+  #failures = 0
+
+  constructor(options: RefillOptions<T>) {
+    this.#options = options
+  }
+
+  /** Starts an attempt if one is wanted and due. The promise, if any, is the attempt in flight. */
+  kick(): Promise<void> | undefined {
+    if (!this.#attempt && !this.#pausing && !this.#stopped.signal.aborted && this.#options.wanted()) {
+      this.#attempt = this.#run()
+    }
+    return this.#attempt
+  }
+
+  stop(): void {
+    this.#stopped.abort()
+  }
+
+  async #run(): Promise<void> {
+    const { clock, attemptMs, label, fetch, accept, fail } = this.#options
+    const { signal } = this.#stopped
+    try {
+      const result = await withDeadline({ clock, timeoutMs: attemptMs, label, signal }, fetch)
+      if (!signal.aborted) accept(result)
+      this.#failures = 0
+    } catch (error) {
+      if (signal.aborted) return
+      // A firm refusal does not lengthen the pause, so that the next caller hears it quickly too.
+      this.#failures = isTransient(error) ? this.#failures + 1 : 1
+      this.#pausing = true
+      clock.after(backoffMs(clock, this.#failures), () => {
+        this.#pausing = false
+        void this.kick()
+      })
+      fail(toIdgenError(error))
+    } finally {
+      this.#attempt = undefined
+    }
+    void this.kick()
+  }
+}

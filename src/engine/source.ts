@@ -1,0 +1,63 @@
+import type { Definition } from '../format/definition.js'
+
+/**
+ * What every tier offers the one below it. Pass your own to `connect({ source })`.
+ *
+ * A source must never give out a number twice, and may resolve a claim only once that claim is durable.
+ */
+export interface Source {
+  /** Names the source in messages. It must hold no secret. */
+  readonly label?: string
+  claim(business: string, request: ClaimRequest): Promise<Segment>
+  /** The business's state, without claiming. */
+  check(business: string, request: CheckRequest): Promise<BusinessState>
+  /** Takes back numbers that were never handed out. Called at most once per business, on a clean stop. */
+  putBack?(business: string, runs: Run[]): void
+  close?(): void | Promise<void>
+}
+
+export interface CheckRequest {
+  /** Aborted when the caller has stopped waiting. */
+  signal: AbortSignal
+  /** The end of the caller's own acknowledged claims, by member. A counter below it has been rewound. */
+  marks?: Marks | undefined
+}
+
+/** A claim is one step, raised to `min` as far as max-step allows, then cut to `max` and to what is left. */
+export interface ClaimRequest extends CheckRequest {
+  min: number
+  max: number
+  /** Lets `min` pass max-step: the numbers go to a reserve, where a crash does not strand them. */
+  bulk?: boolean
+}
+
+export type Marks = ReadonlyMap<string, bigint>
+
+/** The numbers `first`, `first + stride` and so on, `count` in all. */
+export interface Run {
+  first: bigint
+  count: number
+  stride: number
+  /** The id of the database that they were claimed from. */
+  member?: string | undefined
+  /** The id of the reserve that they were drawn from while no database could vouch for it. */
+  reserve?: string | undefined
+}
+
+/** What each contact with a source tells about a business. */
+export interface Standing {
+  definition: Definition
+  /** Held numbers below this must be dropped. */
+  floor: bigint
+  /** Held numbers from these members and reserves must be dropped. */
+  revoked?: string[] | undefined
+}
+
+export interface Segment extends Run, Standing {}
+
+export interface BusinessState extends Standing {
+  /** How many numbers are unclaimed. */
+  remaining: bigint
+  /** Part of the store did not answer, so there may be more. */
+  partial?: boolean | undefined
+}

@@ -1,0 +1,11 @@
+/** The points at which each tier is refilled. The capacity model uses the same. */
+
+/** The standby buffer is claimed once this many of the active one's numbers are used. */
+export function prefetchPointOf(count: number): number {
+  return Math.ceil((count * 4) / 5)
+}
+
+/** A reserve is topped up once it falls below this level, so that an outage always finds it nearly full. */
+export function lowWaterOf(size: number): number {
+  return Math.ceil((size * 4) / 5)
+}

@@ -1,0 +1,128 @@
+import { setMaxListeners } from 'node:events'
+import { type Business, BusinessHandle } from './engine/business.js'
+import type { Clock } from './engine/clock.js'
+import { withRetries } from './engine/deadline.js'
+import { closedError } from './engine/double-buffer.js'
+import { type Emit, ignore } from './engine/events.js'
+import type { BusinessState, Source } from './engine/source.js'
+import { isTransient } from './errors.js'
+import type { UserId } from './format/gene.js'
+import { toBusinessName } from './input/business-name.js'
+
+/**
+ * A connection to a store.
+ *
+ * ```ts
+ * const idgen = await connect({ url: 'mysql://app@db/shop' })
+ * await idgen.next('SON', 123)
+ * await idgen.close()
+ * ```
+ */
+export interface Idgen {
+  next(business: string, user?: UserId): Promise<string>
+  /** The business's handle, with its first buffer loaded. */
+  business(name: string): Promise<Business>
+  /** Fails callers who are waiting, and puts unused numbers back in the reserve if there is one. */
+  close(): Promise<void>
+}
+
+export interface GeneratorOptions {
+  source: Source
+  clock: Clock
+  timeoutMs: number
+  emit: Emit
+  step?: number | undefined
+  maxWaiters?: number
+  /** The total that will be wanted of a business, where that is known. */
+  limit?: number
+}
+
+export interface Opened {
+  handle: BusinessHandle
+  /** The state when the handle was made. */
+  state: BusinessState
+}
+
+/** Keeps one handle per business. */
+export class Generator implements Idgen {
+  readonly #options: GeneratorOptions
+  readonly #label: string
+  /** By the name as registered, and in lower case. */
+  readonly #handles = new Map<string, BusinessHandle>()
+  readonly #opening = new Map<string, Promise<Opened>>()
+  readonly #stopped = new AbortController()
+  #closing: Promise<void> | undefined
+
+  constructor(options: GeneratorOptions) {
+    this.#options = options
+    this.#label = options.source.label ?? 'the source'
+    setMaxListeners(0, this.#stopped.signal)
+  }
+
+  get handles(): BusinessHandle[] {
+    return [...new Set(this.#handles.values())]
+  }
+
+  async next(business: string, user?: UserId): Promise<string> {
+    const handle = this.find(business) ?? (await this.open(business)).handle
+    return handle.tryNext(user) ?? handle.next(user)
+  }
+
+  async business(name: string): Promise<BusinessHandle> {
+    const { handle } = await this.open(name)
+    await handle.buffer.whenHeld(1, ignore)
+    return handle
+  }
+
+  /** A handle that is open already, if `name` is spelled as it was registered. */
+  find(name: string): BusinessHandle | undefined {
+    return this.#handles.get(name)
+  }
+
+  /** Learns a business's definition, and claims nothing. */
+  async open(business: string): Promise<Opened> {
+    this.#stopped.signal.throwIfAborted()
+    const name = toBusinessName(business)
+    const key = name.toLowerCase()
+    let opening = this.#opening.get(key)
+    if (!opening) {
+      opening = this.#open(name)
+      this.#opening.set(key, opening)
+      opening.catch(() => this.#opening.delete(key))
+    }
+    return opening
+  }
+
+  close(): Promise<void> {
+    return (this.#closing ??= this.#close())
+  }
+
+  async #open(name: string): Promise<Opened> {
+    const { source, maxWaiters = 1_000_000, limit = Infinity } = this.#options
+    const label = this.#label
+    const deadline = { ...this.#options, label, signal: this.#stopped.signal }
+    const state = await withRetries(deadline, isTransient, (signal) => source.check(name, { signal }))
+    this.#stopped.signal.throwIfAborted()
+    const handle = new BusinessHandle({
+      ...this.#options,
+      definition: state.definition,
+      label,
+      maxWaiters,
+      limit,
+    })
+    this.#handles.set(handle.name, handle).set(name.toLowerCase(), handle)
+    return { handle, state }
+  }
+
+  async #close(): Promise<void> {
+    const { source } = this.#options
+    this.#stopped.abort(closedError())
+    // Every buffer is emptied before anything is put back, so that no number is in two places.
+    const unused = this.handles.map((handle) => ({ name: handle.name, runs: handle.buffer.close() }))
+    try {
+      for (const { name, runs } of unused) if (runs.length > 0) source.putBack?.(name, runs)
+    } finally {
+      await source.close?.()
+    }
+  }
+}
