@@ -1,0 +1,139 @@
+import type { Connection, Dialect, Param, Row } from '../database/database.js'
+import type { Definition } from '../format/definition.js'
+import { STORE_COLUMNS, type StoreRow, toStoreRow } from './store-row.js'
+
+/** A business's row in the sequence table: the whole truth about it on one database. */
+export interface SequenceRow extends Definition {
+  /** The last claimed number. */
+  value: bigint
+  description: string
+  floor: bigint
+  /** Above 0 when halted: the highest number known to have been claimed. */
+  haltMark: bigint
+  /** Set while `alter` redefines a business across a set. */
+  paused: boolean
+  stride: number
+  /** This database owns the numbers n with n mod stride = share. */
+  share: number
+  /** How many numbers have been claimed here. Unlike `value`, it ignores jumps. */
+  claimed: bigint
+  /** Two checkpoints of `claimed`, in Unix seconds, to measure burn by. */
+  olderAt: number
+  olderClaimed: bigint
+  newerAt: number
+  newerClaimed: bigint
+  /** Bumped by every change but a claim. */
+  revision: bigint
+  /** The database's clock when the row was read, in Unix seconds. */
+  readAt: number
+}
+
+export type Changes = Partial<Omit<SequenceRow, 'readAt'>> & { footprint?: string }
+
+export const NOW: Record<Dialect, string> = { mysql: 'UNIX_TIMESTAMP()', sqlite: 'unixepoch()' }
+
+const COLUMNS = `name, value, step, max_step, ceiling, format, gene_mod, timezone, description, past_digits, floor,
+  halt_mark, paused, stride, share, claimed, older_at, older_claimed, newer_at, newer_claimed, revision`
+
+/**
+ * With `fromPrimary` it is a locking read, which a proxy that splits reads from writes sends to the primary.
+ * The lock ends with the statement.
+ */
+export async function readRow(
+  connection: Connection,
+  name: string,
+  fromPrimary = true,
+): Promise<{ row: SequenceRow; store: StoreRow } | undefined> {
+  const lock = fromPrimary ? lockingClause(connection) : ''
+  const { rows } = await connection.query(
+    `SELECT ${COLUMNS}, ${NOW[connection.dialect]} AS now, ${STORE_COLUMNS} FROM idgen_sequence WHERE name = ?${lock}`,
+    [name],
+  )
+  return rows[0] && { row: toSequenceRow(rows[0]), store: toStoreRow(rows[0], connection.label) }
+}
+
+export function lockingClause(connection: Connection): string {
+  return connection.dialect === 'mysql' ? ' FOR UPDATE' : ''
+}
+
+/** The rows of `names`, or of every business. */
+export async function readRows(connection: Connection, names: string[] = []): Promise<SequenceRow[]> {
+  const filter = names.length > 0 ? `WHERE name IN (${names.map(() => '?').join(', ')})` : ''
+  const { rows } = await connection.query(
+    `SELECT ${COLUMNS}, ${NOW[connection.dialect]} AS now FROM idgen_sequence ${filter}`,
+    names,
+  )
+  return rows.map(toSequenceRow)
+}
+
+/**
+ * Compare-and-swap: applies `changes` only if the row is still as it was read. No lock is held between round
+ * trips, so a frozen client blocks nobody, and no arithmetic is done in SQL, where it may be in DOUBLE.
+ */
+export async function swapRow(connection: Connection, row: SequenceRow, changes: Changes): Promise<boolean> {
+  const { columns, params } = toColumns(changes)
+  const { changed } = await connection.query(
+    `UPDATE idgen_sequence SET ${columns.map((column) => `${column} = ?`).join(', ')}
+     WHERE name = ? AND value = ? AND revision = ?`,
+    [...params, row.name, row.value, row.revision],
+  )
+  return changed === 1
+}
+
+export function toColumns(changes: Changes): { columns: string[]; params: Param[] } {
+  const entries = Object.entries(changes)
+  return {
+    columns: entries.map(([field]) => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)),
+    params: entries.map(([, value]) => {
+      return Array.isArray(value) ? value.join(' ') : typeof value === 'boolean' ? Number(value) : value
+    }),
+  }
+}
+
+export function definitionOf(row: Definition): Definition {
+  const { name, format, pastDigits, geneMod, timezone, step, maxStep, ceiling } = row
+  return { name, format, pastDigits, geneMod, timezone, step, maxStep, ceiling }
+}
+
+/** The first unclaimed number of this database's share. It may be past the ceiling. */
+export function nextOf({ value, stride, share }: Pick<SequenceRow, 'value' | 'stride' | 'share'>): bigint {
+  if (stride === 1) return value + 1n
+  const step = BigInt(stride)
+  return value + step - ((value + step - BigInt(share)) % step)
+}
+
+export function remainingOf(row: SequenceRow, ceiling = row.ceiling): bigint {
+  const next = nextOf(row)
+  return next > ceiling ? 0n : (ceiling - next) / BigInt(row.stride) + 1n
+}
+
+function toSequenceRow(row: Row): SequenceRow {
+  return {
+    name: String(row.name),
+    value: exact(row.value),
+    step: Number(row.step),
+    maxStep: Number(row.max_step),
+    ceiling: exact(row.ceiling),
+    format: String(row.format),
+    geneMod: row.gene_mod === null ? null : Number(row.gene_mod),
+    timezone: String(row.timezone),
+    description: String(row.description),
+    pastDigits: row.past_digits ? String(row.past_digits).split(' ').map(Number) : [],
+    floor: exact(row.floor),
+    haltMark: exact(row.halt_mark),
+    paused: Number(row.paused) !== 0,
+    stride: Number(row.stride),
+    share: Number(row.share),
+    claimed: exact(row.claimed),
+    olderAt: Number(row.older_at),
+    olderClaimed: exact(row.older_claimed),
+    newerAt: Number(row.newer_at),
+    newerClaimed: exact(row.newer_claimed),
+    revision: exact(row.revision),
+    readAt: Number(row.now),
+  }
+}
+
+function exact(value: Param | undefined): bigint {
+  return BigInt(value as string | bigint)
+}

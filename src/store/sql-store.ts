@@ -1,0 +1,158 @@
+import { ConnectionPool } from '../database/connection-pool.js'
+import type { Connection, Database } from '../database/database.js'
+import { type Clock, sleep } from '../engine/clock.js'
+import { lastOf } from '../engine/run.js'
+import type { BusinessState, CheckRequest, ClaimRequest, Segment } from '../engine/source.js'
+import { IdgenError } from '../errors.js'
+import { unknownBusiness } from '../input/business-name.js'
+import { largest } from '../input/integer.js'
+import { requireCurrentSchema } from '../schema/schema-status.js'
+import { exhausted, planClaim } from './plan-claim.js'
+import { halted, haltIfBelow, type MarkBook } from './rewind-guard.js'
+import { definitionOf, readRow, remainingOf, type SequenceRow, swapRow } from './sequence-row.js'
+import { readServerSafety, refuseUnsafe } from './server-safety.js'
+import { readStoreRow, type StoreRow } from './store-row.js'
+import type { DatabaseStore, TokenTable } from './store.js'
+import { tokenTable } from './token-table.js'
+
+export interface SqlStoreOptions {
+  database: Database
+  clock: Clock
+  marks: MarkBook
+  idleMs: number
+  /** A set's own check of each row before it is used. */
+  objection?: (store: StoreRow, row: SequenceRow) => IdgenError | undefined
+}
+
+/** Claims from one sequence table, on MySQL or SQLite. */
+export class SqlStore implements DatabaseStore {
+  readonly label: string
+  readonly labels: string[]
+  readonly #options: SqlStoreOptions
+  readonly #pool: ConnectionPool
+  #identity: StoreRow | undefined
+
+  constructor(options: SqlStoreOptions) {
+    this.label = options.database.label
+    this.labels = [this.label]
+    this.#options = options
+    this.#pool = new ConnectionPool({ ...options, vet: (connection) => this.#vet(connection) })
+  }
+
+  /** Who the database was at the last contact. */
+  get identity(): StoreRow | undefined {
+    return this.#identity
+  }
+
+  get id(): string | undefined {
+    return this.#identity?.id
+  }
+
+  open(signal: AbortSignal): Promise<void> {
+    return this.#pool.use(signal, async (connection) => {
+      if (this.#identity) await connection.query('SELECT 1')
+      else this.#identity = await readStoreRow(connection)
+    })
+  }
+
+  claim(business: string, request: ClaimRequest): Promise<Segment> {
+    const { marks } = this.#options
+    return this.#pool.use(request.signal, async (connection) => {
+      for (let attempt = 0; ; attempt++) {
+        const { row, member } = await this.#read(connection, business, request, attempt > 0)
+        if (remainingOf(row) === 0n)
+          throw exhausted(row.name, `is exhausted at its ceiling of ${row.ceiling}`)
+        const { run, changes } = planClaim(row, request)
+        // The mark may have risen during the swap. Then this claim cannot be told from a repeat, and is a gap.
+        if ((await swapRow(connection, row, changes)) && run.first > this.#mark(business, member, request)) {
+          marks.raise(business, member, lastOf(run))
+          return { ...run, member, floor: row.floor, definition: definitionOf(row) }
+        }
+        await this.#pause(attempt)
+      }
+    })
+  }
+
+  check(business: string, request: CheckRequest): Promise<BusinessState> {
+    return this.#pool.use(request.signal, async (connection) => {
+      const { row } = await this.#read(connection, business, request, false)
+      return { definition: definitionOf(row), floor: row.floor, remaining: remainingOf(row) }
+    })
+  }
+
+  names(signal: AbortSignal): Promise<{ names: string[]; complete: boolean }> {
+    return this.#pool.use(signal, async (connection) => {
+      const { rows } = await connection.query('SELECT name FROM idgen_sequence')
+      return { names: rows.map((row) => String(row.name)), complete: true }
+    })
+  }
+
+  async tokens(member: string | undefined, signal: AbortSignal): Promise<TokenTable | undefined> {
+    if (!this.#identity) await this.open(signal)
+    const own = this.#identity?.member
+    return own && (member ?? own) === own ? tokenTable(this.#pool, own, signal) : undefined
+  }
+
+  close(): void {
+    this.#pool.close()
+  }
+
+  async #vet(connection: Connection): Promise<void> {
+    await requireCurrentSchema(connection)
+    refuseUnsafe(await readServerSafety(connection), this.label)
+  }
+
+  /** Reads a row that is fit to claim from. A plain read may be stale, so bad news is confirmed on the primary. */
+  async #read(
+    connection: Connection,
+    business: string,
+    request: CheckRequest,
+    fromPrimary: boolean,
+  ): Promise<{ row: SequenceRow; member: string }> {
+    for (let attempt = 0; ; attempt++) {
+      const confirmed = fromPrimary || attempt > 0
+      const found = await readRow(connection, business, confirmed)
+      if (!found && confirmed) throw unknownBusiness(business)
+      if (!found) continue
+      const { row, store } = found
+      const mark = this.#mark(business, store.member, request)
+      if (row.value < mark && row.haltMark < mark) {
+        await haltIfBelow(connection, business, mark)
+        if (confirmed) await this.#pause(attempt)
+        continue
+      }
+      const refusal = this.#refusal(store, row)
+      if (refusal && confirmed) throw refusal
+      if (refusal || (remainingOf(row) === 0n && !confirmed)) continue
+      this.#identity = store
+      return { row, member: store.member }
+    }
+  }
+
+  #refusal(store: StoreRow, row: SequenceRow): IdgenError | undefined {
+    const known = this.#identity ?? store
+    if (store.member !== known.member || store.members.length < known.members.length) {
+      return new IdgenError(
+        'WRONG_STORE',
+        `${this.label} is no longer the store or set member that this process connected to.`,
+        'Put the right database back; if the change is meant, advance its counters and restart the process.',
+      )
+    }
+    this.#identity ??= store
+    if (row.haltMark > 0n) return halted(row, this.label)
+    if (row.paused) {
+      return new IdgenError('BUSY', `${row.name} is being altered.`, 'If that was interrupted, run it again.')
+    }
+    return this.#options.objection?.(store, row)
+  }
+
+  #mark(business: string, member: string, request: CheckRequest): bigint {
+    return largest(this.#options.marks.of(business).get(member) ?? 0n, request.marks?.get(member) ?? 0n)
+  }
+
+  /** Jittered, so that rivals for one row spread out. */
+  #pause(attempt: number): Promise<void> {
+    const { clock } = this.#options
+    return sleep(clock, clock.random() * Math.min(100, 2 ** attempt))
+  }
+}

@@ -1,0 +1,29 @@
+import type { ConnectionPool } from '../database/connection-pool.js'
+import { lockingClause, NOW } from './sequence-row.js'
+import type { TokenTable } from './store.js'
+
+export function tokenTable(pool: ConnectionPool, member: string, signal: AbortSignal): TokenTable {
+  return {
+    member,
+    create: (reserve, token) =>
+      pool.use(signal, async (connection) => {
+        await connection.query(
+          `INSERT INTO idgen_reserve (reserve_id, token, used_at) VALUES (?, ?, ${NOW[connection.dialect]})`,
+          [reserve, token],
+        )
+      }),
+    swap: (reserve, from, to) =>
+      pool.use(signal, async (connection) => {
+        const { changed } = await connection.query(
+          `UPDATE idgen_reserve SET token = ?, used_at = ${NOW[connection.dialect]} WHERE reserve_id = ? AND token = ?`,
+          [to, reserve, from],
+        )
+        if (changed === 1) return to
+        const { rows } = await connection.query(
+          `SELECT token FROM idgen_reserve WHERE reserve_id = ?${lockingClause(connection)}`,
+          [reserve],
+        )
+        return rows[0] && String(rows[0].token)
+      }),
+  }
+}
