@@ -1,0 +1,123 @@
+import type { StoreOptions } from '../database/address.js'
+import { hasCode, IdgenError } from '../errors.js'
+import { isWidening, parseFormat } from '../format/format.js'
+import { toBusinessName } from '../input/business-name.js'
+import { largest } from '../input/integer.js'
+import type { Changes, SequenceRow } from '../store/sequence-row.js'
+import {
+  applySettings,
+  type BusinessSettings,
+  type Described,
+  formDifferences,
+  startOf,
+} from './business-settings.js'
+import { footprintOf, refuseCollision } from './collision.js'
+import { type BusinessInfo, describe } from './list.js'
+import { type Member, withWholeStore } from './members.js'
+import { changeRow, isUsed, requireRows } from './rows.js'
+
+export interface AlterOptions extends StoreOptions, BusinessSettings {
+  business: string
+}
+
+const SETTINGS = [
+  'step',
+  'maxStep',
+  'format',
+  'numeric',
+  'geneMod',
+  'timezone',
+  'start',
+  'max',
+  'description',
+] as const
+
+/** Changes a business. Running processes follow at their next claim. */
+export async function alter(options: AlterOptions): Promise<BusinessInfo> {
+  const name = toBusinessName(options.business)
+  if (SETTINGS.every((setting) => options[setting] === undefined)) {
+    throw new IdgenError('INVALID_INPUT', 'There is nothing to change.', 'See `idgen alter --help`.')
+  }
+  return withWholeStore(options, async (members) => {
+    const rows = await requireRows(members, name)
+    const target = applySettings(rows[0], options)
+    const start = options.start === undefined ? undefined : startOf(options, target.ceiling)
+    const redefines = start !== undefined || rows.some((row) => redefinition(row, target).length > 0)
+    const decide = (row: SequenceRow): Changes => {
+      if (redefines && isUsed(row)) throw tooLate(row, redefinition(row, target))
+      return changesTo(row, target, start)
+    }
+    // A dry run, so that a refusal by one member comes before a change to another.
+    if (!rows.some((row) => row.paused)) rows.forEach(decide)
+    for (const { connection } of members) await refuseCollision(connection, target)
+    if (redefines && members.length > 1) await pause(members, name, decide)
+    for (const { connection } of members) await changeRow(connection, name, decide)
+    await resume(members, name)
+    return describe(await requireRows(members, name))
+  })
+}
+
+/** The differences that could repeat an ID or move a gene. A wider `{seq:N}` does neither. */
+function redefinition(row: SequenceRow, target: Described): string[] {
+  return formDifferences(widens(row, target) ? { ...row, format: target.format } : row, target)
+}
+
+function widens(row: SequenceRow, target: Described): boolean {
+  return isWidening(parseFormat(row.format), parseFormat(target.format))
+}
+
+function changesTo(row: SequenceRow, target: Described, start: bigint | undefined): Changes {
+  const value = start === undefined ? row.value : start - 1n
+  if (value + 1n < row.floor) {
+    throw new IdgenError(
+      'REFUSED',
+      `${row.name} was moved past ${row.floor - 1n}, and cannot start below that.`,
+    )
+  }
+  const reached = largest(value, row.haltMark)
+  if (target.ceiling < reached) {
+    throw new IdgenError(
+      'REFUSED',
+      `The counter of ${row.name} is at ${reached}, above a ceiling of ${target.ceiling}.`,
+    )
+  }
+  const kept = row.format === target.format ? row.pastDigits : []
+  const pastDigits = widens(row, target) ? [...row.pastDigits, parseFormat(row.format).seqDigits] : kept
+  return { ...target, value, pastDigits: pastDigits.filter(Boolean), footprint: footprintOf(target) }
+}
+
+/** Stops first claims on every member, so that a set never issues IDs under two definitions. */
+async function pause(members: Member[], name: string, check: (row: SequenceRow) => unknown): Promise<void> {
+  try {
+    for (const { connection } of members) {
+      await changeRow(connection, name, (row) => {
+        check(row)
+        return { paused: true }
+      })
+    }
+  } catch (error) {
+    const rows = hasCode(error, 'REFUSED') ? await requireRows(members, name) : undefined
+    if (rows?.every((row) => formDifferences(row, rows[0]).length === 0)) await resume(members, name)
+    throw error
+  }
+}
+
+async function resume(members: Member[], name: string): Promise<void> {
+  for (const { connection } of members) {
+    await changeRow(connection, name, (row) => (row.paused ? { paused: false } : undefined))
+  }
+}
+
+function tooLate({ name }: SequenceRow, differences: string[]): IdgenError {
+  return differences.length > 0
+    ? new IdgenError(
+        'REFUSED',
+        `${name} has issued IDs with ${differences.join(' and ')}; a change could repeat an ID or alter what one means.`,
+        'Only {seq:N} can still be widened. For anything else, register a new business.',
+      )
+    : new IdgenError(
+        'REFUSED',
+        `${name} has issued IDs, so its start is fixed.`,
+        'Move it forward with `idgen advance`.',
+      )
+}

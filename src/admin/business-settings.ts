@@ -1,0 +1,103 @@
+import type { Steps } from '../engine/claim-sizer.js'
+import { IdgenError } from '../errors.js'
+import { toTimezone } from '../format/calendar.js'
+import { DEFAULT_MAX_STEP, DEFAULT_STEP, type Definition, STEP_LIMIT } from '../format/definition.js'
+import { DEFAULT_FORMAT, type Format, NUMERIC_FORMAT, parseFormat } from '../format/format.js'
+import { type Integer, MAX_NUMBER, smallest, toBigInt, toInteger } from '../input/integer.js'
+
+/** What `register` and `alter` take. */
+export interface BusinessSettings {
+  step?: Integer | undefined
+  maxStep?: Integer | undefined
+  format?: string | undefined
+  /** Short for the format `{seq}`. */
+  numeric?: boolean | undefined
+  geneMod?: Integer | undefined
+  timezone?: string | undefined
+  /** The first number. */
+  start?: Integer | undefined
+  /** The ceiling. */
+  max?: Integer | undefined
+  description?: string | undefined
+}
+
+export type Described = Definition & { description: string }
+
+const MAX_DESCRIPTION = 255
+
+export function defaultsFor(name: string): Described {
+  const { ceiling, geneDigits } = parseFormat(DEFAULT_FORMAT)
+  return {
+    name,
+    format: DEFAULT_FORMAT,
+    pastDigits: [],
+    geneMod: 10 ** geneDigits,
+    timezone: 'UTC',
+    step: DEFAULT_STEP,
+    maxStep: DEFAULT_MAX_STEP,
+    ceiling,
+    description: '',
+  }
+}
+
+/** `base` with the given settings applied and checked. What follows from the format moves with it. */
+export function applySettings(base: Described, settings: BusinessSettings): Described {
+  if (settings.numeric && settings.format !== undefined)
+    throw invalid('Give --format or --numeric, not both.')
+  const before = parseFormat(base.format)
+  const format = parseFormat(settings.numeric ? NUMERIC_FORMAT : (settings.format ?? base.format))
+  const ceiling = base.ceiling === before.ceiling ? format.ceiling : smallest(base.ceiling, format.ceiling)
+  const description = String(settings.description ?? base.description)
+  if (Array.from(description).length > MAX_DESCRIPTION) {
+    throw invalid(`The description is longer than ${MAX_DESCRIPTION} characters.`)
+  }
+  return {
+    name: base.name,
+    format: format.text,
+    pastDigits: base.pastDigits,
+    geneMod: geneModFor(
+      format,
+      settings.geneMod,
+      format.geneDigits === before.geneDigits ? base.geneMod : null,
+    ),
+    timezone: settings.timezone === undefined ? base.timezone : toTimezone(settings.timezone),
+    ...applySteps(base, settings),
+    ceiling: toBigInt(settings.max ?? ceiling, `With the format ${format.text}, --max`, 1n, format.ceiling),
+    description,
+  }
+}
+
+export function applySteps(base: Steps, settings: Pick<BusinessSettings, 'step' | 'maxStep'>): Steps {
+  const step = toInteger(settings.step ?? base.step, '--step', 1, STEP_LIMIT)
+  const maxStep = toInteger(settings.maxStep ?? Math.max(base.maxStep, step), '--max-step', 1, STEP_LIMIT)
+  if (maxStep < step) throw invalid(`--max-step ${maxStep} is below the step, ${step}.`, 'Lower --step too.')
+  return { step, maxStep }
+}
+
+export function startOf(settings: BusinessSettings, ceiling = MAX_NUMBER): bigint {
+  return toBigInt(settings.start ?? 1, '--start', 1n, ceiling)
+}
+
+/** How the IDs of `actual` differ in form from those of `wanted`, in words. */
+export function formDifferences(actual: Definition, wanted: Definition): string[] {
+  const sameZone = actual.timezone === wanted.timezone || toTimezone(actual.timezone) === wanted.timezone
+  return [
+    ...(actual.format === wanted.format ? [] : [`format ${actual.format}, not ${wanted.format}`]),
+    ...(actual.geneMod === wanted.geneMod
+      ? []
+      : [`gene-mod ${actual.geneMod ?? 'none'}, not ${wanted.geneMod ?? 'none'}`]),
+    ...(sameZone ? [] : [`time zone ${actual.timezone}, not ${wanted.timezone}`]),
+  ]
+}
+
+function geneModFor({ geneDigits }: Format, given: Integer | undefined, kept: number | null): number | null {
+  const limit = 10 ** geneDigits
+  if (geneDigits > 0)
+    return toInteger(given ?? kept ?? limit, `With {gene:${geneDigits}}, --gene-mod`, 1, limit)
+  if (given === undefined) return null
+  throw invalid('--gene-mod needs a {gene:N} in the format.')
+}
+
+function invalid(reason: string, nextStep?: string): IdgenError {
+  return new IdgenError('INVALID_INPUT', reason, nextStep)
+}

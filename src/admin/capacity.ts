@@ -1,0 +1,77 @@
+import { measureBurn } from '../capacity/measured.js'
+import { type PlanInputs, toPlan } from '../capacity/plan.js'
+import { buildReports, type CapacityReport, type Subject } from '../capacity/report.js'
+import { judge, type Thresholds, type Verdict } from '../capacity/verdict.js'
+import type { StoreOptions } from '../database/address.js'
+import { IdgenError } from '../errors.js'
+import { ceilingOfDigits } from '../format/format.js'
+import { type Amount, toAmount } from '../input/amount.js'
+import { type Integer, toInteger } from '../input/integer.js'
+import { remainingOf } from '../store/sequence-row.js'
+import { applySteps, defaultsFor } from './business-settings.js'
+import { isHalted, loadBusinesses } from './list.js'
+import type { Rows } from './rows.js'
+
+export interface CapacityOptions extends Partial<StoreOptions>, PlanInputs {
+  /** All of them by default. */
+  businesses?: readonly string[] | undefined
+  /** In place of the business's own. With no business, it makes a what-if that needs no database. */
+  step?: Integer | undefined
+  maxStep?: Integer | undefined
+  /** In place of the business's own ceiling; 11 in a what-if. */
+  digits?: Integer | undefined
+  targetYears?: Amount | undefined
+}
+
+/** How long each business's numbers will last. */
+export async function capacity(options: CapacityOptions): Promise<CapacityReport[]> {
+  const { url = '', password, businesses = [], digits } = options
+  const plan = toPlan(options)
+  const targetYears =
+    options.targetYears === undefined ? undefined : toAmount(options.targetYears, '--target-years', 1e6)
+  const ceiling = digits === undefined ? undefined : ceilingOfDigits(toInteger(digits, '--digits', 1, 19))
+  const real = isWhatIf(options) ? undefined : await loadBusinesses({ url, password }, businesses)
+  const subjects = (real?.map(subjectOf) ?? [imaginedSubject()]).map((subject) => {
+    return { ...subject, ...applySteps(subject, options), ceiling: ceiling ?? subject.ceiling }
+  })
+  return buildReports(subjects, { plan, targetYears, nowMs: Date.now() })
+}
+
+/** `capacity`, judged against thresholds, for monitoring. */
+export async function checkCapacity(options: CapacityOptions & Thresholds): Promise<Verdict> {
+  const verdict = judge(await capacity(options), options)
+  if (verdict.businesses.length > 0) return verdict
+  throw new IdgenError('UNKNOWN_BUSINESS', 'No business is registered, so there is nothing to check.')
+}
+
+export function isWhatIf({ businesses = [], step }: CapacityOptions): boolean {
+  return businesses.length === 0 && step !== undefined
+}
+
+export function subjectOf(rows: Rows): Subject {
+  const [{ name, step, maxStep, ceiling, stride }] = rows
+  return {
+    business: name,
+    step,
+    maxStep,
+    ceiling,
+    remainingUnder: (limit) => rows.reduce((sum, row) => sum + remainingOf(row, limit), 0n),
+    share: rows.length / stride,
+    halted: isHalted(rows),
+    measured: measureBurn(rows),
+  }
+}
+
+function imaginedSubject(): Subject {
+  const { step, maxStep, ceiling } = defaultsFor('')
+  return {
+    business: null,
+    step,
+    maxStep,
+    ceiling,
+    remainingUnder: (limit) => limit,
+    share: 1,
+    halted: false,
+    measured: null,
+  }
+}

@@ -1,0 +1,21 @@
+import type { StoreOptions } from '../database/address.js'
+import { IdParser } from '../format/id-parser.js'
+import { type Integer, toInteger } from '../input/integer.js'
+import { loadBusinesses } from './list.js'
+
+export interface ParserOptions extends StoreOptions {
+  /** Any registered business by default. */
+  business?: string | undefined
+  /** Adds each ID's shard out of this many, which must divide the gene's modulus. */
+  shards?: Integer | undefined
+}
+
+/** A parser for the IDs of registered businesses. It claims nothing. */
+export async function createParser(options: ParserOptions): Promise<IdParser> {
+  const shards = options.shards === undefined ? undefined : toInteger(options.shards, '--shards', 1, 1e9)
+  const businesses = await loadBusinesses(options, options.business === undefined ? [] : [options.business])
+  return new IdParser(
+    businesses.map((rows) => rows[0]),
+    shards,
+  )
+}

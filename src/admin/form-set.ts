@@ -1,0 +1,54 @@
+import { IdgenError } from '../errors.js'
+import { readRows } from '../store/sequence-row.js'
+import { sameDatabase } from '../store/store-row.js'
+import { identify, type Member, requireOneSet, withLocks } from './members.js'
+import { findRows } from './rows.js'
+import { completeShares } from './shares.js'
+
+/** Makes databases one set. Every step is safe to stop after, and a repeat does the rest. */
+export async function formSet(listed: Member[]): Promise<void> {
+  for (const member of listed) {
+    const twin = listed.find((other) => other !== member && other.store.member === member.store.member)
+    if (twin) throw sameDatabase(member.label, twin.label)
+  }
+  await withLocks(listed, async (members) => {
+    const names = await Promise.all(members.map(businessesOn))
+    const inUse = members.filter((_, index) => names[index]?.length)
+    const order = chooseOrder(members, inUse)
+    // The first member goes last: until then it is an ordinary database, and the others refuse to work alone.
+    for (const id of order.toReversed()) {
+      const { connection } = members.find((member) => member.store.member === id) as Member
+      await connection.query('UPDATE idgen_store SET members = ? WHERE id = 1', [order.join(' ')])
+    }
+    const set = requireOneSet(await identify(members.map((member) => member.connection)))
+    for (const name of new Set(names.flat())) {
+      const rows = await findRows(set, name)
+      if (rows) await completeShares(set, rows)
+    }
+  })
+}
+
+async function businessesOn({ connection }: Member): Promise<string[]> {
+  return (await readRows(connection)).map((row) => row.name)
+}
+
+/** The ids in order of share: as already recorded, or else with the database that is in use first. */
+function chooseOrder(members: Member[], inUse: Member[]): string[] {
+  const ids = members.map((member) => member.store.member)
+  const recorded = members.map((member) => member.store.members).filter((list) => list.length > 0)
+  const order = recorded[0] ?? [...new Set([...inUse.map((member) => member.store.member), ...ids])]
+  if (recorded.some((list) => `${list}` !== `${order}`) || `${order.toSorted()}` !== `${ids.toSorted()}`) {
+    throw new IdgenError(
+      'REFUSED',
+      'One of these databases already belongs to a set with other members, and membership cannot change.',
+      'List exactly the members that the set was made with.',
+    )
+  }
+  const intruder = inUse.find(({ store }) => store.members.length === 0 && store.member !== order[0])
+  if (!intruder) return order
+  throw new IdgenError(
+    'REFUSED',
+    `${intruder.label} has businesses of its own, whose numbers would overlap the set's.`,
+    'Only one of the databases may be in use; the others must be empty.',
+  )
+}

@@ -1,0 +1,90 @@
+import { parseAddresses, type StoreOptions } from '../database/address.js'
+import { withAdminLock } from '../database/admin-lock.js'
+import type { Connection } from '../database/database.js'
+import { openDatabase } from '../database/open-database.js'
+import { IdgenError } from '../errors.js'
+import { requireCurrentSchema } from '../schema/schema-status.js'
+import { checkOneSet, readStoreRow, type StoreRow } from '../store/store-row.js'
+
+/** A database that a command works on: the only one, or one of a set. */
+export interface Member {
+  label: string
+  connection: Connection
+  store: StoreRow
+}
+
+export async function withConnections<T>(
+  options: StoreOptions & { create?: boolean },
+  work: (connections: Connection[]) => Promise<T>,
+): Promise<T> {
+  const databases = parseAddresses(options).map(openDatabase)
+  const results = await Promise.allSettled(
+    databases.map((database) => database.connect({ create: options.create })),
+  )
+  const connections = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []))
+  try {
+    for (const result of results) if (result.status === 'rejected') throw result.reason
+    return await work(connections)
+  } finally {
+    for (const connection of connections) connection.close()
+  }
+}
+
+/** For reading: any members of one set will do. */
+export function withMembers<T>(options: StoreOptions, work: (members: Member[]) => Promise<T>): Promise<T> {
+  return withConnections(options, async (connections) => work(requireOneSet(await identify(connections))))
+}
+
+/** For a change: every member, under the lock, so that they all end up alike. */
+export function withWholeStore<T>(
+  options: StoreOptions,
+  work: (members: Member[]) => Promise<T>,
+): Promise<T> {
+  return withMembers(options, (members) =>
+    withLocks(members, (locked) => work(requireWhole(requireOneSet(locked)))),
+  )
+}
+
+export function identify(connections: Connection[]): Promise<Member[]> {
+  return Promise.all(
+    connections.map(async (connection) => {
+      await requireCurrentSchema(connection)
+      return { label: connection.label, connection, store: await readStoreRow(connection) }
+    }),
+  )
+}
+
+/** Locks in one order, so that racing commands cannot deadlock, and reads the members again under the locks. */
+export function withLocks<T>(members: Member[], work: (members: Member[]) => Promise<T>): Promise<T> {
+  const connections = members
+    .toSorted((a, b) => (a.store.member < b.store.member ? -1 : 1))
+    .map((m) => m.connection)
+  const lockFrom = async (index: number): Promise<T> => {
+    const connection = connections[index]
+    return connection
+      ? withAdminLock(connection, () => lockFrom(index + 1))
+      : work(await identify(connections))
+  }
+  return lockFrom(0)
+}
+
+/** Gives the members in order of share. */
+export function requireOneSet(members: Member[]): Member[] {
+  const problem = members.length > 1 && checkOneSet(members)
+  if (problem) throw problem
+  return members.toSorted((a, b) => shareOf(a) - shareOf(b))
+}
+
+export function requireWhole(members: Member[]): Member[] {
+  const size = members[0]?.store.members.length ?? 0
+  if (members.length >= size) return members
+  throw new IdgenError(
+    'INVALID_SETTINGS',
+    `This store is a set of ${size} databases, and the change must reach them all.`,
+    'List every member with --db.',
+  )
+}
+
+export function shareOf({ store }: Member): number {
+  return Math.max(0, store.members.indexOf(store.member))
+}

@@ -1,0 +1,48 @@
+import type { Connection } from '../database/database.js'
+import { sleep, systemClock } from '../engine/clock.js'
+import { IdgenError } from '../errors.js'
+import { unknownBusiness } from '../input/business-name.js'
+import { type Changes, readRow, type SequenceRow, swapRow } from '../store/sequence-row.js'
+import type { Member } from './members.js'
+
+const MAX_ATTEMPTS = 1000
+
+/** A business's rows, one per member that has it, in order of share. */
+export type Rows = [SequenceRow, ...SequenceRow[]]
+
+export async function findRows(members: Member[], name: string): Promise<Rows | undefined> {
+  const found = await Promise.all(members.map(({ connection }) => readRow(connection, name)))
+  const [first, ...rest] = found.flatMap((item) => item?.row ?? [])
+  return first && [first, ...rest]
+}
+
+/** The business's row on every one of `members`. */
+export async function requireRows(members: Member[], name: string): Promise<Rows> {
+  const rows = await findRows(members, name)
+  if (!rows) throw unknownBusiness(name)
+  if (rows.length === members.length) return rows
+  throw new IdgenError('CONFLICT', `${name} is missing on part of the set.`, 'Run `idgen init --set` again.')
+}
+
+/** Changes a row while claims go on. `decide` sees the very row that its changes replace. */
+export async function changeRow(
+  connection: Connection,
+  name: string,
+  decide: (row: SequenceRow) => Changes | undefined,
+): Promise<SequenceRow> {
+  for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
+    const row = (await readRow(connection, name))?.row
+    if (!row) throw unknownBusiness(name)
+    const changes = decide(row)
+    if (!changes) return row
+    const revised = { ...changes, revision: row.revision + 1n }
+    if (await swapRow(connection, row, revised)) return { ...row, ...revised }
+    await sleep(systemClock, systemClock.random() * 5, true)
+  }
+  throw new IdgenError('BUSY', `${name} is being claimed too fast for a change to get in.`, 'Try again.')
+}
+
+/** Whether any ID may have been issued from this row. */
+export function isUsed(row: SequenceRow): boolean {
+  return row.claimed > 0n || row.haltMark > 0n
+}

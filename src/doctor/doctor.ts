@@ -1,0 +1,82 @@
+import { identify, type Member, requireOneSet } from '../admin/members.js'
+import { parseAddresses, type StoreOptions } from '../database/address.js'
+import type { Connection, Database } from '../database/database.js'
+import { openDatabase } from '../database/open-database.js'
+import { toIdgenError } from '../errors.js'
+import {
+  checkClock,
+  checkDurability,
+  checkEngine,
+  checkGrants,
+  checkHeadroom,
+  checkShares,
+  checkWritable,
+  fromError,
+} from './checks.js'
+import { type Finding, ok, type Outcome } from './finding.js'
+import { checkBinaryLog, checkReplication, readServerFacts, type ServerFacts } from './replication.js'
+
+export interface DoctorResult {
+  /** False if any finding is a failure. */
+  ok: boolean
+  findings: Finding[]
+}
+
+/** Checks whether each database is fit to issue IDs. It changes nothing. */
+export async function doctor(options: StoreOptions): Promise<DoctorResult> {
+  const databases = parseAddresses(options).map(openDatabase)
+  const exams = await Promise.all(databases.map(examine))
+  const findings = exams.flatMap((exam) => exam.findings)
+  const members = exams.flatMap((exam) => exam.member ?? [])
+  const run = recorder(findings, databases.length > 1 ? 'the set' : (databases[0]?.label ?? ''))
+  if (members.length > 1 || members[0]?.store.members.length)
+    await run('set', () => checkShares(requireOneSet(members)))
+  if (members.length > 0) await run('headroom', () => checkHeadroom(members))
+  for (const { connection } of exams) connection?.close()
+  return { ok: findings.every((finding) => finding.status !== 'fail'), findings }
+}
+
+interface Exam {
+  findings: Finding[]
+  connection?: Connection
+  member?: Member | undefined
+}
+
+async function examine(database: Database): Promise<Exam> {
+  const exam: Exam = { findings: [] }
+  const run = recorder(exam.findings, database.label)
+  await run('connection', async () => {
+    exam.connection = await database.connect()
+    return ok('Connected.')
+  })
+  const { connection } = exam
+  if (!connection) return exam
+  await run('schema', async () => {
+    exam.member = (await identify([connection]))[0]
+    return ok('Up to date.')
+  })
+  if (exam.member) await run('grants', () => checkGrants(connection))
+  await run('durability', () => checkDurability(connection, exam.member !== undefined))
+  if (connection.dialect === 'sqlite') return exam
+
+  let facts: Promise<ServerFacts> | undefined
+  const withFacts = (check: (facts: ServerFacts) => Outcome) => () =>
+    (facts ??= readServerFacts(connection)).then(check)
+  if (exam.member) await run('engine', () => checkEngine(connection))
+  await run('read-only', withFacts(checkWritable))
+  await run('binary log', withFacts(checkBinaryLog))
+  await run('replication', withFacts(checkReplication))
+  await run('clock', () => checkClock(connection))
+  return exam
+}
+
+/** A check that throws is a finding too, and the rest go on. */
+function recorder(
+  findings: Finding[],
+  database: string,
+): (check: string, work: () => Promise<Outcome>) => Promise<void> {
+  return async (check, work) => {
+    const outcome = await (async () => work())().catch((error: unknown) => fromError(toIdgenError(error)))
+    findings.push({ database, check, ...outcome })
+  }
+}
