@@ -1,0 +1,82 @@
+import type { Clock } from '../engine/clock.js'
+import { ignore } from '../engine/events.js'
+import { RefillScheduler } from '../engine/refill-scheduler.js'
+import type { BusinessState, ClaimRequest, Segment } from '../engine/source.js'
+import { lowWaterOf } from '../engine/thresholds.js'
+import { IdgenError, isTransient } from '../errors.js'
+import { STEP_LIMIT } from '../format/definition.js'
+import type { Custodian } from './custodian.js'
+
+export interface TopUpOptions {
+  business: string
+  size: number | undefined
+  custodian: Custodian
+  clock: Clock
+  attemptMs: number
+  label: string
+  isOnline: () => boolean
+  claim: (request: ClaimRequest) => Promise<Segment>
+}
+
+const DEFAULT_RESERVE_STEPS = 100
+
+/** Keeps one business's stock in the reserve near its size. */
+export class TopUp {
+  readonly #options: TopUpOptions
+  readonly #scheduler: RefillScheduler<void>
+  #target = 0
+
+  constructor(options: TopUpOptions) {
+    this.#options = options
+    this.#scheduler = new RefillScheduler({
+      ...options,
+      wanted: () => this.#shortfall() > 0,
+      fetch: (signal) => this.#fill(signal),
+      accept: ignore,
+      fail: (error) => {
+        // A firm refusal waits for the next word from the database.
+        if (!isTransient(error)) this.#target = 0
+      },
+    })
+  }
+
+  /** Starts a top-up if the stock is low. The promise, if any, is the one in flight. */
+  kick(state?: BusinessState): Promise<void> | undefined {
+    if (state) {
+      const size = this.#options.size ?? Math.min(STEP_LIMIT, DEFAULT_RESERVE_STEPS * state.definition.step)
+      // No more than 1% of what is left, so that a nearly exhausted business starves nobody.
+      this.#target = Math.min(size, Number(state.remaining / 100n))
+    }
+    return this.#scheduler.kick()
+  }
+
+  /** Starts no more top-ups. The promise, if any, is the one in flight. */
+  finish(): Promise<void> | undefined {
+    this.#target = 0
+    return this.#scheduler.kick()
+  }
+
+  stop(): void {
+    this.#scheduler.stop()
+  }
+
+  #shortfall(): number {
+    const { business, custodian, isOnline } = this.#options
+    if (this.#target === 0 || !isOnline() || !custodian.isVouchedFor) return 0
+    const level = custodian.use(({ stock }) => stock.level(business)) ?? Infinity
+    return level < lowWaterOf(this.#target) ? this.#target - level : 0
+  }
+
+  async #fill(signal: AbortSignal): Promise<void> {
+    const { business, custodian, claim } = this.#options
+    const count = this.#shortfall()
+    if (count === 0) return
+    const segment = await claim({ min: count, max: count, bulk: true, signal })
+    const stored = custodian.use(({ stock }) => {
+      stock.note(segment)
+      stock.add(business, segment)
+      return true
+    })
+    if (!stored) throw new IdgenError('FAILED', 'The reserve did not take its top-up.')
+  }
+}
