@@ -1,0 +1,51 @@
+import { createHash, timingSafeEqual } from 'node:crypto'
+import type { IncomingHttpHeaders } from 'node:http'
+import { IdgenError, quoted } from '../errors.js'
+import { HttpRefusal } from './respond.js'
+
+const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d+)?$/i
+
+/** Throws unless a request may be served. */
+export type Guard = (headers: IncomingHttpHeaders) => void
+
+export function createGuard(host: string, token: string | undefined): Guard {
+  if (token !== undefined) return requireToken(token)
+  if (LOOPBACK.test(host) || host === '::1') return refuseBrowsers
+  throw new IdgenError(
+    'INVALID_SETTINGS',
+    `Listening on ${quoted(host)} would let anyone who can reach it use up IDs.`,
+    'Set IDGEN_TOKEN, or listen on 127.0.0.1.',
+  )
+}
+
+function requireToken(token: string): Guard {
+  const digest = (text: string): Buffer => createHash('sha256').update(text).digest()
+  const expected = digest(token)
+  return ({ authorization }) => {
+    const given = /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1]
+    if (given && timingSafeEqual(digest(given), expected)) return
+    throw new HttpRefusal(
+      401,
+      'The service needs its token.',
+      'Set IDGEN_TOKEN, or send `Authorization: Bearer TOKEN`.',
+    )
+  }
+}
+
+/**
+ * A page can make a browser call loopback, but cannot hide that it did: the browser marks the request, and
+ * after DNS rebinding the Host is the page's own. An address that the user typed is let through.
+ */
+function refuseBrowsers(headers: IncomingHttpHeaders): void {
+  const fromPage =
+    (headers['sec-fetch-site'] ?? 'none') !== 'none' ||
+    headers.origin !== undefined ||
+    headers.referer !== undefined
+  const unasked = headers['sec-purpose'] !== undefined
+  if (!fromPage && !unasked && LOOPBACK.test(headers.host ?? 'localhost')) return
+  throw new HttpRefusal(
+    403,
+    'Without a token, the service answers only programs that call it by a loopback address, not web pages.',
+    'Set IDGEN_TOKEN to serve others.',
+  )
+}

@@ -1,0 +1,75 @@
+import type { ServerResponse } from 'node:http'
+import type { BusinessHandle } from '../engine/business.js'
+import { IdgenError } from '../errors.js'
+import { JSON_ITEM, jsonStart, LINE } from '../format/frames.js'
+import { toInteger } from '../input/integer.js'
+import type { Backlog } from './backlog.js'
+import { JSON_TYPE, send, TEXT_TYPE } from './respond.js'
+
+/** A request about one business. */
+export interface Call {
+  response: ServerResponse
+  handle: BusinessHandle
+  query: URLSearchParams
+}
+
+const MAX_IDS = 100_000
+
+/** Answers at once when the numbers are in memory, with no promise in the way. */
+export function serveIds({ response, handle, query }: Call, backlog: Backlog): void | Promise<void> {
+  const user = param(query, 'user')
+  const count = toInteger(param(query, 'n') ?? 1, 'n', 1, MAX_IDS)
+  const asText = prefersText(response.req.headers.accept)
+  const type = asText ? TEXT_TYPE : JSON_TYPE
+  const isHead = response.req.method === 'HEAD'
+  const frame = asText ? LINE : JSON_ITEM
+  const start = asText ? '' : jsonStart(handle.name)
+  const id = count === 1 && !isHead ? handle.tryNext(user) : undefined
+  if (id !== undefined) return send(response, 200, type, start + frame.before + id + frame.end)
+
+  handle.checkUser(user)
+  if (isHead) return sendHead(response, type)
+  const size = start.length + handle.sizeOf(count, frame)
+  backlog.hold(response, size)
+  return handle.buffer.whenHeld(count, () => {
+    // A client that gave up waiting should use up nothing.
+    if (response.req.socket.destroyed) return
+    const out = Buffer.allocUnsafe(size)
+    send(response, 200, type, handle.write(out, out.write(start), { count, user, frame, isLast: true }))
+  })
+}
+
+/** Meituan Leaf's route: one bare ID. */
+export function serveLeafId({ response, handle, query }: Call): void | Promise<void> {
+  const user = param(query, 'user')
+  handle.checkUser(user)
+  if (response.req.method === 'HEAD') return sendHead(response, TEXT_TYPE)
+  const reply = (id: string): void => send(response, 200, TEXT_TYPE, id)
+  const id = handle.tryNext(user)
+  return id === undefined ? handle.next(user).then(reply) : reply(id)
+}
+
+export function param(query: URLSearchParams, name: string): string | undefined {
+  const values = query.getAll(name)
+  if (values.length > 1)
+    throw new IdgenError('INVALID_INPUT', `The parameter ${name} is given more than once.`)
+  return values[0]
+}
+
+/** The length is left out, since only using up IDs would tell it. */
+function sendHead(response: ServerResponse, type: string): void {
+  response.writeHead(200, ['Content-Type', type, 'Cache-Control', 'no-store']).end()
+}
+
+/** Many clients list both by default, and mean JSON. */
+function prefersText(accept: string | undefined): boolean {
+  if (accept === undefined || !/text\/plain/i.test(accept)) return false
+  const weightOf = (type: string): number => {
+    const entry = accept
+      .toLowerCase()
+      .split(',')
+      .find((item) => item.includes(type))
+    return entry === undefined ? 0 : Number(/;\s*q=([\d.]+)/.exec(entry)?.[1] ?? 1)
+  }
+  return weightOf(TEXT_TYPE) > weightOf(JSON_TYPE)
+}

@@ -1,0 +1,151 @@
+import type { BusinessHandle } from '../engine/business.js'
+import { sleep } from '../engine/clock.js'
+import { attemptMsOf, type Deadline, withDeadline } from '../engine/deadline.js'
+import type { IdgenEvent } from '../engine/events.js'
+import { hasCode, type IdgenError, isTransient, toIdgenError } from '../errors.js'
+import type { Generator } from '../generator.js'
+import { ReserveStore } from '../reserve/reserve-store.js'
+import type { Store } from '../store/store.js'
+import { Histogram } from './histogram.js'
+
+export type Log = (event: string, message: string) => void
+
+export interface BusinessStatus {
+  business: string
+  state: 'ok' | 'halted' | 'exhausted' | 'failing'
+  issued: number
+  issuedInSegments: number
+  buffered: number
+  reserved: number
+  /** As of the last check; null before the first. */
+  remaining: string | null
+  claims: number
+  failedClaims: number
+  waits: number
+}
+
+interface Tally {
+  problem?: IdgenError | undefined
+  remaining?: bigint
+  issuedInSegments: number
+  claims: number
+  failedClaims: number
+}
+
+const CHECK_EVERY_MS = 2000
+
+/** Watches the service's businesses and database, for the log, the status and the metrics. */
+export class Monitor {
+  readonly claimSeconds: Histogram = new Histogram()
+  readonly #log: Log
+  readonly #tallies = new Map<string, Tally>()
+  #databaseUp = true
+  #stopped = false
+
+  constructor(log: Log) {
+    this.#log = log
+  }
+
+  get isDatabaseUp(): boolean {
+    return this.#databaseUp
+  }
+
+  hear(event: IdgenEvent): void {
+    if (event.type === 'claim') {
+      this.#tally(event.business).claims++
+      this.claimSeconds.observe(event.durationMs / 1000)
+    } else if (event.type === 'claim-failed') {
+      this.#tally(event.business).failedClaims++
+      if (!isTransient(event.error)) this.#setProblem(event.business, event.error)
+    } else if (event.type === 'drop') {
+      this.#log('drop', `${event.business}: gave up ${event.count} held numbers.`)
+    } else if (event.type === 'database-down' || event.type === 'database-up') {
+      this.#setDatabase(event.type === 'database-up', event.message)
+    } else if ('message' in event) {
+      this.#log(event.type, event.message)
+    }
+  }
+
+  countSegment(business: string, count: number): void {
+    this.#tally(business).issuedInSegments += count
+  }
+
+  statusOf({ name, buffer }: BusinessHandle, store: Store): BusinessStatus {
+    const { problem, remaining, ...counts } = this.#tally(name)
+    const trouble = hasCode(problem, 'HALTED')
+      ? 'halted'
+      : hasCode(problem, 'EXHAUSTED')
+        ? 'exhausted'
+        : 'failing'
+    return {
+      business: name,
+      state: problem ? trouble : 'ok',
+      issued: buffer.issued,
+      buffered: buffer.held,
+      reserved: store instanceof ReserveStore ? store.level(name) : 0,
+      remaining: remaining === undefined ? null : String(remaining),
+      waits: buffer.waits,
+      ...counts,
+    }
+  }
+
+  /** Checks every business even while its buffers are full, so that a rewind or an `advance` is soon seen. */
+  async watch(generator: Generator, store: Store, deadline: Deadline): Promise<void> {
+    const attempt = { ...deadline, timeoutMs: attemptMsOf(deadline.timeoutMs) }
+    while (!this.#stopped) {
+      // A reserve probes the database itself, and tells us.
+      if (!(store instanceof ReserveStore)) {
+        await withDeadline(attempt, (signal) => store.open(signal)).then(
+          () => this.#setDatabase(true, `${store.label} is answering again.`),
+          (error: unknown) => this.#setDatabase(false, toIdgenError(error).message),
+        )
+      }
+      for (const handle of generator.handles) {
+        if (this.#stopped || !(await this.#check(handle, store, attempt))) break
+      }
+      await sleep(deadline.clock, CHECK_EVERY_MS)
+    }
+  }
+
+  stop(): void {
+    this.#stopped = true
+  }
+
+  /** False if the database is not answering, when there is no point in going on. */
+  async #check({ name, buffer }: BusinessHandle, store: Store, attempt: Deadline): Promise<boolean> {
+    try {
+      const state = await withDeadline(attempt, (signal) => store.check(name, { signal }))
+      if (!state.partial) this.#tally(name).remaining = state.remaining
+      if (state.remaining > 0n) this.#setProblem(name, undefined)
+      buffer.observe(state)
+      return true
+    } catch (cause) {
+      const error = toIdgenError(cause)
+      if (!isTransient(error)) this.#setProblem(name, error)
+      buffer.observe(error)
+      return error.code !== 'UNREACHABLE'
+    }
+  }
+
+  #setProblem(business: string, problem: IdgenError | undefined): void {
+    const tally = this.#tally(business)
+    if (!this.#stopped && problem?.message !== tally.problem?.message) {
+      this.#log(
+        problem?.code.toLowerCase() ?? 'resumed',
+        problem?.message ?? `${business} can be claimed again.`,
+      )
+    }
+    tally.problem = problem
+  }
+
+  #setDatabase(up: boolean, message: string): void {
+    if (!this.#stopped && up !== this.#databaseUp) this.#log(up ? 'database-up' : 'database-down', message)
+    this.#databaseUp = up
+  }
+
+  #tally(business: string): Tally {
+    const tally = this.#tallies.get(business) ?? { issuedInSegments: 0, claims: 0, failedClaims: 0 }
+    this.#tallies.set(business, tally)
+    return tally
+  }
+}

@@ -1,0 +1,38 @@
+import type { ServerResponse } from 'node:http'
+import { type ErrorCode, IdgenError, toIdgenError } from '../errors.js'
+
+export const JSON_TYPE = 'application/json'
+export const TEXT_TYPE = 'text/plain'
+
+/** Anything not here is the service's own trouble, and may pass: 503. */
+const STATUS: Partial<Record<ErrorCode, number>> = {
+  INVALID_INPUT: 400,
+  UNKNOWN_BUSINESS: 404,
+  EXHAUSTED: 409,
+  HALTED: 409,
+}
+
+/** A refusal that only HTTP has a word for. */
+export class HttpRefusal extends IdgenError {
+  readonly status: number
+
+  constructor(status: 401 | 403 | 404 | 405, reason: string, nextStep?: string) {
+    super(status <= 403 ? 'ACCESS_DENIED' : 'INVALID_INPUT', reason, nextStep)
+    this.status = status
+  }
+}
+
+/** A cached response would be the same IDs twice. */
+export function send(response: ServerResponse, status: number, type: string, body: string | Buffer): void {
+  const length = typeof body === 'string' ? Buffer.byteLength(body) : body.length
+  response.writeHead(status, ['Content-Type', type, 'Content-Length', length, 'Cache-Control', 'no-store'])
+  response.end(body)
+}
+
+export function sendError(response: ServerResponse, cause: unknown): void {
+  const { code, message } = toIdgenError(cause)
+  const status = cause instanceof HttpRefusal ? cause.status : (STATUS[code] ?? 503)
+  if (status === 503) response.setHeader('Retry-After', '1')
+  if (status === 401) response.setHeader('WWW-Authenticate', 'Bearer')
+  send(response, status, JSON_TYPE, JSON.stringify({ error: { code, message } }))
+}

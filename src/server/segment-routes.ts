@@ -1,0 +1,47 @@
+import { type Deadline, withRetries } from '../engine/deadline.js'
+import type { Marks } from '../engine/source.js'
+import { IdgenError, isTransient } from '../errors.js'
+import { STEP_LIMIT } from '../format/definition.js'
+import { MAX_NUMBER, toBigInt, toInteger } from '../input/integer.js'
+import type { Store } from '../store/store.js'
+import { toWire } from '../store/wire.js'
+import { type Call, param } from './id-routes.js'
+import type { Monitor } from './monitor.js'
+import { JSON_TYPE, send } from './respond.js'
+
+export interface Upstream {
+  store: Store
+  monitor: Monitor
+  deadline: Deadline
+}
+
+/** A segment comes straight from the tier above, so the service's own buffers strand nothing for it. */
+export async function serveSegment({ response, handle, query }: Call, upstream: Upstream): Promise<void> {
+  const { store, monitor, deadline } = upstream
+  const { name } = handle
+  const exact = param(query, 'n')
+  const sizeOf = (key: string, fallback: number): number => {
+    return toInteger(exact ?? param(query, key) ?? fallback, exact === undefined ? key : 'n', 1, STEP_LIMIT)
+  }
+  const request = { min: sizeOf('min', 1), max: sizeOf('max', STEP_LIMIT), marks: readMarks(query) }
+  const segment = await withRetries(deadline, isTransient, async (signal) => {
+    if (response.req.socket.destroyed) throw new IdgenError('CLOSED', 'The client has gone.')
+    if (exact !== undefined) {
+      const { maxStep } = (await store.check(name, { signal })).definition
+      toInteger(exact, `For ${name}, n`, 1, maxStep)
+    }
+    return store.claim(name, { ...request, signal })
+  })
+  monitor.countSegment(name, segment.count)
+  send(response, 200, JSON_TYPE, toWire({ business: name, store: store.id, ...segment }))
+}
+
+export async function serveState({ response, handle }: Call, { store, deadline }: Upstream): Promise<void> {
+  const state = await withRetries(deadline, isTransient, (signal) => store.check(handle.name, { signal }))
+  send(response, 200, JSON_TYPE, toWire({ business: handle.name, store: store.id, ...state }))
+}
+
+function readMarks(query: URLSearchParams): Marks {
+  const marks = query.getAll('mark').map((text) => text.split(':'))
+  return new Map(marks.map(([member = '', mark = '']) => [member, toBigInt(mark, 'mark', 0n, MAX_NUMBER)]))
+}

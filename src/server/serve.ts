@@ -1,0 +1,106 @@
+import { once } from 'node:events'
+import { createServer, type Server } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { type ConnectOptions, openDatabaseStore, readSettings } from '../connect.js'
+import { hasCode, IdgenError, messageOf } from '../errors.js'
+import { Generator } from '../generator.js'
+import { type Integer, toInteger } from '../input/integer.js'
+import { toToken } from '../input/token.js'
+import { createGuard } from './access.js'
+import { Directory } from './directory.js'
+import { type Log, Monitor } from './monitor.js'
+import { Router } from './router.js'
+
+export interface ServeOptions extends Omit<ConnectOptions, 'source' | 'onEvent' | 'token'> {
+  /** 127.0.0.1 by default. Any address but loopback needs `token`. */
+  host?: string | undefined
+  /** 8080 by default; 0 takes a free one. */
+  port?: Integer | undefined
+  /** What callers must send as `Authorization: Bearer`. */
+  token?: string | undefined
+  /** Loaded before the service listens. Others are loaded on first use. */
+  businesses?: readonly string[] | undefined
+  /** Hears of each event, never of single requests. */
+  log?: Log | undefined
+}
+
+export interface Service {
+  url: string
+  /** Finishes the requests in flight, then saves the buffers to the reserve. */
+  close(): Promise<void>
+}
+
+const MAX_WAITERS = 4096
+const MAX_CONNECTIONS = 8192
+const DRAIN_MS = 10_000
+
+/** Starts the HTTP service. */
+export async function serve(options: ServeOptions): Promise<Service> {
+  const { host = '127.0.0.1', businesses = [], log = () => undefined } = options
+  const port = toInteger(options.port ?? 8080, '--port', 0, 65_535)
+  const guard = createGuard(host, toToken(options.token))
+  const monitor = new Monitor(log)
+  const settings = readSettings({ ...options, onEvent: (event) => monitor.hear(event) })
+  // The checks come every few seconds, so the connection is worth keeping.
+  const store = await openDatabaseStore(options, settings, 10_000)
+  const generator = new Generator({ ...settings, source: store, maxWaiters: MAX_WAITERS })
+  const deadline = { ...settings, label: store.label }
+  const directory = new Directory(generator, store, deadline)
+  const router = new Router({ generator, store, directory, monitor, guard, deadline })
+  const server = createServer(
+    {
+      headersTimeout: 10_000,
+      requestTimeout: 15_000,
+      connectionsCheckingInterval: 1000,
+      keepAliveTimeout: 65_000,
+    },
+    (request, response) => router.handle(request, response),
+  )
+  server.maxConnections = MAX_CONNECTIONS
+  server.timeout = settings.timeoutMs + 15_000
+
+  try {
+    // Every name is checked before any is loaded, so that a typing error claims nothing.
+    const excuse = (error: unknown): void => {
+      if (!hasCode(error, 'HALTED', 'EXHAUSTED') && !(options.reserve && hasCode(error, 'UNREACHABLE')))
+        throw error
+      log('not-loaded', error.message)
+    }
+    const opened = await Promise.all(businesses.map((name) => generator.open(name).catch(excuse)))
+    await Promise.all(opened.map(async (item) => item && generator.business(item.handle.name).catch(excuse)))
+    await listen(server, host, port)
+  } catch (error) {
+    await generator.close()
+    throw error
+  }
+  void monitor.watch(generator, store, deadline)
+
+  let closing: Promise<void> | undefined
+  const close = async (): Promise<void> => {
+    router.stopping = true
+    monitor.stop()
+    await drain(server)
+    await generator.close()
+  }
+  const address = server.address() as AddressInfo
+  const shown = address.family === 'IPv6' ? `[${address.address}]` : address.address
+  return { url: `http://${shown}:${address.port}`, close: () => (closing ??= close()) }
+}
+
+async function listen(server: Server, host: string, port: number): Promise<void> {
+  await once(server.listen(port, host.replace(/^\[|\]$/g, '')), 'listening').catch((error: unknown) => {
+    throw new IdgenError(
+      'INVALID_SETTINGS',
+      `Cannot listen: ${messageOf(error)}.`,
+      'Choose another --host or --port.',
+    )
+  })
+}
+
+async function drain(server: Server): Promise<void> {
+  const sweep = setInterval(() => server.closeIdleConnections(), 50)
+  const limit = setTimeout(() => server.closeAllConnections(), DRAIN_MS)
+  await once(server.close(), 'close')
+  clearInterval(sweep)
+  clearTimeout(limit)
+}
