@@ -1,0 +1,90 @@
+import { advance, type AdvanceSettings } from '../../admin/advance.js'
+import { alter } from '../../admin/alter.js'
+import type { BusinessSettings } from '../../admin/business-settings.js'
+import { type BusinessInfo, list } from '../../admin/list.js'
+import { register, type RegisterSettings } from '../../admin/register.js'
+import { registerSql } from '../../admin/scripts.js'
+import { printable } from '../../errors.js'
+import type { Context } from '../context.js'
+import { tell } from '../output.js'
+import { columns, wrapped } from '../text.js'
+
+export async function runRegister(
+  context: Context,
+  flags: RegisterSettings & { sql?: boolean },
+  business: string,
+): Promise<void> {
+  if (flags.sql) {
+    const sql = registerSql({ ...flags, business })
+    return context.report({ sql }, () => [sql.trimEnd()])
+  }
+  const result = await register({ ...flags, ...context.store(), business })
+  await context.report(result, () => [
+    result.created ? `Registered ${result.business}.` : `${result.business} is already registered.`,
+    ...details(result),
+    field('sample', `${result.sample} (not claimed: do not use it)`),
+    ...(result.shardCounts.length > 0
+      ? wrapped(`The gene suits ${result.shardCounts.join(', ')} shards.`)
+      : []),
+  ])
+  if (result.differences.length > 0) {
+    const words = result.differences.map((word) =>
+      /^[\w-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`,
+    )
+    tell(
+      `Its settings differ, and were left as they are. To change them: idgen alter ${result.business} ${words.join(' ')}`,
+    )
+  }
+}
+
+export async function runAlter(context: Context, flags: BusinessSettings, business: string): Promise<void> {
+  const result = await alter({ ...flags, ...context.store(), business })
+  await context.report(result, () => [
+    `Altered ${result.business}. Running processes follow at their next claim.`,
+    ...details(result),
+  ])
+}
+
+export async function runAdvance(context: Context, flags: AdvanceSettings, business: string): Promise<void> {
+  const result = await advance({ ...flags, ...context.store(), business })
+  await context.report(result, () => [
+    `${result.business} goes on from ${result.next} (it was at ${result.previousNext}).${result.wasHalted ? ' The halt is lifted.' : ''}`,
+    `Running processes drop what they hold below ${result.floor} at their next contact with the database; until then they may still hand it out.`,
+  ])
+}
+
+export async function runList(context: Context, _flags: object, business: string | undefined): Promise<void> {
+  const businesses = await list({ ...context.store(), business })
+  if (businesses.length === 0) tell('No business is registered. Add one with `idgen register BIZ`.')
+  await context.report(businesses, () => {
+    if (business !== undefined || businesses.length === 0)
+      return businesses.flatMap((info) => [info.business, ...details(info)])
+    const rows = businesses.map((info) => {
+      const note = `${info.halted ? 'HALTED ' : ''}${info.description && printable(info.description)}`
+      return [info.business, info.next, String(info.step), info.max, info.format, note]
+    })
+    return columns(['BUSINESS', 'NEXT', 'STEP', 'MAX', 'FORMAT', 'NOTE'], rows, [1, 2, 3])
+  })
+}
+
+function details(info: BusinessInfo): string[] {
+  return [
+    field('format', info.format),
+    ...(info.geneMod === null ? [] : [field('gene-mod', info.geneMod)]),
+    ...(info.format.includes('{date') ? [field('timezone', info.timezone)] : []),
+    field(
+      'step',
+      info.step === info.maxStep ? `${info.step}, fixed` : `${info.step}, growing to ${info.maxStep}`,
+    ),
+    field('next', `${info.next}${info.halted ? ' (HALTED)' : ''}`),
+    ...(info.members ?? []).map(({ share, stride, next, halted }) => {
+      return field(`share ${share}/${stride}`, `next ${next}${halted ? ' (HALTED)' : ''}`)
+    }),
+    field('max', info.max),
+    ...(info.description ? [field('description', info.description)] : []),
+  ]
+}
+
+function field(name: string, value: string | number): string {
+  return `  ${name.padEnd(12)}${printable(String(value))}`
+}

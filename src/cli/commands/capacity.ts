@@ -1,0 +1,37 @@
+import { capacity, type CapacityOptions, checkCapacity, isWhatIf } from '../../admin/capacity.js'
+import { STATUSES, summarize, type Thresholds } from '../../capacity/verdict.js'
+import type { Context } from '../context.js'
+import { ClosedPipe, tell } from '../output.js'
+
+type CapacityFlags = CapacityOptions & Thresholds & { check?: boolean }
+
+const MAX_NAMED = 5
+
+export async function runCapacity(
+  context: Context,
+  flags: CapacityFlags,
+  businesses: string[],
+): Promise<number> {
+  const asked = { ...flags, businesses }
+  const options = isWhatIf(asked) ? asked : { ...asked, ...context.store() }
+  if (flags.check) return runCheck(context, options)
+  const reports = await capacity(options)
+  if (reports.length === 0)
+    tell('No business is registered. For a what-if, try `idgen capacity --step 5000`.')
+  await context.report(reports, async () => (await import('../capacity-text.js')).renderCapacity(reports))
+  return 0
+}
+
+async function runCheck(context: Context, options: CapacityFlags): Promise<number> {
+  const verdict = await checkCapacity(options)
+  const { status, businesses } = verdict
+  const troubled = businesses.filter((business) => business.status !== 'ok')
+  const named = troubled.length > 0 ? troubled.slice(0, MAX_NAMED) : businesses.slice(0, 1)
+  const tally =
+    businesses.length > 1 ? ` (${troubled.length} of ${businesses.length} businesses need attention)` : ''
+  await context
+    .report(verdict, () => [`${status.toUpperCase()}: ${named.map(summarize).join('; ')}${tally}`])
+    // The exit code is the verdict, whether or not anybody reads the line.
+    .catch((error: unknown) => (error instanceof ClosedPipe ? undefined : Promise.reject(error)))
+  return STATUSES.indexOf(status)
+}

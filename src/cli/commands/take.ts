@@ -1,0 +1,107 @@
+import { setImmediate } from 'node:timers/promises'
+import { isatty } from 'node:tty'
+import { openStore, readSettings } from '../../connect.js'
+import type { BusinessHandle } from '../../engine/business.js'
+import { IdgenError } from '../../errors.js'
+import { JSON_ITEM, jsonStart, LINE } from '../../format/frames.js'
+import { Generator } from '../../generator.js'
+import { toBusinessName } from '../../input/business-name.js'
+import { toBigInt, toInteger } from '../../input/integer.js'
+import { exhausted } from '../../store/plan-claim.js'
+import type { Context } from '../context.js'
+import { Trace } from '../trace.js'
+
+interface TakeFlags {
+  user?: string
+  count?: string
+  trace?: boolean
+  reserve?: string
+  reserveSize?: string
+}
+
+const CHUNK_IDS = 8192
+
+export async function runTake(context: Context, flags: TakeFlags, business: string): Promise<void> {
+  const name = toBusinessName(business)
+  const count = toInteger(flags.count ?? 1, '-n', 1, Number.MAX_SAFE_INTEGER)
+  const user = flags.user === undefined ? undefined : toBigInt(flags.user, '--user', 0n)
+  const trace = new Trace(flags.trace ?? false)
+  const options = { ...flags, ...context.store(), token: context.environment.get('IDGEN_TOKEN') }
+  const settings = readSettings({ onEvent: (event) => trace.hear(event) })
+  const generator = new Generator({ ...settings, source: await openStore(options, settings), limit: count })
+  try {
+    const { handle, state } = await generator.open(name)
+    handle.checkUser(user)
+    if (state.remaining < count && !state.partial) {
+      throw exhausted(handle.name, `has ${state.remaining} numbers left, fewer than the ${count} asked for`)
+    }
+    await print(context, handle, { count, user, trace })
+  } finally {
+    await generator.close()
+    trace.flush(Infinity)
+  }
+}
+
+async function print(
+  context: Context,
+  handle: BusinessHandle,
+  job: { count: number; user: bigint | undefined; trace: Trace },
+): Promise<void> {
+  const { output, json } = context
+  const { buffer } = handle
+  const { user, trace } = job
+  const frame = json ? JSON_ITEM : LINE
+  const start = json ? jsonStart(handle.name) : ''
+  const out = Buffer.allocUnsafe(start.length + handle.sizeOf(Math.min(job.count, CHUNK_IDS), frame))
+  const progress = isatty(2) && !isatty(1) && !trace.isOn ? new Progress(job.count) : undefined
+  let printed = 0
+  let chunk: Buffer | undefined
+  let chunkAt = 0
+  try {
+    while (printed < job.count) {
+      chunkAt = output.bytesWritten
+      chunk = await buffer.whenHeld(1, () => {
+        buffer.ready()
+        const count = Math.min(CHUNK_IDS, buffer.runLength)
+        const at = printed === 0 ? out.write(start) : 0
+        return handle.write(out, at, { count, user, frame, isLast: printed + count === job.count })
+      })
+      trace.flush(printed)
+      await output.write(chunk)
+      chunk = undefined
+      printed = buffer.issued
+      trace.flush(printed)
+      progress?.show(printed)
+      // Lets the prefetch go on while a file, which never makes us wait, is written.
+      if (printed < job.count) await setImmediate()
+    }
+  } catch (error) {
+    if (!(error instanceof IdgenError)) throw error
+    const partly =
+      chunk?.toString('latin1', 0, output.bytesWritten - chunkAt).slice(printed ? 0 : start.length) ?? ''
+    printed += partly.split(frame.after).length - 1
+    if (printed === 0 && error.code !== 'FAILED') throw error
+    throw new IdgenError(error.code, error.message, `Printed ${printed} of ${job.count} IDs.`)
+  } finally {
+    progress?.clear()
+  }
+}
+
+class Progress {
+  readonly #total: number
+  #dueAtMs = Date.now() + 1000
+
+  constructor(total: number) {
+    this.#total = total
+  }
+
+  show(done: number): void {
+    if (Date.now() < this.#dueAtMs) return
+    this.#dueAtMs = Date.now() + 200
+    process.stderr.write(`\r${done} of ${this.#total} IDs (${Math.floor((done * 100) / this.#total)}%)`)
+  }
+
+  clear(): void {
+    process.stderr.write('\r\u001b[K')
+  }
+}

@@ -1,0 +1,39 @@
+import type { StoreOptions } from '../database/address.js'
+import type { Environment, StoreChoice } from './environment.js'
+import { Output, tell } from './output.js'
+
+export interface GlobalFlags {
+  db?: string[]
+  json?: boolean
+}
+
+/** What every command gets: its store, and a way to print. */
+export class Context {
+  readonly environment: Environment
+  readonly output: Output = new Output()
+  readonly json: boolean
+  /** Set once a command has asked for its store. */
+  choice: StoreChoice | undefined
+  readonly #db: string[] | undefined
+
+  constructor(environment: Environment, flags: GlobalFlags) {
+    this.environment = environment
+    this.json = flags.json ?? false
+    this.#db = flags.db
+  }
+
+  store(): StoreOptions {
+    const { url, password, chosenBy } = (this.choice = this.environment.chooseStore(this.#db))
+    if (!chosenBy)
+      tell('Using the embedded store, idgen.db, as no --db, IDGEN_DATABASE_URL or DATABASE_URL is set.')
+    return { url, password }
+  }
+
+  /** Prints `result` as JSON, or else the lines that `render` gives. */
+  async report(result: unknown, render: () => string[] | Promise<string[]>): Promise<void> {
+    const lines = this.json
+      ? [JSON.stringify(result, null, Array.isArray(result) && result.length > 50 ? 0 : 2)]
+      : await render()
+    if (lines.length > 0) await this.output.write(`${lines.join('\n')}\n`)
+  }
+}

@@ -1,0 +1,177 @@
+import { Command } from 'commander'
+import { printable } from '../errors.js'
+import type { Context } from './context.js'
+
+declare const IDGEN_VERSION: string
+
+type Run = (context: Context) => Promise<number | void>
+
+/** Declares the commands. Each one's code is loaded only when it runs, which keeps `take` quick to start. */
+export function buildProgram(execute: (run: Run) => Promise<void>): Command {
+  const program = new Command('idgen')
+    .description('Unique, trend-increasing business IDs from a MySQL sequence table.')
+    .version(IDGEN_VERSION)
+    .option(
+      '--db <url>',
+      'mysql://, sqlite:PATH or http://; repeat for a set (default: IDGEN_DATABASE_URL, DATABASE_URL, sqlite:idgen.db)',
+      (url, earlier: string[] = []) => [...earlier, url],
+    )
+    .option('--json', 'print JSON')
+    .exitOverride()
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) })
+    .showHelpAfterError('See --help.')
+
+  const command = (parent: Command, usage: string, description: string, load: Load): Command => {
+    const child = parent.command(usage).description(description)
+    return child.action(() => {
+      return execute(async (context) =>
+        (await load())(context, child.opts() as never, ...(child.processedArgs as never[])),
+      )
+    })
+  }
+
+  command(
+    program,
+    'init',
+    'create or upgrade the tables',
+    async () => (await import('./commands/schema.js')).runInit,
+  )
+    .option('--wait <seconds>', 'wait for a database that is still starting')
+    .option('--sql', 'print the MySQL script instead, with no connection')
+    .option('--set', 'make the databases one set, each with its own share of the numbers')
+    .option('--allow-unsafe-durability', 'accept a server that can lose commits, and so repeat IDs')
+
+  withSettings(
+    command(program, 'register <biz>', 'add a business', async () => (await businessCommands()).runRegister),
+    true,
+  )
+    .option('--above <table.column>', 'start past everything that this integer column has held')
+    .option('--sql', 'print the MySQL script instead, with no connection')
+
+  withReserve(
+    command(
+      program,
+      'take <biz>',
+      'print IDs, one a line',
+      async () => (await import('./commands/take.js')).runTake,
+    )
+      .option('--user <id>', 'the user id that the gene comes from')
+      .option('-n, --count <n>', 'how many (default: 1)')
+      .option('--trace', 'tell each claim, prefetch and swap on stderr'),
+  )
+
+  command(
+    program,
+    'capacity [biz...]',
+    'show how long the numbers will last',
+    async () => (await import('./commands/capacity.js')).runCapacity,
+  )
+    .option('--nodes <n>', 'processes that hand out IDs (assumed: 3)')
+    .option('--deploys-per-day <n>', 'restarts of the whole fleet (assumed: 10)')
+    .option('--restarts-per-day <n>', 'further starts of single nodes: autoscaling, cold starts (assumed: 0)')
+    .option('--ids-per-day <n>', "the whole fleet's traffic (assumed: 100000)")
+    .option('--peak-ids-per-second <n>', "the whole fleet's peak (assumed: the average)")
+    .option('--growth <percent>', 'more traffic each year')
+    .option('--reserve-size <n>', 'each node keeps a reserve of this size')
+    .option('--ephemeral-reserve', "the reserve's disk is lost at each deploy")
+    .option('--step <n>', 'try another step; with no business, a what-if that needs no database')
+    .option('--max-step <n>', 'try another max-step')
+    .option('--digits <n>', 'try another width of {seq:N} (what-if default: 11)')
+    .option('--target-years <n>', 'find the largest step and the fewest digits that last this long')
+    .option('--check', 'print a status line; exit 0 ok, 1 warning, 2 critical, 3 unknown')
+    .option('--warn-years <n>', 'with --check (default: 5)')
+    .option('--critical-years <n>', 'with --check (default: 1)')
+    .option('--warn-used <percent>', 'with --check (default: 70)')
+    .option('--critical-used <percent>', 'with --check (default: 90)')
+
+  command(program, 'list [biz]', 'show the businesses', async () => (await businessCommands()).runList)
+
+  command(
+    program,
+    'parse [id...]',
+    'take IDs apart, from arguments or stdin',
+    async () => (await import('./commands/parse.js')).runParse,
+  )
+    .option('--business <biz>', 'the business that they belong to, where the ID does not say')
+    .option('--shards <n>', "also give each ID's shard, out of this many")
+
+  withSettings(
+    command(program, 'alter <biz>', 'change a business', async () => (await businessCommands()).runAlter),
+    false,
+  )
+
+  command(
+    program,
+    'advance <biz>',
+    'move a counter forward, or lift a halt',
+    async () => (await businessCommands()).runAdvance,
+  )
+    .option('--to <n>', 'the next number to hand out')
+    .option('--by <n>', 'how many numbers to skip')
+    .option('--above <table.column>', 'past everything that this integer column has held')
+    .option('--force', 'lift a halt with less than the suggested margin')
+
+  command(
+    program,
+    'doctor',
+    'check that the database is fit to issue IDs',
+    async () => (await import('./commands/doctor.js')).runDoctor,
+  )
+
+  const migrate = program.command('migrate').description('inspect or undo migrations')
+  command(
+    migrate,
+    'status',
+    'list migrations; exit 1 if any is pending',
+    async () => (await import('./commands/schema.js')).runStatus,
+  )
+  command(
+    migrate,
+    'down',
+    'undo the last migration',
+    async () => (await import('./commands/schema.js')).runDown,
+  )
+    .option('--all', 'undo every migration')
+    .option('--force', 'drop counters even if they have issued IDs')
+
+  withReserve(
+    command(
+      program,
+      'serve',
+      'run the HTTP service',
+      async () => (await import('./commands/serve.js')).runServe,
+    )
+      .option('--host <address>', 'anything but loopback needs IDGEN_TOKEN (default: 127.0.0.1)')
+      .option('--port <n>', '0 takes a free one (default: 8080)')
+      .option('--business <biz...>', 'load these before listening'),
+  )
+  return program
+}
+
+/** Commander gives the flags and arguments that the declarations above name. */
+type Load = () => Promise<(context: Context, flags: never, ...args: never[]) => Promise<number | void>>
+
+function businessCommands(): Promise<typeof import('./commands/business.js')> {
+  return import('./commands/business.js')
+}
+
+function withSettings(command: Command, showDefaults: boolean): Command {
+  const usually = (value: string): string => (showDefaults ? ` (default: ${value})` : '')
+  return command
+    .option('--step <n>', `the size of an ordinary claim${usually('5000')}`)
+    .option('--max-step <n>', `how far claims may grow under load${usually('1000000')}`)
+    .option('--format <format>', `how IDs look${usually('{biz}{date}{seq:11}{gene:4}')}`)
+    .option('--numeric', 'plain integers: short for --format {seq}')
+    .option('--gene-mod <n>', `the gene is the user id mod this${usually('10^N for {gene:N}')}`)
+    .option('--timezone <zone>', `the zone of {date}${usually('UTC')}`)
+    .option('--start <n>', `the first number${usually('1')}`)
+    .option('--max <n>', `the last number${usually('what the format holds')}`)
+    .option('--description <text>', 'a note for operators')
+}
+
+function withReserve(command: Command): Command {
+  return command
+    .option('--reserve <file>', 'keep numbers in this file against a database outage')
+    .option('--reserve-size <n>', 'numbers per business in the reserve (default: 100 steps)')
+}

@@ -1,0 +1,39 @@
+import { Chalk, type ChalkInstance } from 'chalk'
+import { isatty } from 'node:tty'
+
+/** chalk itself ignores NO_COLOR. */
+export const colour: ChalkInstance = new Chalk({
+  level: isatty(1) && !process.env.NO_COLOR && process.env.TERM !== 'dumb' ? 1 : 0,
+})
+
+/** `1,234,567`, without Intl, which is slow to start. */
+export function grouped(value: number | string): string {
+  const digits = typeof value === 'number' ? BigInt(Math.round(value)).toString() : value
+  return digits.replace(/\B(?=(\d{3})+$)/g, ',')
+}
+
+/**
+ * Plain aligned columns, for listings that may run to thousands of rows, where cli-table3 takes seconds.
+ * Only the last column may hold wide characters.
+ */
+export function columns(head: string[], rows: string[][], rightAligned: number[] = []): string[] {
+  const widths = head.map((title, index) =>
+    rows.reduce((most, row) => Math.max(most, row[index]?.length ?? 0), title.length),
+  )
+  const line = (cells: string[]): string => {
+    const padded = cells.map((cell, index) => {
+      return rightAligned.includes(index)
+        ? cell.padStart(widths[index] ?? 0)
+        : cell.padEnd(widths[index] ?? 0)
+    })
+    return padded.join('  ').trimEnd()
+  }
+  return [colour.bold(line(head)), ...rows.map(line)]
+}
+
+/** Breaks a sentence to fit 80 columns. */
+export function wrapped(text: string, indent = ''): string[] {
+  return (text.match(new RegExp(`\\S.{0,${78 - indent.length}}(?=\\s|$)|\\S+`, 'g')) ?? []).map(
+    (line) => indent + line,
+  )
+}
