@@ -1,0 +1,161 @@
+import { expect, test } from 'vitest'
+import { advance, alter, createParser, list, register } from '../../src/index.js'
+import {
+  cli,
+  code,
+  makeStore,
+  newMysqlUrl,
+  nextOf,
+  onEachStore,
+  open,
+  query,
+  range,
+  withMysql,
+} from '../support/fixtures.js'
+
+onEachStore((newUrl) => {
+  test('ten jobs can race through init and register', async () => {
+    const url = newUrl()
+    const jobs = range(1, 10).map(async () => [
+      await cli('init', { url }),
+      await cli('register SON --json', { url }),
+    ])
+    const results = await Promise.all(jobs)
+    expect(results.flat().map((run) => `${run.code}${run.stderr}`)).toEqual(Array(20).fill('0'))
+    expect(results.filter(([, run]) => JSON.parse(run.stdout).created)).toHaveLength(1)
+  })
+
+  test('a repeat fails on another form or a lower counter, and only points out tuning', async () => {
+    const url = await makeStore(newUrl(), { SON: { description: "it's 订单 ?" } })
+    for (const other of [{ numeric: true }, { geneMod: 1024 }, { timezone: 'Asia/Tokyo' }, { start: 2 }]) {
+      await expect(register({ url, business: 'son', ...other })).rejects.toMatchObject(code('CONFLICT'))
+    }
+    expect(await cli('register son --step 7', { url })).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('idgen alter SON --step 7'),
+    })
+    expect(await list({ url })).toMatchObject([
+      { business: 'SON', step: 5000, next: '1', description: "it's 订单 ?" },
+    ])
+  })
+
+  test('businesses whose IDs could collide are refused, even in a race', async () => {
+    const url = await makeStore(newUrl(), {
+      SON: {},
+      SON_EU: {},
+      B1: {},
+      B2: {},
+      D: { format: '{biz}-{seq}' },
+      D1: { format: '{biz}-{seq}' },
+    })
+    for (const other of [{ business: 'B' }, { business: 'b10' }, { business: 'X', format: 'SON{seq}' }]) {
+      await expect(register({ url, ...other })).rejects.toThrow(/could collide/)
+    }
+    const racers = await Promise.allSettled(
+      ['A', 'A1', 'A12', 'A123'].map((business) => register({ url, business })),
+    )
+    expect(racers.filter((racer) => racer.status === 'fulfilled')).toHaveLength(1)
+    await expect(alter({ url, business: 'D', format: 'D1-{seq}' })).rejects.toThrow(/could collide/)
+  })
+
+  test('anything may change before the first claim, and nothing risky after it', async () => {
+    const url = await makeStore(newUrl(), { SON: { start: 50 } })
+    const change = (settings) => alter({ url, business: 'SON', ...settings })
+    await change({ format: '{biz}{seq:3}{gene:2}', geneMod: 16, timezone: 'Asia/Tokyo', start: 7, step: 4 })
+    expect(await (await open({ url })).next('SON', 17)).toBe('SON00701')
+    const risky = [
+      { format: '{biz}{seq:2}{gene:2}' },
+      { format: '{biz}{seq:4}{gene:3}' },
+      { numeric: true },
+      { geneMod: 32 },
+      { timezone: 'UTC' },
+      { start: 1 },
+      { max: 9 },
+    ]
+    for (const settings of risky) await expect(change(settings)).rejects.toMatchObject(code('REFUSED'))
+    expect(await change({ step: 9, maxStep: 90, max: 500, description: 'x' })).toMatchObject({
+      step: 9,
+      maxStep: 90,
+      max: '500',
+      next: '11',
+    })
+  })
+
+  test('widening lifts the ceiling, running processes follow, and old IDs still parse', async () => {
+    const original = { format: '{biz}{seq:1}{gene:1}', step: 9 }
+    const url = await makeStore(newUrl(), { SON: original })
+    const handle = await (await open({ url })).business('SON')
+    await handle.take(9, 5)
+    await expect(handle.next(5)).rejects.toMatchObject(code('EXHAUSTED'))
+    await alter({ url, business: 'SON', format: '{biz}{seq:3}{gene:1}' })
+    expect(await handle.next(5)).toBe('SON0105')
+    const parser = await createParser({ url })
+    expect([parser.parse('SON95').number, handle.parse('SON0105').number]).toEqual(['9', '10'])
+    expect(() => parser.parse('SON105')).toThrow(/not an ID/)
+    expect(await register({ url, business: 'SON', ...original })).toMatchObject({ created: false })
+  })
+
+  test('advance only moves forward, and running processes drop what they hold', async () => {
+    const url = await makeStore(newUrl(), { N: { numeric: true, step: 100, max: 9999 } })
+    const handle = await (await open({ url })).business('N')
+    for (const to of [50, 10_000])
+      await expect(advance({ url, business: 'N', to })).rejects.toMatchObject(code('REFUSED'))
+    expect((await cli('advance N --to 1_000', { url })).stdout).toContain('drop what they hold below 1000')
+    expect(await advance({ url, business: 'N', by: 500 })).toMatchObject({
+      previousNext: '1000',
+      next: '1500',
+    })
+    await handle.take(80)
+    await expect.poll(() => handle.buffer.held).toBe(100)
+    expect(await handle.next()).toBe('1500')
+  })
+
+  test('--above starts past deleted rows too, and the higher start wins', async () => {
+    const url = await makeStore(newUrl(), {})
+    const key = url.startsWith('sqlite')
+      ? 'INTEGER PRIMARY KEY AUTOINCREMENT'
+      : 'INT PRIMARY KEY AUTO_INCREMENT'
+    for (const text of [
+      `CREATE TABLE orders (id ${key}, note TEXT)`,
+      'INSERT INTO orders (id) VALUES (5), (90)',
+      'DELETE FROM orders WHERE id = 90',
+    ]) {
+      await query(url, text)
+    }
+    const adopt = (business, settings) =>
+      register({ url, business, numeric: true, above: 'orders.id', ...settings })
+    expect([(await adopt('N', { start: 7 })).next, (await adopt('M', { start: 700 })).next]).toEqual([
+      '91',
+      '700',
+    ])
+    for (const bad of [
+      { above: 'orders.note' },
+      { above: 'orders.nope' },
+      { above: 'orders' },
+      { above: 'x`; DROP TABLE orders; --.id' },
+      { numeric: false },
+    ]) {
+      await expect(adopt('X', bad)).rejects.toMatchObject(code('INVALID_INPUT'))
+    }
+    await query(url, 'INSERT INTO orders (id) VALUES (200)')
+    await expect(adopt('N')).rejects.toThrow(/advance N --to 201/)
+    await advance({ url, business: 'N', above: 'orders.id' })
+    expect(await nextOf(url)).toBe('201')
+  })
+})
+
+withMysql('--above', () => {
+  test.each([
+    ['TINYINT', '127'],
+    ['MEDIUMINT UNSIGNED', '16777215'],
+    ['INT', '2147483647'],
+    ['BIGINT UNSIGNED', '9223372036854775807'],
+  ])('sets the ceiling to what %s holds', async (type, max) => {
+    const url = await makeStore(newMysqlUrl(), {})
+    await query(url, `CREATE TABLE t (id ${type})`)
+    expect(await register({ url, business: 'N', numeric: true, above: 't.id' })).toMatchObject({
+      max,
+      next: '1',
+    })
+  })
+})

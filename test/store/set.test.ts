@@ -1,0 +1,143 @@
+import { expect, test } from 'vitest'
+import { advance, alter, capacity, doctor, init, list, register } from '../../src/index.js'
+import {
+  cli,
+  code,
+  makeStore,
+  newMysqlUrl,
+  open,
+  proxyTo,
+  query,
+  range,
+  repeatsIn,
+  withMysql,
+} from '../support/fixtures.js'
+
+const newSet = (businesses) => makeStore([newMysqlUrl(), newMysqlUrl()], businesses)
+const parities = (ids) => new Set(ids.map((id) => id % 2))
+
+withMysql('a set', () => {
+  test('is safe in any order and in part, and clients spread their claims', async () => {
+    const [a, b] = await newSet()
+    const runs = await Promise.all(
+      [[a, b], [b, a], [a], [b], `${a} ${b}`].map((url) => cli('take N -n 200', { url })),
+    )
+    expect(runs.map(({ lines }) => parities(lines).size)).toEqual([2, 2, 1, 1, 2])
+    expect(repeatsIn(runs.flatMap(({ lines }) => lines))).toBe(0)
+  })
+
+  test('refuses databases that are not of one set, and changes of membership', async () => {
+    const [[a, b], [c]] = [await newSet(), await newSet()]
+    const [alone, used] = [await makeStore(newMysqlUrl(), {}), await makeStore(newMysqlUrl())]
+    for (const url of [
+      [a, c],
+      [a, used],
+      [alone, used],
+      [a, a],
+    ]) {
+      await expect(open({ url })).rejects.toMatchObject(code('WRONG_STORE'))
+      await expect(list({ url })).rejects.toMatchObject(code('WRONG_STORE'))
+    }
+    for (const url of [
+      [a, b, alone],
+      [a, alone],
+      [a, c],
+      [used, await makeStore(newMysqlUrl())],
+    ]) {
+      await expect(init({ url, set: true })).rejects.toMatchObject(code('REFUSED'))
+    }
+    await expect(init({ url: [newMysqlUrl(), newMysqlUrl()] })).rejects.toThrow(/--set/)
+    await expect(register({ url: a, business: 'X' })).rejects.toThrow(/every member/)
+  })
+
+  test.each(['drop', 'freeze'])('routes around a member whose connections %s', async (mode) => {
+    const [a, b] = await newSet()
+    const proxy = await proxyTo(a)
+    const url = [proxy.front(a), b]
+    const handle = await (await open({ url })).business('N')
+    const ids = await handle.take(50)
+    proxy.cut(mode)
+    ids.push(...(await handle.take(300)), ...(await cli('take N -n 100', { url })).lines)
+    expect([ids.length, repeatsIn(ids)]).toEqual([450, 0])
+  })
+
+  test('halts one member alone, and advance lifts it', async () => {
+    const url = await newSet()
+    const handle = await (await open({ url })).business('N')
+    const ids = await handle.take(101)
+    await query(url[0], 'UPDATE idgen_sequence SET value = 0')
+    ids.push(...(await handle.take(100)))
+    expect(parities(await handle.take(100)).size).toBe(1)
+    expect((await list({ url }))[0].members.filter((member) => member.halted)).toHaveLength(1)
+    expect((await cli('take N', { url: url[0] })).code).toBe(4)
+    await advance({ url, business: 'N', to: 100_000 })
+    const later = await handle.take(100)
+    expect([parities(later).size, repeatsIn([...ids, ...later])]).toEqual([2, 0])
+  })
+
+  test('grows out of a database that is in use', async () => {
+    const [a, b] = [await makeStore(newMysqlUrl()), newMysqlUrl()]
+    const ids = []
+    let busy = true
+    const load = range(1, 3).map(async () => {
+      const handle = await (await open({ url: a })).business('N')
+      while (busy) ids.push(...(await handle.take(7)))
+    })
+    await expect.poll(() => ids.length).toBeGreaterThan(100)
+    await init({ url: [b, a], set: true })
+    ids.push(...(await cli('take N -n 2000', { url: b })).lines)
+    busy = false
+    await Promise.all(load)
+    expect(repeatsIn(ids)).toBe(0)
+  })
+
+  test('completes any command that was cut off after any of its writes', async () => {
+    const commands = [
+      (url) => init({ url, set: true }),
+      (url) => register({ url, business: 'M', numeric: true }),
+      (url) => alter({ url, business: 'M', format: 'M{seq:9}', step: 3 }),
+      (url) => advance({ url, business: 'N', to: 5000 }),
+    ]
+    for (let writes = 1; writes <= 6; writes++) {
+      const direct = [await makeStore(newMysqlUrl()), await makeStore(newMysqlUrl(), {})]
+      const ids = await (await (await open({ url: direct[0] })).business('N')).take(25)
+      const proxy = await proxyTo(direct[0])
+      for (const command of commands) {
+        let left = writes
+        proxy.onRequest = (text) => {
+          if (!/(UPDATE|INSERT INTO) idgen/.test(text) || --left > 0) return false
+          setTimeout(() => proxy.cut('drop'), 20)
+          return true
+        }
+        await command(direct.map((url) => proxy.front(url))).catch(() => {})
+        proxy.mode = 'pass'
+        await command(direct)
+      }
+      const idgen = await open({ url: direct })
+      ids.push(
+        ...(await (await idgen.business('N')).take(40)),
+        ...(await (await idgen.business('M')).take(20)),
+      )
+      expect([repeatsIn(ids), ids.filter((id) => /^M\d{9}$/.test(id)).length]).toEqual([0, 20])
+      expect((await doctor({ url: direct })).ok).toBe(true)
+    }
+  })
+
+  test('refuses a member that was restored to before the set', async () => {
+    const [a, b] = [await makeStore(newMysqlUrl()), newMysqlUrl()]
+    await init({ url: [a, b], set: true })
+    const handle = await (await open({ url: [a, b] })).business('N')
+    await query(a, "UPDATE idgen_store SET members = ''; UPDATE idgen_sequence SET stride = 1")
+    await expect(handle.take(100)).rejects.toMatchObject(code('WRONG_STORE'))
+    await init({ url: [a, b], set: true })
+    expect(repeatsIn(await handle.take(100))).toBe(0)
+  })
+
+  test('counts every share in capacity, and cannot be redefined once any member has issued', async () => {
+    const url = await newSet({ N: { numeric: true, max: 1000 } })
+    await cli('take N -n 100', { url: url[1] })
+    expect(await capacity({ url })).toMatchObject([{ remaining: '900', usedPercent: 10 }])
+    await expect(alter({ url, business: 'N', format: '{seq}1' })).rejects.toMatchObject(code('REFUSED'))
+    expect((await cli('take N', { url: url[0] })).code).toBe(0)
+  })
+})

@@ -1,0 +1,102 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { describe, inject, onTestFinished } from 'vitest'
+import { SqliteFile } from '../../src/database/sqlite-file.js'
+import { connect, init, list, register } from '../../src/index.js'
+import { MariaDb, newDatabaseUrl, sql } from './mariadb.js'
+import { BIN, start, startService } from './processes.js'
+import { Proxy } from './proxy.js'
+
+export const mysqlUrl = inject('mysqlUrl')
+export const withMysql = describe.skipIf(!mysqlUrl)
+export const withOwnServers = describe.skipIf(!inject('canStartServers'))
+
+/** Runs a suite on the embedded store and on MySQL. It gets a function that gives a new URL. */
+export function onEachStore(suite) {
+  describe('sqlite', () => suite(newSqliteUrl))
+  withMysql('mysql', () => suite(newMysqlUrl))
+}
+
+export function tempFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'idgen-test-'))
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }))
+  return folder
+}
+
+export function newSqliteUrl() {
+  return `sqlite:${join(tempFolder(), 'idgen.db')}`
+}
+
+export function newMysqlUrl() {
+  const url = newDatabaseUrl(mysqlUrl)
+  onTestFinished(() => sql(mysqlUrl, `DROP DATABASE IF EXISTS ${new URL(url).pathname.slice(1)}`))
+  return url
+}
+
+export async function ownServer(flags) {
+  const server = await MariaDb.start(flags)
+  onTestFinished(() => server.remove())
+  return server
+}
+
+export async function proxyTo(url) {
+  const proxy = await Proxy.start(new URL(url).port || 3306)
+  onTestFinished(() => proxy.close())
+  return proxy
+}
+
+/** Makes a store, or a set, with the given businesses. By default it has the numeric `N`. */
+export async function makeStore(url, businesses = { N: { numeric: true, step: 10, maxStep: 10 } }) {
+  await init({ url, set: Array.isArray(url) })
+  for (const [business, settings] of Object.entries(businesses))
+    await register({ url, business, ...settings })
+  return url
+}
+
+export async function open(options) {
+  const idgen = await connect(options)
+  onTestFinished(() => idgen.close())
+  return idgen
+}
+
+export async function service(args, options) {
+  const run = await startService(args, { cwd: tempFolder(), ...options })
+  onTestFinished(() => run.stop('SIGKILL'))
+  return run
+}
+
+/** Runs the real executable. `args` is split on spaces unless it is an array. */
+export function cli(args, { url = [], ...options } = {}) {
+  const flags = [url].flat().flatMap((each) => ['--db', each])
+  const words = Array.isArray(args) ? args : args.split(' ')
+  return start(process.execPath, [BIN, ...words, ...flags], { ...options, cwd: options.cwd ?? tempFolder() })
+    .done
+}
+
+/** Runs SQL behind idgen's back, on either store. */
+export async function query(url, text) {
+  if (!url.startsWith('sqlite:')) return sql(url, text)
+  const file = new SqliteFile({ path: url.slice('sqlite:'.length), create: true, busyTimeoutMs: 5000 })
+  try {
+    return file.query(text).rows
+  } finally {
+    file.close()
+  }
+}
+
+export async function nextOf(url, business = 'N') {
+  return (await list({ url, business }))[0].next
+}
+
+export function range(first, last) {
+  return Array.from({ length: last - first + 1 }, (_, index) => String(first + index))
+}
+
+export function repeatsIn(ids) {
+  return ids.length - new Set(ids).size
+}
+
+export function code(name) {
+  return { code: name }
+}

@@ -1,0 +1,52 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { join } from 'node:path'
+
+export const ROOT = join(import.meta.dirname, '../..')
+export const BIN = join(ROOT, 'bin/idgen.js')
+
+export function program(name) {
+  return join(import.meta.dirname, 'programs', name)
+}
+
+/** The developer's own settings must not reach the process under test. */
+export function cleanEnv(extra = {}) {
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(IDGEN_|DATABASE_URL$|CI$|NO_COLOR$|npm_)/.test(name),
+  )
+  return { ...Object.fromEntries(inherited), ...extra }
+}
+
+/** Starts a process. `done` gives its exit code and everything it printed. */
+export function start(command, args, { env, input, ...options } = {}) {
+  const child = spawn(command, args, { ...options, env: cleanEnv(env) })
+  const run = { child, stdout: '', stderr: '' }
+  child.stdout?.setEncoding('utf8').on('data', (text) => (run.stdout += text))
+  child.stderr?.setEncoding('utf8').on('data', (text) => (run.stderr += text))
+  child.stdin?.on('error', () => {}).end(input)
+  run.done = once(child, 'close').then(([code]) => {
+    return { code, stdout: run.stdout, stderr: run.stderr, lines: run.stdout.split('\n').filter(Boolean) }
+  })
+  return run
+}
+
+/** Starts `idgen serve`, and resolves once it listens. */
+export async function startService(args, options) {
+  const run = start(
+    process.execPath,
+    [BIN, 'serve', ...(args.includes('--port') ? [] : ['--port', '0']), ...args],
+    options,
+  )
+  run.url = await new Promise((resolve, reject) => {
+    run.child.stderr.on('data', () => {
+      const url = /listening on (\S+)/.exec(run.stderr)?.[1]
+      if (url) resolve(url)
+    })
+    void run.done.then(({ stderr }) => reject(new Error(`The service ended: ${stderr}`)))
+  })
+  run.stop = (signal = 'SIGTERM') => {
+    run.child.kill(signal)
+    return run.done
+  }
+  return run
+}

@@ -1,0 +1,61 @@
+import { once } from 'node:events'
+import { connect, createServer } from 'node:net'
+import { freePort } from './ports.js'
+
+/** A loopback TCP proxy that can drop, refuse, delay and redirect connections. */
+export class Proxy {
+  port
+  target
+  /** 'pass', 'drop' (accepts and hangs up) or 'freeze' (accepts and stays silent). */
+  mode = 'pass'
+  delayMs = 0
+  /** Sees what clients send. If it returns true, that connection's replies are lost from then on. */
+  onRequest
+  #sockets = new Set()
+  #server = createServer((client) => this.#serve(client))
+
+  static async start(target) {
+    const proxy = new Proxy()
+    proxy.target = Number(target)
+    proxy.port = await freePort()
+    await once(proxy.#server.listen(proxy.port, '127.0.0.1'), 'listening')
+    return proxy
+  }
+
+  /** `url`, led through this proxy. */
+  front(url) {
+    return Object.assign(new URL(url), { port: this.port }).href
+  }
+
+  cut(mode = this.mode) {
+    this.mode = mode
+    for (const socket of this.#sockets) socket.destroy()
+  }
+
+  close() {
+    this.cut()
+    this.#server.close()
+  }
+
+  #serve(client) {
+    if (this.mode === 'drop') return client.destroy()
+    const server = connect(this.target, '127.0.0.1')
+    let deaf = false
+    for (const [from, to] of [
+      [client, server],
+      [server, client],
+    ]) {
+      const later = (action) => (this.delayMs ? setTimeout(action, this.delayMs) : action())
+      this.#sockets.add(from.setNoDelay())
+      from.on('error', () => {})
+      from.on('data', (data) => {
+        if (from === client && this.onRequest?.(data.toString('latin1'))) deaf = true
+        if (this.mode !== 'freeze' && !(deaf && from === server)) later(() => to.write(data))
+      })
+      from.on('close', () => {
+        this.#sockets.delete(from)
+        later(() => to.destroy())
+      })
+    }
+  }
+}
