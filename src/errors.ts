@@ -61,8 +61,8 @@ export function quoted(value: unknown): string {
 /** Text that is safe on a terminal or in a log: no credentials of a URL, no control characters. */
 export function printable(text: string): string {
   return text
-    .replace(/(:\/\/[^\s:/@]{0,256}:)(?!\d+(?:\/[^\s@]*)?(?:\s|$))[^\n]{0,512}@/g, '$1***@')
-    .replace(/([?&](?:password|pwd|token)=)[^\s&]+/gi, '$1***')
+    .replace(/(:\/\/[^\s:/]{0,256}:)(?!\d+(?:\/[^\s@]*)?(?:\s|$))[^\n]{0,512}@/g, '$1***@')
+    .replace(/((?:password|pwd|token)=)[^\s&]+/gi, '$1***')
     .replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
       return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
     })

@@ -56,6 +56,7 @@ export class Generator implements Idgen {
   constructor(options: GeneratorOptions) {
     this.#options = options
     this.#label = options.source.label ?? 'the source'
+    // Any number of businesses may be opening at once.
     setMaxListeners(0, this.#stopped.signal)
   }
 

@@ -6,7 +6,7 @@ import { resumePoint } from '../store/rewind-guard.js'
 import type { Changes, SequenceRow } from '../store/sequence-row.js'
 import { readColumnBounds } from './column-bounds.js'
 import { type BusinessInfo, describe, isHalted } from './list.js'
-import { type Member, requireWhole, withLocks, withMembers } from './members.js'
+import { type Member, requireWhole, setSizeOf, withLocks, withMembers } from './members.js'
 import { changeRow, requireRows, type Rows } from './rows.js'
 
 export interface AdvanceSettings {
@@ -41,8 +41,17 @@ export async function advanceOn(members: Member[], settings: AdvanceSettings): P
   const name = toBusinessName(settings.business)
   const before = await requireRows(members, name)
   // A halt can be lifted while another member is down.
-  if (!isHalted(before)) requireWhole(members)
+  if (!isHalted(before)) requireWhole(members, setSizeOf(members))
   const target = await targetOf(members, before, settings)
+  const { ceiling } = before[0]
+  // A business that was halted at its ceiling can only become an exhausted one.
+  if (target > (isHalted(before) ? ceiling + 1n : ceiling)) {
+    throw new IdgenError(
+      'REFUSED',
+      `${target} is past the ceiling of ${name}, ${ceiling}.`,
+      'Raise that first with `idgen alter`.',
+    )
+  }
   const decide = (row: SequenceRow): Changes => changesFor(row, target, settings.force ?? false)
   before.forEach(decide)
   for (const { connection } of members) await changeRow(connection, name, decide)
@@ -69,15 +78,8 @@ async function targetOf(members: Member[], rows: Rows, { to, by, above }: Advanc
 }
 
 function changesFor(row: SequenceRow, target: bigint, force: boolean): Changes {
-  const { name, ceiling, haltMark } = row
+  const { name, haltMark } = row
   const wasHalted = haltMark > 0n
-  if (target > (wasHalted ? ceiling + 1n : ceiling)) {
-    throw new IdgenError(
-      'REFUSED',
-      `${target} is past the ceiling of ${name}, ${ceiling}.`,
-      'Raise that first with `idgen alter`.',
-    )
-  }
   const { known, margin, next } = resumePoint(row)
   if (wasHalted && target <= known) {
     throw new IdgenError(

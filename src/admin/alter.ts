@@ -41,7 +41,9 @@ export async function alter(options: AlterOptions): Promise<BusinessInfo> {
   return withWholeStore(options, async (members) => {
     const rows = await requireRows(members, name)
     const target = applySettings(rows[0], options)
-    const start = options.start === undefined ? undefined : startOf(options, target.ceiling)
+    // An interrupted change of start has reached the first member, if any.
+    const unfinished = rows.every((row) => row.paused) ? rows[0].value + 1n : undefined
+    const start = options.start === undefined ? unfinished : startOf(options, target.ceiling)
     const redefines = start !== undefined || rows.some((row) => redefinition(row, target).length > 0)
     const decide = (row: SequenceRow): Changes => {
       if (redefines && isUsed(row)) throw tooLate(row, redefinition(row, target))

@@ -84,9 +84,10 @@ async function mysqlBounds(
   const bits = BITS[String(rows[0].kind)]
   if (!bits) throw notInteger(column, `is ${rows[0].type}`)
   // MySQL 8 caches information_schema's AUTO_INCREMENT for a day; SHOW CREATE TABLE gives the real one.
-  const created = String((await connection.query(`SHOW CREATE TABLE ${table}`)).rows[0]?.['Create Table'])
+  const created = (await connection.query(`SHOW CREATE TABLE ${table}`)).rows[0]?.['Create Table']
+  if (typeof created !== 'string') throw notInteger(column, 'is in a view, which hides its AUTO_INCREMENT')
   return {
-    next: BigInt(/^\) ENGINE=\w+ AUTO_INCREMENT=(\d+)/m.exec(created)?.[1] ?? 1),
+    next: BigInt(/^\)[^']*? AUTO_INCREMENT=(\d+)/m.exec(created)?.[1] ?? 1),
     ceiling: 2n ** (String(rows[0].type).includes('unsigned') ? bits : bits - 1n) - 1n,
   }
 }
@@ -107,7 +108,7 @@ async function sqliteBounds(connection: Connection, column: Column): Promise<Col
 function notInteger({ table, name }: Column, problem: string): IdgenError {
   return new IdgenError(
     'INVALID_INPUT',
-    `--above needs an integer column, but ${table}.${name} ${problem}.`,
+    `--above needs a table's integer column, but ${table}.${name} ${problem}.`,
     'Give the number yourself with --start or --to.',
   )
 }

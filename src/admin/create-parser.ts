@@ -1,4 +1,4 @@
-import type { StoreOptions } from '../database/address.js'
+import { splitUrls, type StoreOptions } from '../database/address.js'
 import { IdParser } from '../format/id-parser.js'
 import { type Integer, toInteger } from '../input/integer.js'
 import { loadBusinesses } from './list.js'
@@ -13,7 +13,12 @@ export interface ParserOptions extends StoreOptions {
 /** A parser for the IDs of registered businesses. It claims nothing. */
 export async function createParser(options: ParserOptions): Promise<IdParser> {
   const shards = options.shards === undefined ? undefined : toInteger(options.shards, '--shards', 1, 1e9)
-  const businesses = await loadBusinesses(options, options.business === undefined ? [] : [options.business])
+  const names = options.business === undefined ? [] : [options.business]
+  // Any one member of a set has every definition.
+  const attempts = splitUrls(options.url).map((url) => loadBusinesses({ ...options, url }, names))
+  const businesses = await Promise.any(attempts).catch((error: AggregateError) =>
+    Promise.reject(error.errors[0]),
+  )
   return new IdParser(
     businesses.map((rows) => rows[0]),
     shards,

@@ -1,9 +1,9 @@
 import { IdgenError } from '../errors.js'
 import { readRows } from '../store/sequence-row.js'
-import { sameDatabase } from '../store/store-row.js'
-import { identify, type Member, requireOneSet, withLocks } from './members.js'
+import { sameDatabase, writeMembers } from '../store/store-row.js'
+import { type Member, withLocks } from './members.js'
 import { findRows } from './rows.js'
-import { completeShares } from './shares.js'
+import { narrow, type NewRow, spread } from './shares.js'
 
 /** Makes databases one set. Every step is safe to stop after, and a repeat does the rest. */
 export async function formSet(listed: Member[]): Promise<void> {
@@ -15,16 +15,17 @@ export async function formSet(listed: Member[]): Promise<void> {
     const names = await Promise.all(members.map(businessesOn))
     const inUse = members.filter((_, index) => names[index]?.length)
     const order = chooseOrder(members, inUse)
-    // The first member goes last: until then it is an ordinary database, and the others refuse to work alone.
-    for (const id of order.toReversed()) {
-      const { connection } = members.find((member) => member.store.member === id) as Member
-      await connection.query('UPDATE idgen_store SET members = ? WHERE id = 1', [order.join(' ')])
-    }
-    const set = requireOneSet(await identify(members.map((member) => member.connection)))
+    const set = order.map((id) => members.find((member) => member.store.member === id) as Member)
+    // The newcomers learn of the set first, so that they refuse to work alone.
+    for (const { connection } of set.slice(1)) await writeMembers(connection, order)
+    const starts: NewRow[] = []
     for (const name of new Set(names.flat())) {
       const rows = await findRows(set, name)
-      if (rows) await completeShares(set, rows)
+      if (rows) starts.push(await narrow(set, rows))
     }
+    // The first member learns of it once its rows are narrowed, since a member refuses any that is not.
+    for (const { connection } of set.slice(0, 1)) await writeMembers(connection, order)
+    for (const row of starts) await spread(set, row)
   })
 }
 
@@ -37,7 +38,10 @@ function chooseOrder(members: Member[], inUse: Member[]): string[] {
   const ids = members.map((member) => member.store.member)
   const recorded = members.map((member) => member.store.members).filter((list) => list.length > 0)
   const order = recorded[0] ?? [...new Set([...inUse.map((member) => member.store.member), ...ids])]
-  if (recorded.some((list) => `${list}` !== `${order}`) || `${order.toSorted()}` !== `${ids.toSorted()}`) {
+  if (
+    recorded.some((list) => list.join() !== order.join()) ||
+    order.toSorted().join() !== ids.toSorted().join()
+  ) {
     throw new IdgenError(
       'REFUSED',
       'One of these databases already belongs to a set with other members, and membership cannot change.',

@@ -6,7 +6,7 @@ import { type Amount, toAmount } from '../input/amount.js'
 import { readSchemaStatus } from '../schema/schema-status.js'
 import { readServerSafety, refuseUnsafe } from '../store/server-safety.js'
 import { formSet } from './form-set.js'
-import { identify, requireOneSet, withConnections } from './members.js'
+import { identify, requireOneSet, setSizeOf, withConnections } from './members.js'
 
 export interface InitOptions extends StoreOptions {
   /** Seconds to wait for a database that is still starting. */
@@ -71,7 +71,7 @@ async function initAll(
   }
   if (options.set) await formSet(await identify(connections))
   const members = requireOneSet(await identify(connections))
-  return { databases, members: members[0]?.store.members.length || 1 }
+  return { databases, members: setSizeOf(members) || 1 }
 }
 
 function notYetASet(): IdgenError {

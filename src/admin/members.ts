@@ -41,7 +41,7 @@ export function withWholeStore<T>(
   work: (members: Member[]) => Promise<T>,
 ): Promise<T> {
   return withMembers(options, (members) =>
-    withLocks(members, (locked) => work(requireWhole(requireOneSet(locked)))),
+    withLocks(members, (locked) => work(requireWhole(requireOneSet(locked), setSizeOf(locked)))),
   )
 }
 
@@ -75,9 +75,8 @@ export function requireOneSet(members: Member[]): Member[] {
   return members.toSorted((a, b) => shareOf(a) - shareOf(b))
 }
 
-export function requireWhole(members: Member[]): Member[] {
-  const size = members[0]?.store.members.length ?? 0
-  if (members.length >= size) return members
+export function requireWhole<T>(listed: T[], size: number): T[] {
+  if (listed.length >= size) return listed
   throw new IdgenError(
     'INVALID_SETTINGS',
     `This store is a set of ${size} databases, and the change must reach them all.`,
@@ -85,6 +84,11 @@ export function requireWhole(members: Member[]): Member[] {
   )
 }
 
-export function shareOf({ store }: Member): number {
+/** 0 for a database on its own. */
+export function setSizeOf([member]: Member[]): number {
+  return member?.store.members.length ?? 0
+}
+
+function shareOf({ store }: Member): number {
   return Math.max(0, store.members.indexOf(store.member))
 }

@@ -1,10 +1,10 @@
 import { parseAddresses, type StoreOptions } from '../database/address.js'
-import type { Connection } from '../database/database.js'
+import { type Connection, queryIfTableExists } from '../database/database.js'
 import { openDatabase } from '../database/open-database.js'
 import { hasCode } from '../errors.js'
 import type { DownOptions } from '../schema/migrator.js'
 import { readSchemaStatus, type SchemaStatus, statusOf } from '../schema/schema-status.js'
-import { withConnections } from './members.js'
+import { requireWhole, withConnections } from './members.js'
 
 export type MigrationStatus = SchemaStatus & { database: string }
 
@@ -32,7 +32,12 @@ export async function migrateDown(
 ): Promise<{ database: string; undone: string[] }[]> {
   const migrator = await import('../schema/migrator.js')
   return withConnections(options, async (connections) => {
-    if (!options.force) for (const connection of connections) await migrator.refuseUsedCounters(connection)
+    for (const connection of options.force ? [] : connections) {
+      await migrator.refuseUsedCounters(connection)
+      // A set cannot take back a member that has lost its tables.
+      const [store] = await queryIfTableExists(connection, 'SELECT members FROM idgen_store')
+      requireWhole(connections, String(store?.members ?? '').split(' ').length)
+    }
     const results = []
     for (const connection of connections) {
       results.push({ database: connection.label, undone: await migrator.migrateDown(connection, options) })

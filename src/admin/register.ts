@@ -20,7 +20,7 @@ import { type ColumnBounds, parseColumn, readColumnBounds } from './column-bound
 import { type BusinessInfo, describe } from './list.js'
 import { withWholeStore } from './members.js'
 import { findRows, requireRows, type Rows } from './rows.js'
-import { completeShares, insertRow, type NewRow } from './shares.js'
+import { narrow, type NewRow, spread } from './shares.js'
 
 export interface RegisterSettings extends BusinessSettings {
   business: string
@@ -49,11 +49,11 @@ export async function register(options: StoreOptions & RegisterSettings): Promis
       options.above === undefined ? undefined : await readColumnBounds(members, options.above, wanted.format)
     if (existing) {
       refuseConflict(existing, wanted, bounds)
-      await completeShares(members, existing)
+      await spread(members, await narrow(members, existing))
     } else {
       const row = bounds ? fitColumn(wanted, bounds, options) : wanted
       for (const { connection } of members) await refuseCollision(connection, row)
-      for (const member of members) await insertRow(member, members, row)
+      await spread(members, row)
     }
     const rows = await requireRows(members, name)
     const [row] = rows
@@ -69,7 +69,7 @@ export async function register(options: StoreOptions & RegisterSettings): Promis
 
 export function toNewRow(settings: RegisterSettings): NewRow {
   const described = applySettings(defaultsFor(toBusinessName(settings.business)), settings)
-  return { ...described, value: startOf(settings, described.ceiling) - 1n, floor: 0n }
+  return { ...described, value: startOf(settings, described.ceiling) - 1n, floor: 0n, haltMark: 0n }
 }
 
 function fitColumn(wanted: NewRow, bounds: ColumnBounds, { above, max }: RegisterSettings): NewRow {
@@ -103,10 +103,11 @@ function refuseConflict(rows: Rows, wanted: NewRow, bounds: ColumnBounds | undef
       `Repeat its settings (see \`idgen list ${row.name}\`), or choose another name.`,
     )
   }
-  // A table holds the numbers of every member, so only the foremost has to be past it.
   const values = rows.map((each) => each.value)
   const needed = largest(wanted.value + 1n, bounds?.next ?? 0n)
-  if (smallest(...values) >= wanted.value && largest(...values) + 1n >= needed) return
+  // Once adopted, a table fills with the numbers of every member, so only the foremost can be past it.
+  const reached = rows.every((each) => each.floor > 0n) ? largest(...values) : smallest(...values)
+  if (smallest(...values) >= wanted.value && reached + 1n >= needed) return
   throw new IdgenError(
     'CONFLICT',
     `${row.name} is already registered, and its counter is below ${needed}.`,

@@ -1,59 +1,55 @@
 import type { Param } from '../database/database.js'
 import { largest } from '../input/integer.js'
-import { halted } from '../store/rewind-guard.js'
-import { definitionOf, readRow, toColumns } from '../store/sequence-row.js'
+import { resumePoint } from '../store/rewind-guard.js'
+import { definitionOf, readRow, type SequenceRow, toColumns } from '../store/sequence-row.js'
 import type { Described } from './business-settings.js'
 import { footprintOf } from './collision.js'
-import { type Member, shareOf } from './members.js'
-import { changeRow, type Rows } from './rows.js'
+import type { Member } from './members.js'
+import { changeRow, isUsed, type Rows } from './rows.js'
 
-export type NewRow = Described & { value: bigint; floor: bigint }
+export type NewRow = Described & Pick<SequenceRow, 'value' | 'floor' | 'haltMark'>
 
 export function insertColumns(
   row: NewRow,
   stride: number,
   share: number,
 ): { columns: string[]; params: Param[] } {
-  const { value, floor, description } = row
-  return toColumns({
-    ...definitionOf(row),
-    value,
-    floor,
-    description,
-    footprint: footprintOf(row),
-    stride,
-    share,
-  })
+  const { value, floor, haltMark, description } = row
+  const footprint = footprintOf(row)
+  return toColumns({ ...definitionOf(row), value, floor, haltMark, description, footprint, stride, share })
 }
 
-export async function insertRow(member: Member, members: Member[], row: NewRow): Promise<void> {
-  const { columns, params } = insertColumns(row, members.length, shareOf(member))
-  const sql = `INSERT INTO idgen_sequence (${columns.join(', ')}) VALUES (${params.map(() => '?').join(', ')})`
-  await member.connection.query(sql, params)
+/** Gives `row` to each member that lacks its business. `members` is the whole store, in order of share. */
+export async function spread(members: Member[], row: NewRow): Promise<void> {
+  for (const [share, { connection }] of members.entries()) {
+    if (await readRow(connection, row.name)) continue
+    const { columns, params } = insertColumns(row, members.length, share)
+    const sql = `INSERT INTO idgen_sequence (${columns.join(', ')}) VALUES (${params.map(() => '?').join(', ')})`
+    await connection.query(sql, params)
+  }
 }
 
 /**
- * Gives every member its share of a business that some of them have. A row that still owns every number is
- * narrowed first, and only then do the others start, above its value: what it gave out before stays its own.
+ * Cuts a row that still owns every number down to its share, and gives the row to `spread` afterwards: it
+ * starts above the value at that commit, so what was given out before stays with its owner.
  */
-export async function completeShares(members: Member[], rows: Rows): Promise<void> {
+export async function narrow(members: Member[], rows: Rows): Promise<NewRow> {
   const { name } = rows[0]
   const stride = members.length
-  if (rows.length === stride && rows.every((row) => row.stride === stride)) return
-  let value = largest(...rows.map((row) => row.value))
-  const missing: Member[] = []
-  for (const member of members) {
-    if (!(await readRow(member.connection, name))) {
-      missing.push(member)
-      continue
-    }
-    const narrowed = await changeRow(member.connection, name, (row) => {
-      if (row.haltMark > 0n) throw halted(row, member.label)
-      return row.stride === stride
-        ? undefined
-        : { stride, share: shareOf(member), value: largest(value, row.value) }
-    })
-    value = largest(value, narrowed.value)
+  // If a share is in use already, a member that lags behind it may have been restored from an old backup,
+  // and has forgotten what it issued.
+  const safeValue = (row: SequenceRow): bigint =>
+    row.stride > 1 && isUsed(row) ? resumePoint(row).next - 1n : row.value
+  let value = largest(...rows.map(safeValue))
+  for (const [share, { connection }] of members.entries()) {
+    const found = await readRow(connection, name)
+    if (!found || found.row.stride === stride || stride === 1) continue
+    const narrowed = await changeRow(connection, name, (row) => ({
+      stride,
+      share,
+      value: largest(value, row.value),
+    }))
+    value = narrowed.value
   }
-  for (const member of missing) await insertRow(member, members, { ...rows[0], value })
+  return { ...rows[0], value, haltMark: largest(...rows.map((row) => row.haltMark)) }
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from 'node:fs'
+import { lstatSync, readFileSync, statSync } from 'node:fs'
 import { IdgenError } from '../errors.js'
 
 export const EMBEDDED_URL = 'sqlite:idgen.db'
@@ -22,13 +22,14 @@ export class Environment {
 
   static async load(): Promise<Environment> {
     // A folder of that name is often a Python environment.
-    if (!existsSync('.env') || statSync('.env').isDirectory()) return new Environment({})
-    const { parse } = await import('dotenv')
+    if (!lstatSync('.env', { throwIfNoEntry: false }) || statSync('.env').isDirectory())
+      return new Environment({})
+    const { default: dotenv } = await import('dotenv')
     const text = readFileSync('.env', 'utf8')
     // Taking an unreadable file for an empty one would fall back to another store.
     if (text.includes('\0'))
       throw new IdgenError('INVALID_SETTINGS', '.env is not UTF-8 text.', 'Save it as UTF-8.')
-    return new Environment(parse(text))
+    return new Environment(dotenv.parse(text))
   }
 
   /** An empty variable is usually a secret that did not reach the job, so it is never taken as unset. */

@@ -14,7 +14,7 @@ export function buildProgram(execute: (run: Run) => Promise<void>): Command {
     .option(
       '--db <url>',
       'mysql://, sqlite:PATH or http://; repeat for a set (default: IDGEN_DATABASE_URL, DATABASE_URL, sqlite:idgen.db)',
-      (url, earlier: string[] = []) => [...earlier, url],
+      (url, earlier: string[] | undefined) => [...(earlier ?? []), url],
     )
     .option('--json', 'print JSON')
     .exitOverride()

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path'
 import { IdgenError } from '../errors.js'
+import { isLoopback } from '../input/loopback.js'
 import { readTlsOptions, type TlsOptions } from './tls-options.js'
 
 export interface MysqlAddress {
@@ -12,6 +13,8 @@ export interface MysqlAddress {
   password: string
   database: string
   tls: TlsOptions | undefined
+  /** MySQL 8's login without TLS. Off the machine it could give the password away, so it has to be asked for. */
+  allowPublicKeyRetrieval: boolean
 }
 
 export interface SqliteAddress {
@@ -36,26 +39,29 @@ export interface StoreOptions {
   password?: string | undefined
 }
 
-export const MAX_MEMBERS = 16
+const MAX_MEMBERS = 16
 
 const SOCKET_KEYS = ['socket', 'socketpath', 'unixsocket']
-const EXAMPLE = 'Use mysql://USER:PASSWORD@HOST:PORT/DATABASE, sqlite:PATH or http://HOST:PORT.'
+const EXAMPLE = 'Use mysql://USER@HOST:PORT/DATABASE, sqlite:PATH or http://HOST:PORT.'
 
 /** Errors never repeat a URL: in a malformed one there is no telling which part is the password. */
 export function parseAddresses(options: StoreOptions): Address[] {
-  const texts = [options?.url ?? ''].flat().flatMap((text) => {
-    return String(text)
-      .trim()
-      .split(/[\s,]\s*(?=[a-z][\w+]*:\/\/|sqlite:)/i)
-  })
-  if (texts.length === 0 || texts.length > MAX_MEMBERS)
-    throw invalid(`Give 1 to ${MAX_MEMBERS} database URLs.`)
-  const addresses = texts.map((text) => parseAddress(text.trim(), options?.password))
+  const addresses = splitUrls(options?.url).map((text) => parseAddress(text.trim(), options?.password))
   const kinds = new Set(addresses.map((address) => address.kind))
   if (addresses.length > 1 && (kinds.size > 1 || kinds.has('sqlite'))) {
     throw invalid('Several URLs must be all MySQL servers of one set, or all instances of the service.')
   }
   return addresses
+}
+
+export function splitUrls(url: StoreOptions['url'] = ''): string[] {
+  const texts = [url].flat().flatMap((text) =>
+    String(text)
+      .trim()
+      .split(/[\s,]\s*(?=[a-z][\w+]*:\/\/|sqlite:)/i),
+  )
+  if (texts.length > 0 && texts.length <= MAX_MEMBERS) return texts
+  throw invalid(`Give 1 to ${MAX_MEMBERS} database URLs.`)
 }
 
 function parseAddress(text: string, password: string | undefined): Address {
@@ -93,6 +99,16 @@ function parseMysql(url: URL, password: string | undefined): MysqlAddress {
   const param = (...keys: string[]): string | undefined => params.find(([key]) => keys.includes(key))?.[1]
   const database = decode(url.pathname.replace(/^\/|\/$/g, ''))
   if (!database) throw invalid('The database URL names no database.', EXAMPLE)
+  // An option behind the wrong separator would be shown as part of the name, or leave TLS off.
+  if (
+    /[=&;]/.test(database) ||
+    params.some(([key, value]) => key !== 'password' && /[?;]\s*[\w-]+=/.test(value))
+  ) {
+    throw invalid(
+      'The options in the database URL are wrongly separated.',
+      'Put "?" before the first and "&" between.',
+    )
+  }
   const socketPath = param(...SOCKET_KEYS)
   const port = Number(url.port || 3306)
   const place = socketPath ? `/${database}?socket=${socketPath}` : `${url.hostname}:${port}/${database}`
@@ -107,6 +123,8 @@ function parseMysql(url: URL, password: string | undefined): MysqlAddress {
     password: password ?? (decode(url.password) || (param('password') ?? '')),
     database,
     tls: readTlsOptions(params),
+    allowPublicKeyRetrieval:
+      isLoopback(url.hostname) || /^(true|1)$/i.test(param('allowpublickeyretrieval') ?? ''),
   }
 }
 

@@ -23,6 +23,8 @@ const MAX_AGE_MS = 30_000
 
 /** Lends out a few connections. One whose borrower stops waiting is destroyed, never reused. */
 export class ConnectionPool {
+  /** Goes up at each sign of life from the server. */
+  replies = 0
   readonly #options: PoolOptions
   readonly #idle: Slot[] = []
   readonly #lent = new Set<Connection>()
@@ -91,7 +93,7 @@ export class ConnectionPool {
   async #open(signal: AbortSignal): Promise<Slot> {
     const { database, clock, vet } = this.#options
     if (this.#closed) throw new IdgenError('CLOSED', `The connection to ${database.label} has been closed.`)
-    const connection = await database.connect({ signal })
+    const connection = await database.connect({ signal, onReply: () => this.replies++ })
     await this.#guard(connection, signal, vet).catch((error: unknown) => {
       connection.close()
       throw error
@@ -123,7 +125,7 @@ export class ConnectionPool {
     try {
       return await work(connection)
     } catch (error) {
-      if (hasCode(error, 'FAILED', 'NOT_INITIALIZED')) close()
+      if (hasCode(error, 'FAILED', 'NOT_INITIALIZED', 'UNREACHABLE')) close()
       throw error
     } finally {
       this.#lent.delete(connection)

@@ -26,6 +26,8 @@ export interface Connection {
 export interface ConnectOptions {
   /** Makes a background connection: it is abandoned with the signal, and keeps no process alive. */
   signal?: AbortSignal
+  /** Called at each sign of life from the server. */
+  onReply?: () => void
   /** Creates the database if it is missing. Only `init` may. */
   create?: boolean | undefined
 }

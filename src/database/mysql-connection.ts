@@ -2,6 +2,7 @@ import { createConnection, isIP, type Socket } from 'node:net'
 import mysql from 'mysql2'
 import { systemClock } from '../engine/clock.js'
 import { noAnswer } from '../engine/deadline.js'
+import { ignore } from '../engine/events.js'
 import { hasCode, IdgenError } from '../errors.js'
 import type { MysqlAddress } from './address.js'
 import {
@@ -25,20 +26,21 @@ const SESSION = `SET SESSION autocommit = 1, sql_mode = 'STRICT_ALL_TABLES,NO_EN
 
 export async function connectMysql(address: MysqlAddress, options: ConnectOptions): Promise<Connection> {
   try {
-    return await open(address, options.signal)
+    return await open(address, options)
   } catch (error) {
     if (!options.create || !hasCode(error, 'NOT_INITIALIZED')) throw error
   }
-  const server = await open({ ...address, database: '' }, options.signal)
+  const server = await open({ ...address, database: '' }, options)
   await server
     .query(`CREATE DATABASE IF NOT EXISTS ${quoteName(address.database)}`)
     .finally(() => server.close())
-  return open(address, options.signal)
+  return open(address, options)
 }
 
-async function open(address: MysqlAddress, signal: AbortSignal | undefined): Promise<Connection> {
+async function open(address: MysqlAddress, options: ConnectOptions): Promise<Connection> {
+  const { signal } = options
   signal?.throwIfAborted()
-  const connection = new MysqlConnection(address, !signal)
+  const connection = new MysqlConnection(address, options)
   const close = (): void => connection.close()
   signal?.addEventListener('abort', close)
   try {
@@ -59,13 +61,15 @@ class MysqlConnection implements Connection {
   readonly #socket: Socket
   readonly #driver: mysql.Connection
   readonly #keepAlive: boolean
+  readonly #onReply: () => void
   readonly #pending = new Set<(error: IdgenError) => void>()
   #failure: IdgenError | undefined
 
-  constructor(address: MysqlAddress, keepAlive: boolean) {
+  constructor(address: MysqlAddress, { signal, onReply = ignore }: ConnectOptions) {
     const { host, port, socketPath, user, password, database, tls } = address
     this.label = address.label
-    this.#keepAlive = keepAlive
+    this.#keepAlive = !signal
+    this.#onReply = onReply
     // Whoever waits holds a timer, so the socket need never keep the process alive.
     this.#socket = createConnection(socketPath ? { path: socketPath } : { host, port, noDelay: true }).unref()
     // mysql2 gives TLS no name for an IP host, and Node then checks "localhost" unless the socket has one.
@@ -73,6 +77,8 @@ class MysqlConnection implements Connection {
     this.#driver = mysql.createConnection({
       stream: this.#socket,
       host,
+      socketPath,
+      allowPublicKeyRetrieval: address.allowPublicKeyRetrieval,
       user,
       password,
       database,
@@ -89,6 +95,8 @@ class MysqlConnection implements Connection {
         verifyIdentity: tls.verify,
       },
     })
+    this.#socket.on('connect', onReply).on('data', onReply)
+    this.#driver.on('connect', onReply)
     this.#driver.on('error', (error) => this.#destroy(translateMysqlError(error, this.label)))
     this.#driver.on('end', () => this.#destroy(this.#lost()))
   }
@@ -111,6 +119,8 @@ class MysqlConnection implements Connection {
       this.#pending.add(finish)
       this.#driver.query(sql, [...params], (error, answer) => {
         const outcome = error ? translateMysqlError(error, this.label) : this.#toResult(answer)
+        // Under TLS the socket's own events go quiet.
+        if (!error) this.#onReply()
         finish(outcome)
         if (hasCode(outcome, 'UNREACHABLE', 'UNSAFE_SERVER')) this.#destroy(outcome)
       })

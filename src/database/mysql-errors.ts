@@ -28,9 +28,16 @@ export function translateMysqlError(error: unknown, label: string): IdgenError {
   const kind = KINDS.find(([, serverErrors]) => serverErrors.includes(errno))
   if (kind) return new IdgenError(kind[0], `${label} answered: ${message}.`, kind[2])
   if (errno >= 1000) return new IdgenError('FAILED', `${label} answered: ${message}.`)
+  if (message.includes('allowPublicKeyRetrieval')) {
+    return new IdgenError(
+      'INVALID_SETTINGS',
+      `${label} wants a login that, without TLS, could give the password away.`,
+      'Add ssl-ca=FILE to the URL, or on a network that you trust allowPublicKeyRetrieval=true.',
+    )
+  }
   if (code.startsWith('AUTH_'))
     return new IdgenError('ACCESS_DENIED', `Cannot log in to ${label}: ${message}.`)
-  if (code.startsWith('HANDSHAKE_') && !/disconnected|ECONNRESET|EPIPE/.test(message)) {
+  if (/^(HANDSHAKE|ERR_OSSL|ERR_SSL)_/.test(code) && !/disconnected|ECONNRESET|EPIPE/.test(message)) {
     return new IdgenError(
       'INVALID_SETTINGS',
       `TLS to ${label} failed: ${message}.`,

@@ -1,6 +1,6 @@
 import { subjectOf } from '../admin/capacity.js'
 import { readBusinesses } from '../admin/list.js'
-import type { Member } from '../admin/members.js'
+import { type Member, setSizeOf } from '../admin/members.js'
 import { toPlan } from '../capacity/plan.js'
 import { buildReports } from '../capacity/report.js'
 import { judge, summarize } from '../capacity/verdict.js'
@@ -83,7 +83,7 @@ export async function checkHeadroom(members: Member[]): Promise<Outcome> {
 }
 
 export async function checkShares(members: Member[]): Promise<Outcome> {
-  const size = members[0]?.store.members.length ?? 0
+  const size = setSizeOf(members)
   const unfinished = (await readBusinesses(members, [])).find((rows) => {
     return rows.length < members.length || rows.some((row) => row.stride !== size || row.paused)
   })

@@ -1,4 +1,4 @@
-import { identify, type Member, requireOneSet } from '../admin/members.js'
+import { identify, type Member, requireOneSet, setSizeOf } from '../admin/members.js'
 import { parseAddresses, type StoreOptions } from '../database/address.js'
 import type { Connection, Database } from '../database/database.js'
 import { openDatabase } from '../database/open-database.js'
@@ -29,7 +29,7 @@ export async function doctor(options: StoreOptions): Promise<DoctorResult> {
   const findings = exams.flatMap((exam) => exam.findings)
   const members = exams.flatMap((exam) => exam.member ?? [])
   const run = recorder(findings, databases.length > 1 ? 'the set' : (databases[0]?.label ?? ''))
-  if (members.length > 1 || members[0]?.store.members.length)
+  if (members.length > 1 || setSizeOf(members) > 0)
     await run('set', () => checkShares(requireOneSet(members)))
   if (members.length > 0) await run('headroom', () => checkHeadroom(members))
   for (const { connection } of exams) connection?.close()

@@ -9,14 +9,16 @@ export interface Deadline {
   /** Ends the wait early. */
   signal?: AbortSignal | undefined
   keepAlive?: boolean
+  /** With this, the time starts afresh whenever the count has changed, so it limits silence alone. */
+  progress?: () => number
 }
 
-/** A timer this late means that we were not running, so the other side has had no fair chance. */
-const STALL_MS = 100
+/** Time is counted in ticks, so that a pause of this process, however long, costs the other side only one. */
+const TICKS = 5
 
 /** Runs `work`, and rejects at the deadline even if `work` ignores its signal. */
 export function withDeadline<T>(deadline: Deadline, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const { clock, timeoutMs, label, signal, keepAlive } = deadline
+  const { clock, timeoutMs, label, signal, keepAlive, progress } = deadline
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted()
     const controller = new AbortController()
@@ -30,16 +32,16 @@ export function withDeadline<T>(deadline: Deadline, work: (signal: AbortSignal) 
       controller.abort(reason)
     }
     const onAbort = (): void => abort(signal?.reason)
-    const expire = (): void => abort(noAnswer(label, timeoutMs))
-    const dueAt = clock.elapsed() + timeoutMs
-    let cancel = clock.after(
-      timeoutMs,
-      () => {
-        if (clock.elapsed() - dueAt < STALL_MS) expire()
-        else cancel = clock.after(timeoutMs, expire, keepAlive)
-      },
-      keepAlive,
-    )
+    let heard = progress?.()
+    let ticksLeft = TICKS
+    const tick = (): void => {
+      const before = heard
+      heard = progress?.()
+      ticksLeft = heard === before ? ticksLeft - 1 : TICKS
+      if (ticksLeft === 0) abort(noAnswer(label, timeoutMs))
+      else cancel = clock.after(timeoutMs / TICKS, tick, keepAlive)
+    }
+    let cancel = clock.after(timeoutMs / TICKS, tick, keepAlive)
     signal?.addEventListener('abort', onAbort)
     void (async () => work(controller.signal))().then(resolve, reject).finally(finish)
   })

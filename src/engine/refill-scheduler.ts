@@ -1,4 +1,4 @@
-import { type IdgenError, isTransient, toIdgenError } from '../errors.js'
+import { type IdgenError, toIdgenError } from '../errors.js'
 import { backoffMs, type Clock } from './clock.js'
 import { withDeadline } from './deadline.js'
 
@@ -47,14 +47,14 @@ export class RefillScheduler<T> {
       this.#failures = 0
     } catch (error) {
       if (signal.aborted) return
-      // A firm refusal does not lengthen the pause, so that the next caller hears it quickly too.
-      this.#failures = isTransient(error) ? this.#failures + 1 : 1
+      fail(toIdgenError(error))
+      // If the failure has ended the demand, the next caller should not have to sit out a long pause.
+      this.#failures = this.#options.wanted() ? this.#failures + 1 : 1
       this.#pausing = true
       clock.after(backoffMs(clock, this.#failures), () => {
         this.#pausing = false
         void this.kick()
       })
-      fail(toIdgenError(error))
     } finally {
       this.#attempt = undefined
     }

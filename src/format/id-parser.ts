@@ -25,6 +25,7 @@ export class IdParser {
   readonly #byStem = new Map<string, Reader[]>()
   readonly #stemLengths: number[]
   readonly #expected: string
+  readonly #shards: number | undefined
 
   constructor(definitions: Definition[], shards?: number) {
     for (const definition of definitions) {
@@ -35,6 +36,7 @@ export class IdParser {
       this.#byStem.set(key, readers)
     }
     this.#stemLengths = [...new Set([...this.#byStem.keys()].map((key) => key.length))]
+    this.#shards = shards
     const only = definitions.length === 1 ? definitions[0] : undefined
     if (only) refuseUnsuitedShards(only, shards)
     this.#expected = only ? `${only.name}, whose format is ${only.format}` : 'any registered business'
@@ -59,6 +61,7 @@ export class IdParser {
         found ??= parsed
       }
     }
+    if (found?.gene === null && this.#shards) return `${quoted(id)} has no gene, so it names no shard.`
     return found ?? `${quoted(id)} is not an ID of ${this.#expected}.`
   }
 }
@@ -88,9 +91,9 @@ class Reader {
     if (!number || tooLarge || date === undefined) return undefined
     if (gene !== null && gene >= (this.#definition.geneMod ?? 0)) return undefined
     const parsed = { id, business: this.#definition.name, date, number, gene }
-    if (this.#shards === undefined) return parsed
+    if (this.#shards === undefined || gene === null) return parsed
     refuseUnsuitedShards(this.#definition, this.#shards)
-    return { ...parsed, shard: (gene ?? 0) % this.#shards }
+    return { ...parsed, shard: gene % this.#shards }
   }
 
   #date(digits: string): string | undefined {

@@ -26,6 +26,7 @@ export interface Contents {
   binding: Binding
   /** Must be called with every draw. */
   issueTicket: () => Ticket
+  isInHistory: (ticket: Ticket) => boolean
 }
 
 const FIRST_SET_ASIDE_MS = 5000
@@ -75,6 +76,7 @@ export class Custodian {
         stock: new Stock(file.sqlite),
         binding,
         issueTicket: () => this.#issue(lineage, binding),
+        isInHistory: (ticket) => lineage.includes(ticket) === true,
       })
     })
   }
@@ -115,9 +117,7 @@ export class Custodian {
   async #exchange(ticket: Ticket, signal: AbortSignal): Promise<boolean> {
     const table = await this.#options.upstream.tokens(ticket.member, signal)
     const withHistory = <T>(work: (lineage: Lineage) => T): T | undefined => {
-      return this.#transact((_, lineage, binding) =>
-        binding?.reserve === ticket.reserve ? work(lineage) : undefined,
-      )
+      return this.#transact((_, lineage) => (lineage.includes(ticket) ? work(lineage) : undefined))
     }
     let known = withHistory((lineage) => lineage.confirmed())
     while (known && known.serial < ticket.serial) {
@@ -187,7 +187,7 @@ export class Custodian {
     if (binding.identity !== file.identity) return 'it is a copy of another file'
     if (binding.store !== (this.#options.upstream.id ?? binding.store))
       return 'it was filled from another store'
-    if (last?.reserve === binding.reserve && lineage.newest().serial < last.serial)
+    if (last?.reserve === binding.reserve && lineage.includes(last) === false)
       return 'an older copy was put back'
     return undefined
   }

@@ -18,9 +18,12 @@ export interface Token {
   token: string
 }
 
+/** How far back a process can still find its own token, among those of others that share the file. */
+const KEPT_TOKENS = 1000
+
 /**
  * A file's history. Each draw adds a random token, so a file and its copy part ways at their next draws.
- * The oldest token kept is the last that the database is known to have had. Call it within a transaction.
+ * Call it within a transaction.
  */
 export class Lineage {
   readonly #sqlite: SqliteFile
@@ -44,7 +47,7 @@ export class Lineage {
       member,
       labels.join('\n'),
     ])
-    this.#sqlite.query('INSERT INTO token VALUES (1, ?)', [token])
+    this.#sqlite.query('INSERT INTO token VALUES (1, ?, 1)', [token])
   }
 
   relabel(labels: string[]): void {
@@ -58,26 +61,33 @@ export class Lineage {
   }
 
   extend(): Token {
-    const next = { serial: this.newest().serial + 1, token: randomId() }
-    this.#sqlite.query('INSERT INTO token VALUES (?, ?)', [next.serial, next.token])
+    const next = { serial: this.#latest('1').serial + 1, token: randomId() }
+    this.#sqlite.query('INSERT INTO token VALUES (?, ?, 0)', [next.serial, next.token])
     return next
   }
 
-  newest(): Token {
-    return this.#token('DESC')
-  }
-
+  /** The last token that the database is known to have had. */
   confirmed(): Token {
-    return this.#token('ASC')
+    return this.#latest('confirmed')
   }
 
   /** Notes that the database has had `token`. Nothing changes if it is not in this file's history. */
   confirm(token: string): void {
-    this.#sqlite.query('DELETE FROM token WHERE serial < (SELECT serial FROM token WHERE token = ?)', [token])
+    this.#sqlite.query('UPDATE token SET confirmed = 1 WHERE token = ?', [token])
+    this.#sqlite.query('DELETE FROM token WHERE serial < ?', [this.confirmed().serial - KEPT_TOKENS])
   }
 
-  #token(order: 'ASC' | 'DESC'): Token {
-    const row = this.#sqlite.query(`SELECT * FROM token ORDER BY serial ${order} LIMIT 1`).rows[0]
+  /** Undefined if it is too old to tell. */
+  includes({ serial, token }: Token): boolean | undefined {
+    const [row] = this.#sqlite.query('SELECT * FROM token WHERE serial >= ? ORDER BY serial LIMIT 1', [
+      serial,
+    ]).rows
+    return row && Number(row.serial) > serial ? undefined : row?.token === token
+  }
+
+  #latest(condition: string): Token {
+    const row = this.#sqlite.query(`SELECT * FROM token WHERE ${condition} ORDER BY serial DESC LIMIT 1`)
+      .rows[0]
     if (!row) throw new Error('it is corrupt')
     return { serial: Number(row.serial), token: String(row.token) }
   }

@@ -3,26 +3,18 @@
  *
  *   online:  ask the database about the business, draw from the file, have the database vouch for the draw.
  *            If the file cannot serve the whole claim, it comes straight from the database.
- *   outage:  the database missed a short deadline. Draws come from the file alone, while a probe waits for it.
+ *   outage:  draws come from the file alone, until the link has the database back.
  */
 import { sleep } from '../engine/clock.js'
 import { withDeadline } from '../engine/deadline.js'
 import { ignore } from '../engine/events.js'
-import { RefillScheduler } from '../engine/refill-scheduler.js'
 import { countFor } from '../engine/run.js'
-import type {
-  BusinessState,
-  CheckRequest,
-  ClaimRequest,
-  Marks,
-  Run,
-  Segment,
-  Standing,
-} from '../engine/source.js'
+import type { BusinessState, CheckRequest, ClaimRequest, Run, Segment, Standing } from '../engine/source.js'
 import { hasCode, IdgenError } from '../errors.js'
 import { largest } from '../input/integer.js'
 import type { ListingStore } from '../store/store.js'
 import { Custodian, type CustodianOptions, type Ticket } from './custodian.js'
+import { isOutage, Link, QUICK_MS } from './link.js'
 import { TopUp } from './top-up.js'
 
 export interface ReserveStoreOptions extends CustodianOptions {
@@ -30,35 +22,21 @@ export interface ReserveStoreOptions extends CustodianOptions {
   attemptMs: number
 }
 
-/** How long the database may take, when there is stock to fall back on, before it counts as down. */
-const QUICK_MS = 500
-
 export class ReserveStore implements ListingStore {
   readonly label: string
   readonly #options: ReserveStoreOptions
   readonly #custodian: Custodian
-  readonly #probe: RefillScheduler<void>
+  readonly #link: Link
   readonly #topUps = new Map<string, TopUp>()
   /** The reserves that gave numbers in an outage, and their stores. */
   readonly #unvouched = new Map<string, string>()
-  #outage: IdgenError | undefined
 
   constructor(options: ReserveStoreOptions) {
     this.label = options.upstream.label
     this.#options = options
     this.#custodian = new Custodian(options)
-    this.#probe = new RefillScheduler({
-      ...options,
-      label: this.label,
-      wanted: () =>
-        this.#outage !== undefined || (this.#custodian.isAvailable && !this.#custodian.isVouchedFor),
-      fetch: (signal) => this.#reconnect(signal),
-      accept: () => this.#topUps.forEach((topUp) => void topUp.kick()),
-      fail: (error) => {
-        // The database answers, so callers should hear what it says.
-        if (!isOutage(error)) this.#setOutage(undefined)
-      },
-    })
+    const onVerified = (): void => this.#topUps.forEach((topUp) => void topUp.kick())
+    this.#link = new Link({ ...options, custodian: this.#custodian, onVerified })
   }
 
   get id(): string | undefined {
@@ -70,48 +48,51 @@ export class ReserveStore implements ListingStore {
     return this.#custodian.use(({ stock }) => stock.level(business)) ?? 0
   }
 
+  /** More patient than a draw is: a start is when a restored copy is most likely to turn up. */
   async open(signal: AbortSignal): Promise<void> {
+    const { upstream } = this.#options
     try {
-      await this.#within(Infinity, signal, (attempt) => this.#reconnect(attempt))
+      await this.#link.call({ signal, silenceMs: Infinity }, (attempt) => this.#link.reconnect(attempt))
     } catch (error) {
-      if (!isOutage(error)) throw error
-      if (this.#options.upstream.id && this.#options.upstream.labels.length > 1) return
+      if (isOutage(error) && upstream.id && upstream.labels.length > 1) return
       if (!this.#custodian.use(() => true)) throw error
-      this.#setOutage(error)
+      this.#link.excuse(error, signal)
     }
   }
 
+  /** Rejects while the database is out. */
+  async ping(signal: AbortSignal): Promise<void> {
+    if (this.#link.outage) throw this.#link.outage
+    await this.#link
+      .call({ signal, silenceMs: Infinity }, (attempt) => this.#options.upstream.open(attempt))
+      .catch((error: unknown) => Promise.reject(this.#link.excuse(error, signal)))
+  }
+
   claim(business: string, request: ClaimRequest): Promise<Segment> {
-    return this.#serve(
-      business,
-      request,
-      () => this.#claimOnline(business, request),
-      () => this.#drawAlone(business, request),
-    )
+    const topUp = this.#topUpOf(business)
+    const online = (): Promise<Segment> => this.#claimOnline(business, request, topUp)
+    return this.#serve(business, request, online, () => this.#drawAlone(business, request))
   }
 
   check(business: string, request: CheckRequest): Promise<BusinessState> {
-    return this.#serve(
-      business,
-      request,
-      async () => {
-        const state = await this.#checkOnline(business, request)
-        void this.#topUps.get(business.toLowerCase())?.kick(state)
-        return { ...state, remaining: state.remaining + BigInt(this.level(business)) }
-      },
-      () => {
-        const standing = this.#custodian.use(({ stock }) => stock.standing(business))
-        return standing && { ...standing, remaining: BigInt(this.level(business)), partial: true }
-      },
-    )
+    const online = async (): Promise<BusinessState> => {
+      const state = await this.#ask(business, request, (asked) => this.#checkUpstream(business, asked))
+      void this.#topUps.get(business.toLowerCase())?.kick(state)
+      return { ...state, remaining: state.remaining + BigInt(this.level(business)) }
+    }
+    return this.#serve(business, request, online, () => {
+      const standing = this.#custodian.use(({ stock }) => stock.standing(business))
+      return standing && { ...standing, remaining: BigInt(this.level(business)), partial: true }
+    })
   }
 
   async names(signal: AbortSignal): Promise<{ names: string[]; complete: boolean }> {
+    const { upstream } = this.#options
     try {
-      if (!this.#outage)
-        return await this.#within(QUICK_MS, signal, (attempt) => this.#options.upstream.names(attempt))
+      if (!this.#link.outage)
+        return await this.#ask(undefined, { signal }, (asked) => upstream.names(asked.signal))
     } catch (error) {
-      if (!isOutage(error)) throw error
+      this.#link.excuse(error, signal)
     }
     return { names: this.#custodian.use(({ stock }) => stock.names()) ?? [], complete: false }
   }
@@ -120,13 +101,13 @@ export class ReserveStore implements ListingStore {
   putBack(business: string, runs: Run[]): void {
     if (this.#storeChanged()) return
     this.#custodian.use(({ stock, binding }) => {
-      for (const run of runs)
-        if ((run.reserve ?? binding.reserve) === binding.reserve) stock.add(business, run)
+      const ours = runs.filter((run) => (run.reserve ?? binding.reserve) === binding.reserve)
+      for (const run of ours) stock.add(business, run)
     })
   }
 
   async close(): Promise<void> {
-    this.#probe.stop()
+    this.#link.stop()
     const topUps = [...this.#topUps.values()]
     const inFlight = topUps.flatMap((topUp) => topUp.finish() ?? [])
     const deadline = { clock: this.#options.clock, timeoutMs: QUICK_MS, label: this.label, keepAlive: true }
@@ -142,35 +123,29 @@ export class ReserveStore implements ListingStore {
     online: () => Promise<T>,
     alone: () => T | undefined,
   ): Promise<T> {
-    void this.#probe.kick()
-    let answer = this.#outage && alone()
+    this.#link.probe()
+    let answer = this.#link.outage && alone()
     try {
       answer ??= await online()
     } catch (error) {
-      if (!isOutage(error) || signal.aborted) throw error
-      this.#setOutage(error)
+      const { code, message } = this.#link.excuse(error, signal)
       answer = alone()
-      if (!answer)
-        throw new IdgenError(error.code, `The reserve has no numbers of ${business}.`, error.message)
+      if (!answer) throw new IdgenError(code, `The reserve has no numbers of ${business}.`, message)
     }
     if (this.#storeChanged()) {
       throw new IdgenError('WRONG_STORE', `${this.label} is not the store that this process's IDs came from.`)
     }
-    const discarded = [...this.#unvouched.keys()].filter(
-      (reserve) => reserve !== this.#custodian.binding?.reserve,
-    )
+    const discarded = [...this.#unvouched.keys()].filter((id) => id !== this.#custodian.binding?.reserve)
     return { ...answer, revoked: [...(answer.revoked ?? []), ...discarded] }
   }
 
-  async #claimOnline(business: string, request: ClaimRequest): Promise<Segment> {
-    const state = await this.#checkOnline(business, request)
-    const count = countFor(request, state.definition)
-    const topUp = this.#topUpOf(business)
+  async #claimOnline(business: string, request: ClaimRequest, topUp: TopUp): Promise<Segment> {
+    const state = await this.#ask(business, request, (asked) => this.#checkUpstream(business, asked))
+    const isStocked = (): boolean => this.level(business) >= countFor(request, state.definition)
     const filling = topUp.kick(state)
-    if (filling && this.level(business) < count)
-      await Promise.race([filling, sleep(this.#options.clock, QUICK_MS)])
+    if (filling && !isStocked()) await Promise.race([filling, sleep(this.#options.clock, QUICK_MS)])
     try {
-      const drawn = this.level(business) >= count && (await this.#drawVouched(business, request))
+      const drawn = isStocked() && (await this.#drawVouched(business, request))
       return drawn || (await this.#ask(business, request, (asked) => this.#claimUpstream(business, asked)))
     } catch (error) {
       const rest =
@@ -182,10 +157,9 @@ export class ReserveStore implements ListingStore {
     }
   }
 
-  async #checkOnline(business: string, request: CheckRequest): Promise<BusinessState> {
-    const state = await this.#ask(business, request, (asked) => {
-      return this.#heedingHalts(business, asked, (marked) => this.#options.upstream.check(business, marked))
-    })
+  async #checkUpstream(business: string, request: CheckRequest): Promise<BusinessState> {
+    const { upstream } = this.#options
+    const state = await this.#heedingHalts(business, request, (marked) => upstream.check(business, marked))
     this.#custodian.use(({ stock }) => stock.note(state))
     return state
   }
@@ -203,10 +177,9 @@ export class ReserveStore implements ListingStore {
     request: R,
     call: (marked: R) => Promise<T>,
   ): Promise<T> {
-    const marks = mergeMarks(
-      this.#custodian.useMarks((stock) => stock.marks(business)),
-      request.marks,
-    )
+    const marks = new Map(this.#custodian.useMarks((stock) => stock.marks(business)))
+    for (const [member, mark] of request.marks ?? [])
+      marks.set(member, largest(mark, marks.get(member) ?? 0n))
     try {
       return await call({ ...request, marks })
     } catch (error) {
@@ -218,16 +191,16 @@ export class ReserveStore implements ListingStore {
   }
 
   async #drawVouched(business: string, request: ClaimRequest): Promise<Segment | undefined> {
-    const drawn = this.#custodian.isVouchedFor && !request.signal.aborted && this.#draw(business, request)
+    const custodian = this.#custodian
+    const drawn = custodian.isVouchedFor && !request.signal.aborted && this.#draw(business, request)
     if (!drawn) return undefined
     const { segment, ticket } = drawn
-    const vouched = await this.#within(QUICK_MS, request.signal, (signal) =>
-      this.#custodian.vouch(ticket, signal),
-    ).catch(ignore)
-    if (vouched) return segment
-    this.#custodian.distrust()
-    this.putBack(business, [{ ...segment, reserve: ticket.reserve }])
-    void this.#probe.kick()
+    const limits = { signal: request.signal, silenceMs: QUICK_MS, member: ticket.member }
+    if (await this.#link.call(limits, (signal) => custodian.vouch(ticket, signal)).catch(ignore))
+      return segment
+    custodian.distrust()
+    custodian.use(({ stock, isInHistory }) => isInHistory(ticket) && stock.add(business, segment))
+    this.#link.probe()
     return undefined
   }
 
@@ -250,38 +223,14 @@ export class ReserveStore implements ListingStore {
     })
   }
 
-  /** A call to the database, cut short if there is stock to fall back on. */
-  #ask<R extends CheckRequest, T>(business: string, request: R, call: (asked: R) => Promise<T>): Promise<T> {
-    const timeoutMs = this.level(business) > 0 ? QUICK_MS : Infinity
-    return this.#within(timeoutMs, request.signal, (signal) => call({ ...request, signal }))
-  }
-
-  /** Ends before the caller's own attempt does, to leave time for a draw. */
-  #within<T>(timeoutMs: number, signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const { clock, attemptMs } = this.#options
-    return withDeadline(
-      { clock, timeoutMs: Math.min(timeoutMs, attemptMs * 0.9), label: this.label, signal },
-      work,
-    )
-  }
-
-  async #reconnect(signal: AbortSignal): Promise<void> {
-    const { upstream } = this.#options
-    await upstream.open(signal)
-    // In a set, the member with our token may be the one that is down. The others then serve us directly.
-    if (upstream.labels.length > 1) this.#setOutage(undefined)
-    await this.#custodian.verify(signal)
-    this.#setOutage(undefined)
-  }
-
-  #setOutage(outage: IdgenError | undefined): void {
-    const changed = !outage !== !this.#outage
-    this.#outage = outage
-    if (!changed) return
-    const { emit } = this.#options
-    if (outage) emit({ type: 'database-down', message: `${outage.reason} Drawing on the reserve.` })
-    else emit({ type: 'database-up', message: `${this.label} is answering again.` })
-    if (outage) void this.#probe.kick()
+  /** A call to the database, given up sooner if there is stock to fall back on. */
+  #ask<R extends CheckRequest, T>(
+    business: string | undefined,
+    request: R,
+    call: (asked: R) => Promise<T>,
+  ): Promise<T> {
+    const silenceMs = this.level(business) > 0 ? QUICK_MS : Infinity
+    return this.#link.call({ signal: request.signal, silenceMs }, (signal) => call({ ...request, signal }))
   }
 
   #storeChanged(): boolean {
@@ -297,20 +246,11 @@ export class ReserveStore implements ListingStore {
         business,
         label: this.label,
         custodian: this.#custodian,
-        isOnline: () => !this.#outage,
+        isOnline: () => !this.#link.outage,
+        check: (request) => this.#checkUpstream(business, request),
         claim: (request) => this.#claimUpstream(business, request),
       })
     this.#topUps.set(key, topUp)
     return topUp
   }
-}
-
-function isOutage(error: unknown): error is IdgenError {
-  return hasCode(error, 'UNREACHABLE', 'BUSY')
-}
-
-function mergeMarks(own: Marks | undefined, passed: Marks | undefined): Marks {
-  const marks = new Map(own)
-  for (const [member, mark] of passed ?? []) marks.set(member, largest(mark, marks.get(member) ?? 0n))
-  return marks
 }

@@ -1,7 +1,7 @@
 import type { Clock } from '../engine/clock.js'
 import { ignore } from '../engine/events.js'
 import { RefillScheduler } from '../engine/refill-scheduler.js'
-import type { BusinessState, ClaimRequest, Segment } from '../engine/source.js'
+import type { BusinessState, CheckRequest, ClaimRequest, Segment } from '../engine/source.js'
 import { lowWaterOf } from '../engine/thresholds.js'
 import { IdgenError, isTransient } from '../errors.js'
 import { STEP_LIMIT } from '../format/definition.js'
@@ -15,6 +15,7 @@ export interface TopUpOptions {
   attemptMs: number
   label: string
   isOnline: () => boolean
+  check: (request: CheckRequest) => Promise<BusinessState>
   claim: (request: ClaimRequest) => Promise<Segment>
 }
 
@@ -24,13 +25,16 @@ const DEFAULT_RESERVE_STEPS = 100
 export class TopUp {
   readonly #options: TopUpOptions
   readonly #scheduler: RefillScheduler<void>
-  #target = 0
+  /** Unknown until the database has said what is left, as after a start in an outage. */
+  #target: number | undefined
+  #finishing = false
 
   constructor(options: TopUpOptions) {
     this.#options = options
     this.#scheduler = new RefillScheduler({
       ...options,
-      wanted: () => this.#shortfall() > 0,
+      wanted: () =>
+        !this.#finishing && this.#canFill() && (this.#target === undefined || this.#shortfall() > 0),
       fetch: (signal) => this.#fill(signal),
       accept: ignore,
       fail: (error) => {
@@ -42,17 +46,13 @@ export class TopUp {
 
   /** Starts a top-up if the stock is low. The promise, if any, is the one in flight. */
   kick(state?: BusinessState): Promise<void> | undefined {
-    if (state) {
-      const size = this.#options.size ?? Math.min(STEP_LIMIT, DEFAULT_RESERVE_STEPS * state.definition.step)
-      // No more than 1% of what is left, so that a nearly exhausted business starves nobody.
-      this.#target = Math.min(size, Number(state.remaining / 100n))
-    }
+    if (state) this.#aim(state)
     return this.#scheduler.kick()
   }
 
   /** Starts no more top-ups. The promise, if any, is the one in flight. */
   finish(): Promise<void> | undefined {
-    this.#target = 0
+    this.#finishing = true
     return this.#scheduler.kick()
   }
 
@@ -60,15 +60,26 @@ export class TopUp {
     this.#scheduler.stop()
   }
 
+  #aim({ definition, remaining }: BusinessState): void {
+    const size = this.#options.size ?? Math.min(STEP_LIMIT, DEFAULT_RESERVE_STEPS * definition.step)
+    // No more than 1% of what is left, so that a nearly exhausted business starves nobody.
+    this.#target = Math.min(size, Number(remaining / 100n))
+  }
+
+  #canFill(): boolean {
+    return this.#options.isOnline() && this.#options.custodian.isVouchedFor
+  }
+
   #shortfall(): number {
-    const { business, custodian, isOnline } = this.#options
-    if (this.#target === 0 || !isOnline() || !custodian.isVouchedFor) return 0
+    const { business, custodian } = this.#options
+    const target = this.#target ?? 0
     const level = custodian.use(({ stock }) => stock.level(business)) ?? Infinity
-    return level < lowWaterOf(this.#target) ? this.#target - level : 0
+    return level < lowWaterOf(target) ? target - level : 0
   }
 
   async #fill(signal: AbortSignal): Promise<void> {
-    const { business, custodian, claim } = this.#options
+    const { business, custodian, check, claim } = this.#options
+    if (this.#target === undefined) this.#aim(await check({ signal }))
     const count = this.#shortfall()
     if (count === 0) return
     const segment = await claim({ min: count, max: count, bulk: true, signal })

@@ -63,7 +63,9 @@ async function clearUnusedCounters(connection: Connection): Promise<void> {
 
 function migratorOn(connection: Connection): Migrator {
   const db = kyselyOn(connection)
-  const run = (statement: string) => async (): Promise<void> => void (await sql.raw(statement).execute(db))
+  const run = (statement: string) => async (): Promise<void> => {
+    await sql.raw(statement).execute(db)
+  }
   const steps = Object.entries(migrations).map(([name, { up, down }]) => {
     return [name, { up: run(up[connection.dialect]), down: run(down) }] as const
   })

@@ -1,16 +1,15 @@
 import { createHash, timingSafeEqual } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
 import { IdgenError, quoted } from '../errors.js'
+import { isLoopback } from '../input/loopback.js'
 import { HttpRefusal } from './respond.js'
-
-const LOOPBACK = /^(?:localhost|127(?:\.\d{1,3}){3}|\[::1\])(?::\d+)?$/i
 
 /** Throws unless a request may be served. */
 export type Guard = (headers: IncomingHttpHeaders) => void
 
 export function createGuard(host: string, token: string | undefined): Guard {
   if (token !== undefined) return requireToken(token)
-  if (LOOPBACK.test(host) || host === '::1') return refuseBrowsers
+  if (isLoopback(host)) return refuseBrowsers
   throw new IdgenError(
     'INVALID_SETTINGS',
     `Listening on ${quoted(host)} would let anyone who can reach it use up IDs.`,
@@ -42,7 +41,7 @@ function refuseBrowsers(headers: IncomingHttpHeaders): void {
     headers.origin !== undefined ||
     headers.referer !== undefined
   const unasked = headers['sec-purpose'] !== undefined
-  if (!fromPage && !unasked && LOOPBACK.test(headers.host ?? 'localhost')) return
+  if (!fromPage && !unasked && isLoopback(headers.host ?? 'localhost')) return
   throw new HttpRefusal(
     403,
     'Without a token, the service answers only programs that call it by a loopback address, not web pages.',

@@ -12,8 +12,8 @@ export class Backlog {
   #bytes = 0
   #waiting = 0
 
-  admit(): void {
-    if (this.#waiting >= MAX_WAITING) throw busy('Too many requests are waiting.')
+  admit(limit = MAX_WAITING): void {
+    if (this.#waiting >= limit) throw busy('Too many requests are waiting.')
   }
 
   track(request: Promise<void>): Promise<void> {

@@ -93,13 +93,12 @@ export class Monitor {
   async watch(generator: Generator, store: Store, deadline: Deadline): Promise<void> {
     const attempt = { ...deadline, timeoutMs: attemptMsOf(deadline.timeoutMs) }
     while (!this.#stopped) {
-      // A reserve probes the database itself, and tells us.
-      if (!(store instanceof ReserveStore)) {
-        await withDeadline(attempt, (signal) => store.open(signal)).then(
-          () => this.#setDatabase(true, `${store.label} is answering again.`),
-          (error: unknown) => this.#setDatabase(false, toIdgenError(error).message),
-        )
-      }
+      await withDeadline(attempt, (signal) =>
+        store instanceof ReserveStore ? store.ping(signal) : store.open(signal),
+      ).then(
+        () => this.#setDatabase(true, `${store.label} is answering again.`),
+        (error: unknown) => this.#setDatabase(false, toIdgenError(error).message),
+      )
       for (const handle of generator.handles) {
         if (this.#stopped || !(await this.#check(handle, store, attempt))) break
       }

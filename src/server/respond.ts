@@ -26,7 +26,9 @@ export class HttpRefusal extends IdgenError {
 export function send(response: ServerResponse, status: number, type: string, body: string | Buffer): void {
   const length = typeof body === 'string' ? Buffer.byteLength(body) : body.length
   response.writeHead(status, ['Content-Type', type, 'Content-Length', length, 'Cache-Control', 'no-store'])
-  response.end(body)
+  // On a stop, Node cuts a connection whose response has ended, even if a slow client has yet to read it.
+  if (typeof body === 'string') response.end(body)
+  else response.write(body, () => response.end())
 }
 
 export function sendError(response: ServerResponse, cause: unknown): void {

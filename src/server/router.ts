@@ -21,6 +21,7 @@ export interface RouterOptions extends Upstream {
 interface BusinessRoute {
   prefix: string
   methods: string[]
+  maxWaiting?: number
   serve: (call: Call) => void | Promise<void>
 }
 
@@ -35,11 +36,18 @@ export class Router {
 
   constructor(options: RouterOptions) {
     this.#options = options
+    // For the routes on which every request goes to the database.
+    const maxWaiting = 1024
     this.#routes = [
       { prefix: '/v1/ids/', methods: [...READ, 'POST'], serve: (call) => serveIds(call, this.#backlog) },
       { prefix: '/api/segment/get/', methods: READ, serve: serveLeafId },
-      { prefix: '/v1/segments/', methods: ['POST'], serve: (call) => serveSegment(call, options) },
-      { prefix: '/v1/businesses/', methods: READ, serve: (call) => serveState(call, options) },
+      {
+        prefix: '/v1/segments/',
+        methods: ['POST'],
+        maxWaiting,
+        serve: (call) => serveSegment(call, options),
+      },
+      { prefix: '/v1/businesses/', methods: READ, maxWaiting, serve: (call) => serveState(call, options) },
     ]
   }
 
@@ -63,7 +71,7 @@ export class Router {
     requireMethod(response, route?.methods ?? READ)
     if (!route) return this.#report(path, response)
 
-    this.#backlog.admit()
+    this.#backlog.admit(route.maxWaiting)
     const name = path.slice(route.prefix.length)
     const query = new URLSearchParams(queryAt < 0 ? '' : url.slice(queryAt))
     const known = generator.find(name)

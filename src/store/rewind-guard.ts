@@ -1,5 +1,6 @@
 import type { Connection } from '../database/database.js'
 import { IdgenError } from '../errors.js'
+import { DEFAULT_MAX_STEP } from '../format/definition.js'
 import { largest, smallest } from '../input/integer.js'
 import type { SequenceRow } from './sequence-row.js'
 
@@ -46,5 +47,15 @@ export function halted(row: SequenceRow, label: string): IdgenError {
     'HALTED',
     `${row.name} is halted on ${label}: its counter went back to ${row.value}, but numbers up to at least ${known} were claimed.`,
     `Run \`idgen advance ${row.name} --to ${next}\`, which adds a margin of ${margin}.`,
+  )
+}
+
+/** The furthest rewind of all: to before the business was registered. */
+export function lost(name: string, mark: bigint, label: string): IdgenError {
+  const margin = MARGIN_CLAIMS * BigInt(DEFAULT_MAX_STEP)
+  return new IdgenError(
+    'HALTED',
+    `${name} is gone from ${label}, but numbers up to at least ${mark} were claimed.`,
+    `Register it again with its old settings and --start ${mark + margin + 1n}, which adds a margin of ${margin}.`,
   )
 }

@@ -1,4 +1,5 @@
 import type { Connection, Dialect, Param, Row } from '../database/database.js'
+import { IdgenError } from '../errors.js'
 import type { Definition } from '../format/definition.js'
 import { STORE_COLUMNS, type StoreRow, toStoreRow } from './store-row.js'
 
@@ -32,6 +33,8 @@ export type Changes = Partial<Omit<SequenceRow, 'readAt'>> & { footprint?: strin
 
 export const NOW: Record<Dialect, string> = { mysql: 'UNIX_TIMESTAMP()', sqlite: 'unixepoch()' }
 
+const READ_ONLY: Record<Dialect, string> = { mysql: '@@global.read_only', sqlite: '0' }
+
 const COLUMNS = `name, value, step, max_step, ceiling, format, gene_mod, timezone, description, past_digits, floor,
   halt_mark, paused, stride, share, claimed, older_at, older_claimed, newer_at, newer_claimed, revision`
 
@@ -44,12 +47,23 @@ export async function readRow(
   name: string,
   fromPrimary = true,
 ): Promise<{ row: SequenceRow; store: StoreRow } | undefined> {
-  const lock = fromPrimary ? lockingClause(connection) : ''
+  const { dialect, label } = connection
   const { rows } = await connection.query(
-    `SELECT ${COLUMNS}, ${NOW[connection.dialect]} AS now, ${STORE_COLUMNS} FROM idgen_sequence WHERE name = ?${lock}`,
+    `SELECT ${COLUMNS}, ${NOW[dialect]} AS now, ${READ_ONLY[dialect]} AS read_only, ${STORE_COLUMNS}
+     FROM idgen_sequence WHERE name = ?${fromPrimary ? lockingClause(connection) : ''}`,
     [name],
   )
-  return rows[0] && { row: toSequenceRow(rows[0]), store: toStoreRow(rows[0], connection.label) }
+  const [row] = rows
+  if (!row || ['0', 'OFF'].includes(String(row.read_only))) {
+    return row && { row: toSequenceRow(row), store: toStoreRow(row, label) }
+  }
+  if (!fromPrimary) return readRow(connection, name)
+  // A privileged user could write there, and would repeat the primary's numbers.
+  throw new IdgenError(
+    'UNREACHABLE',
+    `${label} is read-only, as a replica is.`,
+    'Point the URL at the primary.',
+  )
 }
 
 export function lockingClause(connection: Connection): string {

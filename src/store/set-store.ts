@@ -3,7 +3,6 @@ import type { BusinessState, CheckRequest, ClaimRequest, Segment } from '../engi
 import { hasCode, IdgenError } from '../errors.js'
 import { largest } from '../input/integer.js'
 import { Failover, refuseMisconfigured } from './failover.js'
-import type { SequenceRow } from './sequence-row.js'
 import { SqlStore, type SqlStoreOptions } from './sql-store.js'
 import { checkOneSet, type StoreRow } from './store-row.js'
 import type { DatabaseStore, TokenTable } from './store.js'
@@ -27,7 +26,7 @@ export class SetStore implements DatabaseStore {
       return new SqlStore({
         ...options,
         database,
-        objection: (store, row) => this.#objection(index, store, row),
+        objection: (store) => this.#objection(index, store),
       })
     })
     this.labels = this.#members.map((member) => member.label)
@@ -85,20 +84,18 @@ export class SetStore implements DatabaseStore {
     throw new IdgenError('UNREACHABLE', "The member that holds the reserve's token is not answering.")
   }
 
+  replies(member?: string): number {
+    const counted = this.#members.filter((each) => member === undefined || each.identity?.member === member)
+    return counted.reduce((sum, each) => sum + each.replies(), 0)
+  }
+
   close(): void {
     for (const member of this.#members) member.close()
   }
 
-  #objection(index: number, store: StoreRow, row: SequenceRow): IdgenError | undefined {
-    const label = this.labels[index] ?? ''
+  #objection(index: number, store: StoreRow): IdgenError | undefined {
     const others = this.#members.filter((_, other) => other !== index)
-    const problem = checkOneSet([...identitiesOf(others), { label, store }])
-    if (problem || row.stride === store.members.length) return problem
-    return new IdgenError(
-      'WRONG_STORE',
-      `${row.name} on ${label} has not been narrowed to its share of the set.`,
-      'Run `idgen init --set` again with every member.',
-    )
+    return checkOneSet([...identitiesOf(others), { label: this.labels[index] ?? '', store }])
   }
 
   async #watchHalt<T>(business: string, member: SqlStore, call: Promise<T>): Promise<T> {

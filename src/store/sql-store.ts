@@ -1,6 +1,7 @@
 import { ConnectionPool } from '../database/connection-pool.js'
 import type { Connection, Database } from '../database/database.js'
 import { type Clock, sleep } from '../engine/clock.js'
+import { ignore } from '../engine/events.js'
 import { lastOf } from '../engine/run.js'
 import type { BusinessState, CheckRequest, ClaimRequest, Segment } from '../engine/source.js'
 import { IdgenError } from '../errors.js'
@@ -8,10 +9,10 @@ import { unknownBusiness } from '../input/business-name.js'
 import { largest } from '../input/integer.js'
 import { requireCurrentSchema } from '../schema/schema-status.js'
 import { exhausted, planClaim } from './plan-claim.js'
-import { halted, haltIfBelow, type MarkBook } from './rewind-guard.js'
+import { halted, haltIfBelow, lost, type MarkBook } from './rewind-guard.js'
 import { definitionOf, readRow, remainingOf, type SequenceRow, swapRow } from './sequence-row.js'
 import { readServerSafety, refuseUnsafe } from './server-safety.js'
-import { readStoreRow, type StoreRow } from './store-row.js'
+import { readStoreRow, type StoreRow, writeMembers } from './store-row.js'
 import type { DatabaseStore, TokenTable } from './store.js'
 import { tokenTable } from './token-table.js'
 
@@ -20,8 +21,8 @@ export interface SqlStoreOptions {
   clock: Clock
   marks: MarkBook
   idleMs: number
-  /** A set's own check of each row before it is used. */
-  objection?: (store: StoreRow, row: SequenceRow) => IdgenError | undefined
+  /** A set's own check of who the database is. */
+  objection?: (store: StoreRow) => IdgenError | undefined
 }
 
 /** Claims from one sequence table, on MySQL or SQLite. */
@@ -93,6 +94,10 @@ export class SqlStore implements DatabaseStore {
     return own && (member ?? own) === own ? tokenTable(this.#pool, own, signal) : undefined
   }
 
+  replies(): number {
+    return this.#pool.replies
+  }
+
   close(): void {
     this.#pool.close()
   }
@@ -112,15 +117,17 @@ export class SqlStore implements DatabaseStore {
     for (let attempt = 0; ; attempt++) {
       const confirmed = fromPrimary || attempt > 0
       const found = await readRow(connection, business, confirmed)
-      if (!found && confirmed) throw unknownBusiness(business)
+      if (!found && confirmed) throw this.#missing(business, request)
       if (!found) continue
       const { row, store } = found
-      const mark = this.#mark(business, store.member, request)
+      // The floor is a mark that even a fresh process has.
+      const mark = largest(this.#mark(business, store.member, request), row.floor - 1n)
       if (row.value < mark && row.haltMark < mark) {
         await haltIfBelow(connection, business, mark)
         if (confirmed) await this.#pause(attempt)
         continue
       }
+      if (confirmed) await this.#remind(connection, store)
       const refusal = this.#refusal(store, row)
       if (refusal && confirmed) throw refusal
       if (refusal || (remainingOf(row) === 0n && !confirmed)) continue
@@ -130,20 +137,42 @@ export class SqlStore implements DatabaseStore {
   }
 
   #refusal(store: StoreRow, row: SequenceRow): IdgenError | undefined {
-    const known = this.#identity ?? store
-    if (store.member !== known.member || store.members.length < known.members.length) {
+    const known = (this.#identity ??= store)
+    if (store.member !== known.member) {
       return new IdgenError(
         'WRONG_STORE',
-        `${this.label} is no longer the store or set member that this process connected to.`,
+        `${this.label} is no longer the store that this process connected to.`,
         'Put the right database back; if the change is meant, advance its counters and restart the process.',
       )
     }
-    this.#identity ??= store
+    if (store.members.length < known.members.length || row.stride < store.members.length) {
+      return new IdgenError(
+        'WRONG_STORE',
+        `${row.name} on ${this.label} has lost its share of the set, as after a restore from an old backup.`,
+        'Run `idgen init --set` with every member.',
+      )
+    }
     if (row.haltMark > 0n) return halted(row, this.label)
     if (row.paused) {
-      return new IdgenError('BUSY', `${row.name} is being altered.`, 'If that was interrupted, run it again.')
+      return new IdgenError(
+        'FAILED',
+        `${row.name} is being altered.`,
+        'If that was interrupted, run it again.',
+      )
     }
-    return this.#options.objection?.(store, row)
+    return this.#options.objection?.(store)
+  }
+
+  /** A member that has forgotten its set would give fresh processes every number. Reminded, it refuses them. */
+  async #remind(connection: Connection, store: StoreRow): Promise<void> {
+    const known = this.#identity
+    if (known?.member !== store.member || known.members.length <= store.members.length) return
+    await writeMembers(connection, known.members).catch(ignore)
+  }
+
+  #missing(business: string, request: CheckRequest): IdgenError {
+    const mark = this.#mark(business, this.#identity?.member ?? '', request)
+    return mark > 0n ? lost(business, mark, this.label) : unknownBusiness(business)
   }
 
   #mark(business: string, member: string, request: CheckRequest): bigint {

@@ -26,6 +26,10 @@ export async function readStoreRow(connection: Connection): Promise<StoreRow> {
   return toStoreRow((await connection.query(`SELECT ${STORE_COLUMNS}`)).rows[0], connection.label)
 }
 
+export async function writeMembers(connection: Connection, members: string[]): Promise<void> {
+  await connection.query('UPDATE idgen_store SET members = ? WHERE id = 1', [members.join(' ')])
+}
+
 /** Databases that are listed together must be different members of one set. */
 export function checkOneSet(listed: { label: string; store: StoreRow }[]): IdgenError | undefined {
   for (const [index, { label, store }] of listed.entries()) {
@@ -34,7 +38,7 @@ export function checkOneSet(listed: { label: string; store: StoreRow }[]): Idgen
     if (twin) return sameDatabase(label, twin.label)
     if (
       store.members.length === 0 ||
-      earlier.some((other) => `${other.store.members}` !== `${store.members}`)
+      earlier.some((other) => other.store.members.join() !== store.members.join())
     ) {
       return new IdgenError(
         'WRONG_STORE',

@@ -20,6 +20,8 @@ export interface ListingStore extends Store {
 export interface DatabaseStore extends ListingStore {
   /** Each database's address. */
   readonly labels: string[]
+  /** Goes up at each sign of life from `member`, or from any. */
+  replies(member?: string): number
   /** The token table of `member`, or of any member that answers. Undefined if that member is not listed. */
   tokens(member: string | undefined, signal: AbortSignal): Promise<TokenTable | undefined>
 }

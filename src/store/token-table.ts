@@ -7,8 +7,10 @@ export function tokenTable(pool: ConnectionPool, member: string, signal: AbortSi
     member,
     create: (reserve, token) =>
       pool.use(signal, async (connection) => {
+        // The pool tries again if a reply is lost.
+        const insert = connection.dialect === 'mysql' ? 'INSERT IGNORE' : 'INSERT OR IGNORE'
         await connection.query(
-          `INSERT INTO idgen_reserve (reserve_id, token, used_at) VALUES (?, ?, ${NOW[connection.dialect]})`,
+          `${insert} INTO idgen_reserve (reserve_id, token, used_at) VALUES (?, ?, ${NOW[connection.dialect]})`,
           [reserve, token],
         )
       }),

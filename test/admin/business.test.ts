@@ -145,6 +145,12 @@ onEachStore((newUrl) => {
 })
 
 withMysql('--above', () => {
+  test('refuses a view, whose AUTO_INCREMENT is out of sight', async () => {
+    const url = await makeStore(newMysqlUrl(), {})
+    await query(url, 'CREATE TABLE t (id INT); CREATE VIEW v AS SELECT id FROM t')
+    await expect(register({ url, business: 'N', numeric: true, above: 'v.id' })).rejects.toThrow(/view/)
+  })
+
   test.each([
     ['TINYINT', '127'],
     ['MEDIUMINT UNSIGNED', '16777215'],

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { register } from '../../src/index.js'
 import { cli, makeStore, newSqliteUrl } from '../support/fixtures.js'
 
 const ID = 'SON20270102000000000070123'
@@ -11,6 +12,11 @@ test('gives the parts and the shard', async () => {
     { id: ID, business: 'SON', date: '2027-01-02', number: '7', gene: 123, shard: 27 },
   ])
   expect(await cli(`parse ${ID} --shards 10`, { url })).toMatchObject({ code: 2, stdout: '' })
+  await register({ url, business: 'C', format: '{biz}{seq}' })
+  expect(await cli(`parse C1 ${ID} --shards 2`, { url })).toMatchObject({
+    code: 1,
+    lines: [expect.stringContaining(ID)],
+  })
   expect((await cli('parse 42', { url })).stderr).toContain('--business')
   expect((await cli('parse 42 --business b', { url })).stdout).toBe('42\tB\t-\t42\t-\n')
 })

@@ -16,6 +16,11 @@ test('reads a MySQL URL', () => {
   expect(parse('mysql://app:old@db/shop', 'a/b#c')).toMatchObject({ password: 'a/b#c', port: 3306 })
 })
 
+test("allows MySQL 8's login without TLS on loopback, and elsewhere only when asked", () => {
+  const urls = ['mysql://127.0.0.1/d', 'mysql://db/d', 'mysql://db/d?allowPublicKeyRetrieval=true']
+  expect(urls.map((url) => parse(url).allowPublicKeyRetrieval)).toEqual([true, false, true])
+})
+
 test('splits on the spaces between URLs only', () => {
   expect(parseAddresses({ url: 'mysql://a/x  mysql://b/x' })).toHaveLength(2)
   expect(parse('sqlite:/my files/a.db').path).toBe('/my files/a.db')
@@ -34,6 +39,9 @@ test.each([
   'sqlite::memory:',
   'sqlite:',
   'http://u:secret@h',
+  'mysql://u@h/d&password=secret',
+  'mysql://u@h/d?charset=utf8?sslmode=require',
+  'mysql://u@h/d?charset=utf8;ssl=true',
   'sqlite:a sqlite:b',
   'mysql://h/d http://h',
 ])('refuses %j without showing the password', (url) => {

@@ -155,7 +155,7 @@ test('any mix of calls and delays gives every number once, in order', async () =
       await clock.advance(pauseMs)
     }
     await clock.advance(5000)
-    const ids = (await Promise.all(results)).flat()
+    const ids = (await Promise.all(results.map((result) => Promise.resolve(result)))).flat()
     expect(ids).toEqual(ids.map((_, index) => String(index + 1)))
   })
   await fc.assert(property, { seed: 7, numRuns: 150 })

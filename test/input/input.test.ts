@@ -41,6 +41,9 @@ test('checks names', () => {
 test('hides passwords and control characters, and leaves addresses alone', () => {
   expect(printable('mysql://app:p@ss/w d@db/shop')).toBe('mysql://app:***@db/shop')
   expect(printable('a\u001b[2Jb\n')).toBe('a\\u001b[2Jb\\u000a')
+  expect(printable('--password=x mysql://app@srv:x@db/shop')).toBe(
+    '--password=*** mysql://app@srv:***@db/shop',
+  )
   const denied = "mysql://db:3306/shop answered: Access denied for user 'app'@'host'"
   expect(printable(denied)).toBe(denied)
 })

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { lastOf } from '../../src/engine/run.js'
@@ -15,10 +16,11 @@ import {
 } from '../support/fixtures.js'
 
 const signal = new AbortController().signal
+setMaxListeners(0, signal)
 const STEP = { min: 1, max: 1e9, signal }
 
 /** What every source promises. `through` gives the connect options for a store's URL. */
-function contract(newUrl, through = (url) => ({ url })) {
+function contract(newUrl, through = async (url) => ({ url })) {
   async function setUp(settings) {
     const url = await makeStore(newUrl(), { SON: { numeric: true, step: 10, maxStep: 100, ...settings } })
     const options = await through(url)

@@ -48,6 +48,25 @@ onEachStore((newUrl) => {
     await expect(handle.next()).rejects.toThrow(/at least 1010 /)
   })
 
+  test('a restore to before the business was registered is a halt too', async () => {
+    const url = await makeStore(newUrl())
+    const handle = await (await open({ url })).business('N')
+    await query(url, 'DELETE FROM idgen_sequence')
+    await expect(handle.take(11)).rejects.toThrow(/--start 100000011/)
+    await register({ url, business: 'N', numeric: true })
+    await expect(handle.next()).rejects.toMatchObject(code('HALTED'))
+  })
+
+  test('a counter set by hand to below an advance halts even a fresh process', async () => {
+    const url = await makeStore(newUrl())
+    await advance({ url, business: 'N', to: 500 })
+    await query(url, 'UPDATE idgen_sequence SET value = 5')
+    expect(await cli('take N', { url })).toMatchObject({
+      code: 4,
+      stderr: expect.stringContaining('at least 499'),
+    })
+  })
+
   test('a stale mark cannot halt a healthy business', async () => {
     const url = await makeStore(newUrl())
     await cli('take N -n 50', { url })

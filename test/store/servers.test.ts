@@ -141,9 +141,10 @@ withOwnServers('a stock server', () => {
     expect(denied.stderr).not.toContain('hunter2')
   })
 
-  test('a read-only server fails doctor', async () => {
+  test('a read-only server gives no ID even to root, and fails doctor', async () => {
     const url = await makeStore(newUrl())
     await setGlobal('read_only', 1)
+    await expect((await open({ url, timeoutMs: 500 })).next('N')).rejects.toThrow(/read-only/)
     expect(await cli('doctor', { url })).toMatchObject({
       code: 1,
       stdout: expect.stringMatching(/FAIL +read-only/),

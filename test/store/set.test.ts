@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { advance, alter, capacity, doctor, init, list, register } from '../../src/index.js'
+import { advance, alter, capacity, doctor, init, list, migrateDown, register } from '../../src/index.js'
 import {
   cli,
   code,
@@ -129,8 +129,37 @@ withMysql('a set', () => {
     const handle = await (await open({ url: [a, b] })).business('N')
     await query(a, "UPDATE idgen_store SET members = ''; UPDATE idgen_sequence SET stride = 1")
     await expect(handle.take(100)).rejects.toMatchObject(code('WRONG_STORE'))
+    expect(await cli('take N', { url: a })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('init --set'),
+    })
     await init({ url: [a, b], set: true })
     expect(repeatsIn(await handle.take(100))).toBe(0)
+  })
+
+  test('restarts a member that has lost its row well above the others', async () => {
+    const url = await newSet()
+    const before = (await cli('take N -n 50', { url })).lines
+    await query(url[1], 'DELETE FROM idgen_sequence')
+    await register({ url, business: 'N', numeric: true })
+    expect(Number((await cli('take N', { url: url[1] })).stdout)).toBeGreaterThan(Math.max(...before) + 1900)
+  })
+
+  test('carries a halt into a new set, where one advance lifts it', async () => {
+    const url = [await makeStore(newMysqlUrl()), newMysqlUrl()]
+    await query(url[0], 'UPDATE idgen_sequence SET halt_mark = 70')
+    await init({ url, set: true })
+    expect((await cli('take N', { url: url[1] })).code).toBe(4)
+    await advance({ url, business: 'N', to: 5000 })
+    expect(Math.min(...(await cli('take N -n 40', { url })).lines)).toBe(5000)
+  })
+
+  test('needs every member past a column that it did not adopt, and is not taken apart', async () => {
+    const url = await newSet()
+    await expect(migrateDown({ url: url[1], all: true })).rejects.toThrow(/every member/)
+    await query(url[0], 'CREATE TABLE t (id INT); INSERT INTO t VALUES (100)')
+    await cli('take N -n 200', { url: url[0] })
+    await expect(register({ url, business: 'N', numeric: true, above: 't.id' })).rejects.toThrow(/below 101/)
   })
 
   test('counts every share in capacity, and cannot be redefined once any member has issued', async () => {

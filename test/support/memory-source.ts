@@ -13,7 +13,7 @@ export class MemorySource {
   floor = 0n
   counts = []
   /** Awaited before each claim, to delay or fail it. */
-  beforeClaim = () => {}
+  beforeClaim = async () => {}
 
   constructor(settings, name) {
     this.definition = definitionFor(settings, name)

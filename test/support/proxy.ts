@@ -45,7 +45,7 @@ export class Proxy {
       [client, server],
       [server, client],
     ]) {
-      const later = (action) => (this.delayMs ? setTimeout(action, this.delayMs) : action())
+      const later = (action) => (this.delayMs ? setTimeout(() => action(), this.delayMs) : action())
       this.#sockets.add(from.setNoDelay())
       from.on('error', () => {})
       from.on('data', (data) => {

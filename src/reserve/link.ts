@@ -1,0 +1,97 @@
+import { withDeadline } from '../engine/deadline.js'
+import { RefillScheduler } from '../engine/refill-scheduler.js'
+import { hasCode, type IdgenError } from '../errors.js'
+import type { Custodian, CustodianOptions } from './custodian.js'
+
+export interface LinkOptions extends Pick<CustodianOptions, 'upstream' | 'clock' | 'emit'> {
+  attemptMs: number
+  custodian: Custodian
+  onVerified: () => void
+}
+
+/** How long the database may be silent, when there is stock to fall back on, before it counts as down. */
+export const QUICK_MS = 500
+
+/**
+ * Judges whether the database is out, and probes it until it is back and has vouched for the file.
+ *
+ * In an outage, numbers leave with nothing to vouch for them, so only silence counts as one: not a long round
+ * trip, a queue of our own calls, or a pause of this process.
+ */
+export class Link {
+  readonly #options: LinkOptions
+  readonly #probe: RefillScheduler<void>
+  #outage: IdgenError | undefined
+
+  constructor(options: LinkOptions) {
+    const { custodian, upstream } = options
+    this.#options = options
+    this.#probe = new RefillScheduler({
+      ...options,
+      label: upstream.label,
+      wanted: () => this.#outage !== undefined || (custodian.isAvailable && !custodian.isVouchedFor),
+      fetch: (signal) => this.reconnect(signal),
+      accept: options.onVerified,
+      fail: (error) => {
+        // The database answers, so callers should hear what it says.
+        const message = `${upstream.label} answers again, but refuses: ${error.message}`
+        if (!isOutage(error)) this.#end(message)
+      },
+    })
+  }
+
+  get outage(): IdgenError | undefined {
+    return this.#outage
+  }
+
+  /** Rejects once the database, or one `member` of it, has sent nothing at all for `silenceMs`. */
+  async call<T>(
+    { signal, silenceMs, member }: { signal: AbortSignal; silenceMs: number; member?: string },
+    work: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
+    const { clock, upstream, attemptMs } = this.#options
+    // Within the caller's own attempt, to leave time for a draw.
+    const timeoutMs = Math.min(silenceMs, attemptMs * 0.8)
+    return withDeadline(
+      { clock, label: upstream.label, signal, timeoutMs, progress: () => upstream.replies(member) },
+      work,
+    )
+  }
+
+  async reconnect(signal: AbortSignal): Promise<void> {
+    const { upstream, custodian } = this.#options
+    const back = `${upstream.label} is answering again.`
+    await upstream.open(signal)
+    // In a set, the member with our token may be the one that is down. The others then serve us directly.
+    if (upstream.labels.length > 1) this.#end(back)
+    await custodian.verify(signal)
+    this.#end(back)
+  }
+
+  /** Starts or prolongs an outage if `error` shows one, and otherwise throws it. */
+  excuse(error: unknown, signal: AbortSignal): IdgenError {
+    if (!isOutage(error) || signal.aborted) throw error
+    if (!this.#outage)
+      this.#options.emit({ type: 'database-down', message: `${error.reason} Drawing on the reserve.` })
+    this.#outage = error
+    this.probe()
+    return error
+  }
+
+  probe(): void {
+    void this.#probe.kick()
+  }
+
+  stop(): void {
+    this.#probe.stop()
+  }
+
+  #end(message: string): void {
+    if (this.#outage) this.#options.emit({ type: 'database-up', message })
+    this.#outage = undefined
+  }
+}
+
+export function isOutage(error: unknown): error is IdgenError {
+  return hasCode(error, 'UNREACHABLE', 'BUSY')
+}

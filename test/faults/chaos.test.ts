@@ -1,0 +1,24 @@
+import { expect, test } from 'vitest'
+import { withOwnServers } from '../support/fixtures.js'
+import { runChaos } from './chaos.js'
+import { Ledger } from './ledger.js'
+
+test('the ledger sees a repeat, across chunks and streams', () => {
+  const ledger = new Ledger()
+  const [one, other] = [ledger.reader(), ledger.reader()]
+  for (const [read, text] of [
+    [one, '7\n50000'],
+    [other, '5000000001\n8'],
+    [one, '00001\n'],
+  ])
+    read(Buffer.from(text))
+  expect([ledger.count, ledger.repeats]).toEqual([3, [5_000_000_001]])
+})
+
+withOwnServers('a short chaos run', () => {
+  test('repeats nothing, and every process recovers', async () => {
+    const result = await runChaos({ ids: 1_000_000, faults: 12, seconds: 55, seed: 1 })
+    expect(result).toMatchObject({ repeats: [], problems: [] })
+    expect(result.ids).toBeGreaterThanOrEqual(1_000_000)
+  }, 120_000)
+})

@@ -1,0 +1,105 @@
+import { migrations } from '../../migrations/index.js'
+import { SqliteFile } from '../../src/database/sqlite-file.js'
+import { IdgenError } from '../../src/errors.js'
+
+const unreachable = () => new IdgenError('UNREACHABLE', 'Simulated failure.')
+
+export function memoryFile() {
+  return new SqliteFile({ path: ':memory:', create: true, busyTimeoutMs: 0 })
+}
+
+/** A MySQL server with faults. The product's own SQL runs for real, on SQLite in memory. */
+export class SimulatedDatabase {
+  /** 'up', 'down' or 'frozen'. */
+  state = 'up'
+  /** The chance that any one statement meets a fault. */
+  faultRate = 0
+  file = memoryFile()
+  #clock
+  #earlierReads = new Map()
+
+  constructor(clock, id) {
+    this.#clock = clock
+    this.id = id
+    this.label = `mysql://${id}`
+    this.file.query('CREATE TABLE idgen_migration (name TEXT)')
+    for (const [name, { up }] of Object.entries(migrations)) {
+      this.file.query(up.sqlite)
+      this.file.query('INSERT INTO idgen_migration VALUES (?)', [name])
+    }
+    this.file.query('UPDATE idgen_store SET store_id = ?', [id])
+  }
+
+  execute(sql, params) {
+    if (sql.includes('@@innodb_flush')) return { rows: [{ flush_at_commit: 1 }], changed: 0 }
+    if (sql.includes('_LOCK(')) return { rows: [{ locked: 1 }], changed: 0 }
+    const translated = sql
+      .replace(' FOR UPDATE', '')
+      .replace('INSERT IGNORE', 'INSERT OR IGNORE')
+      .replace('UNIX_TIMESTAMP()', '1')
+      .replace('@@global.read_only', '0')
+    return this.file.query(translated, params)
+  }
+
+  /** An operator's connection, which is quick and sound. */
+  console() {
+    return { dialect: 'mysql', label: this.label, query: async (sql, params) => this.execute(sql, params) }
+  }
+
+  /** The server as one process sees it. What a dead process has sent still arrives, but no reply does. */
+  seenBy(process) {
+    const connect = async ({ onReply }) => {
+      const pending = new Set()
+      const connection = {
+        dialect: 'mysql',
+        label: this.label,
+        isOpen: true,
+        query: (sql, params) =>
+          new Promise((resolve, reject) => {
+            if (!connection.isOpen) throw unreachable()
+            if (!process.alive) return
+            pending.add(reject)
+            this.#deliver(sql, params, (result) => {
+              pending.delete(reject)
+              if (!process.alive) return
+              if (!result) return (connection.close(), reject(unreachable()))
+              onReply()
+              resolve(result)
+            })
+          }),
+        close: () => {
+          connection.isOpen = false
+          for (const reject of pending) reject(unreachable())
+        },
+      }
+      return connection
+    }
+    return { label: this.label, connect }
+  }
+
+  #deliver(sql, params, reply) {
+    const { random, after } = this.#clock
+    const faults = [
+      'refused',
+      'reply is an error',
+      'reply is lost',
+      'reply is late',
+      'commit is late',
+      'read is stale',
+    ]
+    const fault = random() < this.faultRate ? faults[Math.floor(random() * faults.length)] : undefined
+    const delay = (late) => (fault === late ? 300 + random() * 4000 : random() * 8)
+    const arrive = () => {
+      if (this.state === 'frozen') return after(200, arrive)
+      if (this.state === 'down' || fault === 'refused') return reply(undefined)
+      let result = this.execute(sql, params)
+      if (/FROM idgen_sequence WHERE name = \?$/.test(sql)) {
+        if (fault === 'read is stale') result = this.#earlierReads.get(sql) ?? result
+        if (random() < 0.1) this.#earlierReads.set(sql, result)
+      }
+      if (fault !== 'reply is lost')
+        after(delay('reply is late'), () => reply(fault === 'reply is an error' ? undefined : result))
+    }
+    after(delay('commit is late'), arrive)
+  }
+}

@@ -1,0 +1,96 @@
+import { Generator } from '../../src/generator.js'
+import { prepareSchema } from '../../src/reserve/reserve-file.js'
+import { ReserveStore } from '../../src/reserve/reserve-store.js'
+import { MarkBook } from '../../src/store/rewind-guard.js'
+import { SetStore } from '../../src/store/set-store.js'
+import { SqlStore } from '../../src/store/sql-store.js'
+import { memoryFile } from './simulated-database.js'
+
+const TABLES = ['binding', 'token', 'business', 'segment', 'mark']
+
+/** A reserve's disk, which outlives processes and can be shared, cloned or rolled back. */
+export class SimulatedDisk {
+  file = memoryFile()
+
+  constructor() {
+    prepareSchema(this.file)
+  }
+
+  snapshot() {
+    return TABLES.map((table) => this.file.query(`SELECT * FROM ${table}`).rows.map(Object.values))
+  }
+
+  restore(snapshot) {
+    for (const [index, table] of TABLES.entries()) {
+      this.file.query(`DELETE FROM ${table}`)
+      for (const row of snapshot[index])
+        this.file.query(`INSERT INTO ${table} VALUES (${row.map(() => '?').join()})`, row)
+    }
+  }
+
+  /** Every disk has the same identity, as clones do, so only the token can tell them apart. */
+  openFor(process) {
+    const transaction = (work) => {
+      if (!process.alive) throw new Error('dead')
+      if (process.clock.random() >= process.diskFaultRate) return this.file.transaction(work)
+      // The worst kind of failure: the caller cannot tell that the write went through.
+      if (process.clock.random() < 0.5) this.file.transaction(work)
+      throw new Error('disk I/O error')
+    }
+    const sqlite = { query: (sql, params) => this.file.query(sql, params), transaction, close: () => {} }
+    return { sqlite, identity: 'disk', hasBirthTime: true }
+  }
+}
+
+/** One life of a process: the real generator, reserve and stores, wired to simulated surroundings. */
+export class SimulatedProcess {
+  alive = true
+  /** Calls that have not settled. */
+  pending = 0
+  diskFaultRate = 0
+
+  constructor(world, databases, disk, step) {
+    this.clock = {
+      ...world,
+      after: (delayMs, callback) => world.after(delayMs, () => this.alive && callback()),
+    }
+    const shared = {
+      clock: this.clock,
+      marks: new MarkBook(),
+      idleMs: 1000,
+      attemptMs: 2000,
+      timeoutMs: 5000,
+      emit: () => {},
+    }
+    const seen = databases.map((database) => database.seenBy(this))
+    const upstream =
+      seen.length > 1
+        ? new SetStore({ ...shared, databases: seen })
+        : new SqlStore({ ...shared, database: seen[0] })
+    const source = disk
+      ? new ReserveStore({
+          ...shared,
+          upstream,
+          path: 'reserve',
+          size: 60,
+          openFile: () => disk.openFor(this),
+        })
+      : upstream
+    this.generator = new Generator({ ...shared, source, step })
+    // A process that cannot start yet has the same outlook as one that is restarted until it can.
+    source.open(new AbortController().signal).catch(() => {})
+  }
+
+  /** Settles with the IDs, or with the error's code. */
+  async take(count) {
+    this.pending++
+    try {
+      const { handle } = await this.generator.open('N')
+      return count === 1 ? [handle.tryNext() ?? (await handle.next())] : await handle.take(count)
+    } catch (error) {
+      return error.code ?? error
+    } finally {
+      this.pending--
+    }
+  }
+}

@@ -1,0 +1,12 @@
+import { expect, test } from 'vitest'
+import { simulate } from './simulation.js'
+
+test('300 seeds of faults repeat no number, and every waiter settles', async () => {
+  let issued = 0
+  for (let seed = 1; seed <= 300; seed++) issued += await simulate(seed)
+  expect(issued).toBeGreaterThan(100_000)
+})
+
+test('a seed replays exactly', async () => {
+  for (const seed of [11, 12, 13]) expect(await simulate(seed)).toBe(await simulate(seed))
+})

@@ -1,0 +1,210 @@
+import assert from 'node:assert/strict'
+import { advanceOn } from '../../src/admin/advance.js'
+import { formSet } from '../../src/admin/form-set.js'
+import { identify, requireOneSet } from '../../src/admin/members.js'
+import { toNewRow } from '../../src/admin/register.js'
+import { changeRow, findRows } from '../../src/admin/rows.js'
+import { spread } from '../../src/admin/shares.js'
+import { largest } from '../../src/input/integer.js'
+import { resumePoint } from '../../src/store/rewind-guard.js'
+import { FakeClock } from '../support/fake-clock.js'
+import { SimulatedDatabase } from './simulated-database.js'
+import { SimulatedDisk, SimulatedProcess } from './simulated-node.js'
+
+const ROUNDS = 120
+const EXPECTED_REFUSALS = ['UNREACHABLE', 'EXHAUSTED', 'CLOSED']
+
+/**
+ * Each seed lives within one of the limits that docs/guarantees.md states:
+ *   faults:  any failure of the network, servers, processes and disks; no copies and no rewinds
+ *   copies:  reserves are cloned and rolled back, while the database stays reachable
+ *   rewinds: faults and rewinds, with one node that remembers every claim
+ */
+export async function simulate(seed) {
+  const world = new World(seed)
+  try {
+    await world.run()
+    return world.issued.size
+  } catch (error) {
+    throw new Error(
+      `Seed ${seed} (${world.mode}) failed: ${error.message}\nReplay it with: npm run simulate -- 1 ${seed}`,
+      { cause: error },
+    )
+  } finally {
+    for (const { file } of [...world.databases, ...world.disks]) file.close()
+  }
+}
+
+class World {
+  issued = new Set()
+  problems = []
+  stopped = []
+  snapshots = []
+
+  constructor(seed) {
+    this.clock = new FakeClock(seed)
+    this.mode = this.pick(['faults', 'faults', 'faults', 'copies', 'rewinds'])
+    this.databases = ['a', 'b', 'c']
+      .slice(0, this.pick([1, 1, 2, 3]))
+      .map((id) => new SimulatedDatabase(this.clock, id))
+    this.inUse = this.databases.slice(0, 1)
+    this.disks = [new SimulatedDisk(), new SimulatedDisk()]
+    this.ceiling = this.pick([300, 3000, 1e12, 1e12])
+    const count = this.mode === 'rewinds' ? 1 : 2 + this.below(5)
+    this.nodes = Array.from({ length: count }, () => ({
+      disk: this.pick([undefined, ...this.disks, ...this.disks]),
+    }))
+  }
+
+  below(limit) {
+    return Math.floor(this.clock.random() * limit)
+  }
+
+  pick(items) {
+    return items[this.below(items.length)]
+  }
+
+  async members() {
+    return requireOneSet(await identify(this.inUse.map((database) => database.console())))
+  }
+
+  async run() {
+    const step = 1 + this.below(12)
+    await spread(
+      await this.members(),
+      toNewRow({ business: 'N', numeric: true, step, maxStep: step * this.pick([1, 8]), max: this.ceiling }),
+    )
+    const setFormsAt = this.databases.length > 1 ? this.pick([0, this.below(ROUNDS)]) : -1
+    for (let round = 0; round < ROUNDS; round++) {
+      if (round === setFormsAt) await this.formSet()
+      const node = this.pick(this.nodes)
+      if (!node.process) this.start(node)
+      await (this.clock.random() < 0.7 ? this.ask(node) : this.pick(this.disturbances())(node))
+      await this.clock.advance(this.pick([0, 1, 5, 20, 100, 700]))
+      assert.deepEqual(this.problems, [], this.problems[0])
+    }
+    await this.heal()
+  }
+
+  async formSet() {
+    this.inUse = this.databases
+    await formSet(await identify(this.databases.map((database) => database.console())))
+    for (const database of this.databases.slice(1)) {
+      database.firstValue = database.file.query('SELECT value FROM idgen_sequence').rows[0].value
+    }
+  }
+
+  start(node) {
+    const shuffled = this.inUse.toSorted(() => this.clock.random() - 0.5)
+    const listed = this.pick([shuffled, shuffled, shuffled.slice(0, 1)])
+    node.process = new SimulatedProcess(this.clock, listed, node.disk, this.pick([undefined, undefined, 2]))
+  }
+
+  ask(node, count = this.pick([1, 1, 3, 11, 40])) {
+    node.lastOutcome = undefined
+    void node.process.take(count).then((outcome) => {
+      node.lastOutcome = outcome
+      if (Array.isArray(outcome)) this.record(outcome)
+      else if (!EXPECTED_REFUSALS.includes(outcome) && !(outcome === 'HALTED' && this.mode === 'rewinds'))
+        this.problems.push(`a call failed with ${outcome}`)
+    })
+  }
+
+  record(ids) {
+    for (const id of ids) {
+      if (this.issued.has(id)) this.problems.push(`${id} was issued twice`)
+      if (!(id >= 1 && id <= this.ceiling)) this.problems.push(`${id} is out of range`)
+      this.issued.add(id)
+    }
+  }
+
+  disturbances() {
+    const crash = (node) => ((node.process.alive = false), (node.process = undefined))
+    const stop = (node) => {
+      void node.process.generator.close()
+      this.stopped.push(node.process)
+      node.process = undefined
+    }
+    const changeStep = async () => {
+      const step = 1 + this.below(20)
+      for (const { connection } of await this.members())
+        await changeRow(connection, 'N', () => ({ step, maxStep: step * 4 }))
+    }
+    const common = [changeStep, () => this.advance()]
+    const faults = [
+      () => (this.pick(this.databases).faultRate = this.pick([0, 0.05, 0.3])),
+      () => (this.pick(this.databases).state = this.pick(['up', 'up', 'down', 'frozen'])),
+      () => this.databases.forEach((database) => (database.state = 'up')),
+    ]
+    if (this.mode === 'faults')
+      return [
+        ...common,
+        ...faults,
+        crash,
+        stop,
+        (node) => (node.process.diskFaultRate = this.pick([0, 0.02])),
+      ]
+    if (this.mode === 'copies') {
+      const copy = () => this.snapshots.push(this.pick(this.disks).snapshot())
+      const paste = () =>
+        this.snapshots.length > 0 && this.pick(this.disks).restore(this.pick(this.snapshots.slice(-3)))
+      return [...common, crash, stop, copy, copy, paste, paste]
+    }
+    const rewind = () => {
+      // No backup is older than the row, which on a newcomer to a set starts above 0.
+      const { file, firstValue = 0 } = this.pick(this.inUse)
+      file.query('UPDATE idgen_sequence SET value = max(?, value - ?)', [firstValue, this.below(150)])
+    }
+    // Only a reserve carries marks across a restart, and forming a set trusts the counter as it is.
+    const restarts = this.nodes[0].disk ? [crash] : []
+    return [
+      ...common,
+      ...faults,
+      ...restarts,
+      ...(this.inUse === this.databases || this.databases.length === 1 ? [rewind] : []),
+    ]
+  }
+
+  /** What an operator does: the suggested jump after a halt, and otherwise a small one. */
+  async advance() {
+    const members = await this.members()
+    const halted = (await findRows(members, 'N')).filter((row) => row.haltMark > 0n)
+    const jump =
+      halted.length > 0
+        ? { to: largest(...halted.map((row) => resumePoint(row).next)) }
+        : { by: 1 + this.below(50) }
+    await advanceOn(members, { business: 'N', ...jump }).catch((error) =>
+      assert.match(error.message, /past the ceiling/),
+    )
+  }
+
+  /** Once the faults end, every waiter settles and every node is served. */
+  async heal() {
+    for (const database of this.databases) Object.assign(database, { state: 'up', faultRate: 0 })
+    for (const node of this.nodes) {
+      if (!node.process) this.start(node)
+      node.process.diskFaultRate = 0
+    }
+    await this.clock.advance(15_000)
+    const processes = [...this.stopped, ...this.nodes.map((node) => node.process)]
+    assert.equal(processes.filter((process) => process.pending > 0).length, 0, 'a waiter never settled')
+    for (const node of this.nodes) {
+      for (let tries = 0; tries === 0 || (node.lastOutcome === 'HALTED' && tries < 5); tries++) {
+        if (tries > 0) await this.advance()
+        this.ask(node, 30)
+        await this.clock.advance(5100)
+      }
+      const outcome = node.lastOutcome
+      assert.ok(
+        Array.isArray(outcome) || (outcome === 'EXHAUSTED' && this.ceiling < 1e12),
+        `after the faults, a call gave ${outcome}`,
+      )
+      assert.ok(
+        this.mode === 'rewinds' ||
+          !(await findRows(await this.members(), 'N')).some((row) => row.haltMark > 0n),
+        'a healthy business was halted',
+      )
+    }
+    assert.deepEqual(this.problems, [], this.problems[0])
+  }
+}
