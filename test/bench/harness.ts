@@ -1,0 +1,76 @@
+import { join } from 'node:path'
+import { start } from '../support/processes.js'
+
+export const benchProgram = (name) => join(import.meta.dirname, 'programs', name)
+
+export async function run(command, args, options) {
+  const startMs = performance.now()
+  const result = await start(command, args, options).done
+  if (result.code !== 0) throw new Error(`${command} ${args.join(' ')} failed: ${result.stderr}`)
+  return { ...result, ms: performance.now() - startMs }
+}
+
+export function median(values) {
+  return values.toSorted((a, b) => a - b)[values.length >> 1]
+}
+
+export function brief(value) {
+  const [scale, suffix] = value >= 1e6 ? [1e6, 'M'] : value >= 1e4 ? [1e3, 'k'] : [1, '']
+  return `${Number((value / scale).toPrecision(3))}${suffix}`
+}
+
+/** Prints rows as Markdown, and remembers the targets that were missed. */
+export class Report {
+  missed = []
+  #filter
+  #title
+
+  constructor(filter) {
+    this.#filter = new RegExp(filter ?? '', 'i')
+  }
+
+  section(title) {
+    this.title = this.#title = title
+  }
+
+  wants(name) {
+    return this.#filter.test(`${this.title}: ${name}`)
+  }
+
+  /** Measures a path and its baseline by turns, so that drift hits both, and compares their medians. */
+  async compare(name, measure, baselineName, measureBaseline, { unit = '/s', rounds = 5, ...target } = {}) {
+    if (!this.wants(name)) return
+    const [ours, theirs] = [[], []]
+    for (let round = 0; round < rounds; round++) {
+      theirs.push(await measureBaseline())
+      ours.push(await measure())
+    }
+    this.ratio(name, median(ours), baselineName, median(theirs), { unit, ...target })
+  }
+
+  /** `because` states why a path may miss the general target for variants. */
+  ratio(name, ours, baselineName, theirs, { unit, atLeast, atMost, because }) {
+    const ratio = ours / theirs
+    const met = ratio >= (atLeast ?? 0) && ratio <= (atMost ?? Infinity)
+    const target = atLeast ? `>= ${atLeast}x` : atMost ? `<= ${atMost}x` : ''
+    const baseline = `${baselineName}: ${brief(theirs)}${unit}`
+    this.row(
+      name,
+      `${brief(ours)}${unit}`,
+      baseline,
+      `${ratio.toPrecision(3)}x`,
+      !met && because ? `slower: ${because}` : target,
+      met || because,
+    )
+  }
+
+  row(name, ours, baseline, ratio, target, met) {
+    if (this.#title)
+      console.log(
+        `\n### ${this.#title}\n\n| path | result | baseline | ratio | target |\n| --- | --- | --- | --- | --- |`,
+      )
+    this.#title = undefined
+    if (!met) this.missed.push(name)
+    console.log(`| ${name} | ${ours} | ${baseline} | ${ratio} | ${target}${met ? '' : ' MISSED'} |`)
+  }
+}

@@ -1,0 +1,83 @@
+import { once } from 'node:events'
+import { join } from 'node:path'
+import { freePort } from '../support/ports.js'
+import { start } from '../support/processes.js'
+import { benchProgram, median, run } from './harness.js'
+
+async function wrk(url, seconds = 3, flags = []) {
+  const { stdout } = await run('wrk', [
+    '-t1',
+    '-c64',
+    `-d${seconds}s`,
+    '--latency',
+    '-s',
+    benchProgram('users.lua'),
+    ...flags,
+    url,
+  ])
+  if (/Non-2xx|Socket errors/.test(stdout)) throw new Error(`Requests failed:\n${stdout}`)
+  const [, p99, unit] = /99%\s+([\d.]+)(us|ms|s)/.exec(stdout)
+  return {
+    rate: Number(/Requests\/sec:\s+([\d.]+)/.exec(stdout)[1]),
+    p99: p99 * { us: 0.001, ms: 1, s: 1000 }[unit],
+  }
+}
+
+export async function benchHttp(report, stage) {
+  const ids = (service, count, flags) => async () =>
+    (await wrk(`${service.url}/v1/ids/SON?n=${count}`, 3, flags)).rate * count
+
+  report.section('HTTP')
+  if (report.wants('one ID a request')) {
+    const port = await freePort()
+    const bare = start(process.execPath, [benchProgram('bare-server.js'), String(port)])
+    stage.defer(() => bare.child.kill())
+    await once(bare.child.stdout, 'data')
+    const urls = [`http://127.0.0.1:${port}`, stage.service.url].map((base) => `${base}/v1/ids/SON?n=1`)
+    for (const url of urls) await wrk(url, 1)
+    const [theirs, ours] = [[], []]
+    for (let round = 0; round < 7; round++) {
+      theirs.push(await wrk(urls[0]))
+      ours.push(await wrk(urls[1]))
+    }
+    const of = (runs, field) => median(runs.map((each) => each[field]))
+    report.ratio('one ID a request', of(ours, 'rate'), 'bare node:http', of(theirs, 'rate'), {
+      unit: '/s',
+      atLeast: 0.9,
+    })
+    report.ratio('its p99', of(ours, 'p99'), 'bare node:http', of(theirs, 'p99'), {
+      unit: ' ms',
+      atMost: 1.5,
+    })
+  }
+  await report.compare(
+    '1,000 IDs a request',
+    ids(stage.service, 1000),
+    'Redis INCR, `-P 16`',
+    () => stage.redisIncr(16),
+    { atLeast: 10 },
+  )
+
+  report.section('HTTP variants')
+  const variants = {
+    'embedded store': [stage.sqlite],
+    reserve: [stage.mysql, ['--reserve', join(stage.folder, 'service.db')]],
+    set: [stage.set],
+    token: [stage.mysql, [], { IDGEN_TOKEN: 'bench' }],
+  }
+  for (const [name, [store, flags, env]] of Object.entries(variants)) {
+    if (!report.wants(name)) continue
+    const service = await stage.serve(store, flags, env)
+    for (const count of [1, 1000]) {
+      const measure = ids(service, count, env ? ['-H', 'Authorization: Bearer bench'] : [])
+      await report.compare(
+        `${count} a request, ${name}`,
+        measure,
+        'its neighbour',
+        ids(stage.service, count),
+        { rounds: 3, atLeast: 0.5 },
+      )
+    }
+    await service.stop()
+  }
+}

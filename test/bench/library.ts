@@ -1,0 +1,97 @@
+import { join } from 'node:path'
+import { Proxy } from '../support/proxy.js'
+import { sql } from '../support/mariadb.js'
+import { benchProgram, brief, run } from './harness.js'
+
+const loop = async (options) =>
+  Number((await run(process.execPath, [benchProgram('loop.js'), JSON.stringify(options)])).stdout)
+const NUMBERS = { numeric: true, maxStep: 100_000_000 }
+
+export async function benchLibrary(report, stage) {
+  /** Each run gets a new business, so that it starts where a user does. */
+  const ours = (kind, settings = {}, { store = stage.mysql, ...options } = {}) => {
+    return async () => loop({ kind, url: store, names: [await stage.business(settings, store)], ...options })
+  }
+  const uuid = () => loop({ kind: 'uuid' })
+
+  report.section('Library')
+  await report.compare(
+    '`tryNextNumber() ?? await nextNumber()`',
+    ours('number', NUMBERS),
+    'counter method',
+    () => loop({ kind: 'counter' }),
+    { atLeast: 0.5 },
+  )
+  await report.compare('`tryNext(user) ?? await next(user)`', ours('tryNext'), 'randomUUID', uuid, {
+    atLeast: 2,
+  })
+  await report.compare('`await next(user)`', ours('next'), 'randomUUID', uuid, { atLeast: 1.2 })
+  await report.compare('`await take(1000, user)`', ours('take'), 'randomUUID', uuid, { atLeast: 4 })
+  await steady(report, stage)
+
+  report.section('Library variants')
+  const variant = (name, measure, neighbour, because) => {
+    return report.compare(name, measure, 'its neighbour', neighbour, { atLeast: 0.5, rounds: 3, because })
+  }
+  const tiers = {
+    'embedded store': { store: stage.sqlite },
+    reserve: { reserve: join(stage.folder, 'library.db') },
+    set: { store: stage.set },
+    'remote service': { url: stage.service.url },
+  }
+  for (const [tier, options] of Object.entries(tiers)) {
+    for (const [kind, settings] of [['number', NUMBERS], ['tryNext'], ['next'], ['take']]) {
+      await variant(`${kind}, ${tier}`, ours(kind, settings, options), ours(kind, settings))
+    }
+  }
+  const forms = {
+    numeric: { numeric: true },
+    'a 45-character format': { format: '{biz}-{date:yyMMdd}-{gene:6}-ORDER.ITEM-{seq:14}', geneMod: 4096 },
+    'Asia/Kathmandu': { timezone: 'Asia/Kathmandu' },
+    'above 2^53': { format: '{biz}{date}{seq:19}{gene:4}', start: '9000000000000000000' },
+  }
+  for (const [form, settings] of Object.entries(forms)) {
+    for (const kind of ['tryNext', 'take'])
+      await variant(`${kind}, ${form}`, ours(kind, settings), ours(kind))
+  }
+  await variant('number, above 2^32', ours('number', { ...NUMBERS, start: 1e12 }), ours('number', NUMBERS))
+  await variant('tryNext, BigInt user ids', ours('bigUser'), ours('tryNext'))
+  await variant('`await idgen.next(name, user)`', ours('byName'), ours('next'))
+  const names = Array.from({ length: 1000 }, (_, index) => `M${String(index).padStart(4, '0')}`)
+  await variant(
+    'tryNext, 1,000 businesses by turns',
+    () => loop({ kind: 'many', url: stage.crowded, names }),
+    ours('tryNext'),
+  )
+
+  report.section('Peers')
+  await sql(stage.mysql, 'CREATE SEQUENCE peer')
+  const peers = {
+    nanoid: () => loop({ kind: 'nanoid' }),
+    'uuid v7': () => loop({ kind: 'uuid7' }),
+    'Redis INCR': () => stage.redisIncr(1),
+    'MariaDB NEXTVAL': () => loop({ kind: 'nextval', url: stage.mysql }),
+  }
+  for (const [name, measure] of Object.entries(peers))
+    await report.compare(`tryNext against ${name}`, ours('tryNext'), name, measure, { rounds: 3 })
+}
+
+async function steady(report, stage) {
+  const name = 'a steady 100,000 IDs/s, database 20 ms away'
+  if (!report.wants(name)) return
+  const proxy = Object.assign(await Proxy.start(new URL(stage.mysql).port), { delayMs: 10 })
+  const { stdout } = await run(process.execPath, [
+    benchProgram('steady.js'),
+    proxy.front(stage.mysql),
+    await stage.business({}),
+  ]).finally(() => proxy.close())
+  const { waits, p50, p999, max } = JSON.parse(stdout)
+  report.row(
+    name,
+    `${waits} waits; p50 ${brief(p50)} µs, p99.9 ${brief(p999)} µs, max ${brief(max)} µs`,
+    '',
+    '',
+    'no waits',
+    waits === 0,
+  )
+}
