@@ -64,9 +64,8 @@ export class Generator implements Idgen {
     return [...new Set(this.#handles.values())]
   }
 
-  async next(business: string, user?: UserId): Promise<string> {
-    const handle = this.find(business) ?? (await this.open(business)).handle
-    return handle.tryNext(user) ?? handle.next(user)
+  next(business: string, user?: UserId): Promise<string> {
+    return this.find(business)?.next(user) ?? this.#openAndNext(business, user)
   }
 
   async business(name: string): Promise<BusinessHandle> {
@@ -96,6 +95,10 @@ export class Generator implements Idgen {
 
   close(): Promise<void> {
     return (this.#closing ??= this.#close())
+  }
+
+  async #openAndNext(business: string, user: UserId | undefined): Promise<string> {
+    return (await this.open(business)).handle.next(user)
   }
 
   async #open(name: string): Promise<Opened> {

@@ -48,7 +48,6 @@ export class BusinessHandle implements Business {
   #parser: IdParser | undefined
   #definition: Definition
   #base = 0n
-  #hasBase = false
 
   constructor(options: Omit<BufferOptions, 'onActivate'>) {
     this.name = options.definition.name
@@ -71,8 +70,13 @@ export class BusinessHandle implements Business {
     return id
   }
 
-  async next(user?: UserId): Promise<string> {
-    return this.tryNext(user) ?? this.buffer.whenHeld(1, () => this.#render(1, user)[0] as string)
+  // Not async, which would cost a fifth of the time.
+  next(user?: UserId): Promise<string> {
+    try {
+      return Promise.resolve(this.tryNext(user) ?? this.#waitForId(user))
+    } catch (error) {
+      return Promise.reject(error)
+    }
   }
 
   async take(count: number, user?: UserId): Promise<string[]> {
@@ -82,11 +86,7 @@ export class BusinessHandle implements Business {
   }
 
   tryNextNumber(): number | undefined {
-    const buffer = this.buffer
-    if (!buffer.ready()) return undefined
-    const number = this.#number()
-    buffer.advance(1)
-    return number
+    return this.buffer.quickNumber() || this.#tryNumberAtStop()
   }
 
   async nextNumber(): Promise<number> {
@@ -134,6 +134,10 @@ export class BusinessHandle implements Business {
     return this.buffer.ready()
   }
 
+  #waitForId(user: UserId | undefined): string | Promise<string> {
+    return this.buffer.whenHeld(1, () => this.#render(1, user)[0] as string)
+  }
+
   #render(count: number, user: UserId | undefined): string[] {
     const buffer = this.buffer
     // oxlint-disable-next-line unicorn/no-new-array -- sized once, which is much faster than growing
@@ -150,11 +154,14 @@ export class BusinessHandle implements Business {
     return ids
   }
 
-  #number(): number {
-    return this.#hasBase ? this.#largeNumber() : this.buffer.cursor
+  #tryNumberAtStop(): number | undefined {
+    if (!this.buffer.ready()) return undefined
+    const number = this.#number()
+    this.buffer.advance(1)
+    return number
   }
 
-  #largeNumber(): number {
+  #number(): number {
     const number = Number(this.#base + BigInt(this.buffer.cursor))
     if (Number.isSafeInteger(number)) return number
     throw new IdgenError(
@@ -173,6 +180,5 @@ export class BusinessHandle implements Business {
     }
     this.#renderer.rebase(base)
     this.#base = base
-    this.#hasBase = base !== 0n
   }
 }

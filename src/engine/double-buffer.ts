@@ -39,6 +39,9 @@ export class DoubleBuffer {
   stride = 1
   /** Below this the cursor just moves on: it is the low-water mark, the end, or 0 while callers wait. */
   #stop = 0
+  /** The same, but 0 while the base is not. */
+  #exactStop = 0
+  #hasBase = false
   #start = 0
   #lowWater = 0
   #end = 0
@@ -105,6 +108,15 @@ export class DoubleBuffer {
   /** `hasNext`, after a swap if one is due. When it is false, a refill is on its way. */
   ready(): boolean {
     return this.hasNext || this.#makeReady()
+  }
+
+  /** The next number if it is exact and nothing else is due, or else 0. One comparison, for speed. */
+  quickNumber(): number {
+    const number = this.cursor
+    const next = number + this.stride
+    if (next >= this.#exactStop) return 0
+    this.cursor = next
+    return number
   }
 
   /** Moves past numbers of the active buffer that have been handed out. */
@@ -176,8 +188,13 @@ export class DoubleBuffer {
 
   /** Brings the stop and the refill in line with the state. Every change ends here. */
   #settle(): void {
-    this.#stop = this.#waiters.length > 0 ? 0 : this.cursor < this.#lowWater ? this.#lowWater : this.#end
+    this.#setStop(this.#waiters.length > 0 ? 0 : this.cursor < this.#lowWater ? this.#lowWater : this.#end)
     void this.#refill.kick()
+  }
+
+  #setStop(stop: number): void {
+    this.#stop = stop
+    this.#exactStop = this.#hasBase ? 0 : stop
   }
 
   #wantsRefill(): boolean {
@@ -197,7 +214,8 @@ export class DoubleBuffer {
     this.cursor = this.#start = Number(segment.first - base)
     this.#lowWater = this.#start + prefetchPointOf(segment.count) * segment.stride
     this.#end = this.#start + segment.count * segment.stride
-    this.#stop = 0
+    this.#hasBase = base !== 0n
+    this.#setStop(0)
     if (this.#swaps > 0) this.#tell('swap', this.#swaps)
     this.#swaps++
     this.#options.onActivate(segment, base)
@@ -265,7 +283,7 @@ export class DoubleBuffer {
   #replaceHoldings(segments: Segment[]): void {
     this.#active = undefined
     this.#lowWater = this.#end = this.cursor
-    this.#stop = 0
+    this.#setStop(0)
     this.#standby = segments
     this.#standbyCount = countOf(segments)
   }

@@ -3,14 +3,14 @@ import type { Definition } from './definition.js'
 import { type DatePattern, type Format, parseFormat } from './format.js'
 import type { Frame } from './frames.js'
 import { Gene, type UserId } from './gene.js'
+import { type Field, type Stamp, stampFor } from './stamp.js'
 
-const ZERO = 48
-const LOW_DIGITS = 3
+const LOW_DIGITS = 4
 const MINUTE_MS = 60_000
 
 /**
- * Turns numbers into IDs. It keeps the last ID as character codes and rewrites only what changes: the gene
- * and the three lowest digits. The rest, with its BigInt arithmetic, is laid out once per block of 1,000.
+ * Turns numbers into IDs. Only the gene and the four lowest digits are worked out for each ID. The rest, with
+ * its date and BigInt arithmetic, is laid out once per block of 10,000 numbers.
  *
  * A number is given as an offset from the base, and offsets must rise until the next `rebase`.
  */
@@ -24,14 +24,12 @@ export class Renderer {
   readonly #now: () => number
 
   #base = 0n
-  #codes: number[] = []
   #blockStart = 0
   #blockEnd = 0
-  #lowAt = 0
-  #lowDigits = 0
+  #codes: number[] = []
+  #low: Field = { at: 0, digits: 0 }
+  #stamp: Stamp = () => ''
   #gene = 0
-  #geneAt = 0
-  readonly #geneDigits: number
   #date = ''
   #minuteStart = -Infinity
 
@@ -39,7 +37,6 @@ export class Renderer {
     this.#definition = definition
     this.#format = parseFormat(definition.format)
     this.#genes = new Gene(definition.name, definition.geneMod)
-    this.#geneDigits = this.#format.geneDigits
     this.#datePattern = this.#format.parts.find((part) => part.kind === 'date')?.pattern
     this.#now = now
     this.prepare(0)
@@ -54,11 +51,7 @@ export class Renderer {
 
   /** Sets the gene and today's date for the IDs that follow. Throws on a bad user id. */
   prepare(user: UserId | undefined): void {
-    const gene = this.#genes.of(user)
-    if (gene !== this.#gene) {
-      this.#gene = gene
-      writeDigits(this.#codes, this.#geneAt, this.#geneDigits, gene)
-    }
+    this.#gene = this.#genes.of(user)
     if (this.#datePattern === undefined) return
     // The clock is read every time: a timer would not fire in a loop that never yields.
     const sinceMinute = this.#now() - this.#minuteStart
@@ -68,23 +61,21 @@ export class Renderer {
   /** A flat string of its own, so that keeping one ID keeps nothing else alive. */
   render(offset: number): string {
     if (offset >= this.#blockEnd) this.#layOut(offset)
-    writeDigits(this.#codes, this.#lowAt, this.#lowDigits, offset - this.#blockStart)
-    return String.fromCharCode(...this.#codes)
+    return this.#stamp(this.#codes, (offset - this.#blockStart) | 0, this.#gene)
   }
 
   /** Writes `count` framed IDs into `out` from `at`, and returns where they end. */
   write(out: Buffer, at: number, offset: number, count: number, stride: number, frame: Frame): number {
-    for (let left = count; left > 0;) {
+    for (let left = count; left > 0; ) {
+      // Copies of the run's first ID, in which only the three lowest digits then differ.
       const pattern = frame.before + this.render(offset) + frame.after
-      const run = Math.min(left, Math.ceil((this.#blockEnd - offset) / stride))
+      const { at: lowAt, digits } = this.#low
+      const low = (offset - this.#blockStart) | 0
+      const span = digits > 2 ? 1000 : 10 ** digits
+      const run = Math.min(left, Math.ceil((span - (low % span)) / stride))
       const end = at + run * pattern.length
       out.fill(pattern, at, end, 'latin1')
-      const digits = this.#lowDigits
-      let low = offset - this.#blockStart
-      for (let place = at + frame.before.length + this.#lowAt; place < end; place += pattern.length) {
-        writeDigits(out, place, digits, low)
-        low += stride
-      }
+      patchDigits(out, at + frame.before.length + lowAt + digits - 1, end, pattern.length, low % span, stride, span)
       at = end
       offset += run * stride
       left -= run
@@ -101,32 +92,35 @@ export class Renderer {
 
   #layOut(offset: number): void {
     let id = ''
+    let gene: Field = { at: 0, digits: 0 }
     for (const part of this.#format.parts) {
       if (part.kind === 'text') id += part.text
       else if (part.kind === 'biz') id += this.#definition.name
       else if (part.kind === 'date') id += this.#date
       else if (part.kind === 'gene') {
-        this.#geneAt = id.length
-        id += String(this.#gene).padStart(part.digits, '0')
+        gene = { at: id.length, digits: part.digits }
+        id += '0'.repeat(part.digits)
       } else {
-        const digits = String(this.#base + BigInt(offset)).padStart(part.digits, '0')
-        id += digits
-        this.#lowDigits = Math.min(LOW_DIGITS, digits.length)
-        this.#lowAt = id.length - this.#lowDigits
-        this.#blockStart = offset - Number(digits.slice(-LOW_DIGITS))
-        this.#blockEnd = this.#blockStart + 10 ** this.#lowDigits
+        const number = String(this.#base + BigInt(offset)).padStart(part.digits, '0')
+        const digits = Math.min(LOW_DIGITS, number.length)
+        id += number
+        this.#low = { at: id.length - digits, digits }
+        this.#blockStart = offset - Number(number.slice(-digits))
+        this.#blockEnd = this.#blockStart + 10 ** digits
       }
     }
-    this.#codes.length = 0
-    for (let index = 0; index < id.length; index++) this.#codes.push(id.charCodeAt(index))
+    this.#stamp = stampFor(id.length, this.#low, gene)
+    this.#codes = [...Buffer.from(id, 'latin1')]
   }
 }
 
-function writeDigits(target: number[] | Buffer, at: number, digits: number, value: number): void {
-  let rest = value | 0
-  for (let place = at + digits - 1; place >= at; place--) {
-    const tens = (rest / 10) | 0
-    target[place] = ZERO + rest - tens * 10
-    rest = tens
+/** Counts up the lowest digits, as far as `span` has them, in records whose last such digit is at `first`. */
+function patchDigits(out: Buffer, first: number, end: number, length: number, from: number, stride: number, span: number): void {
+  for (let place = first, low = from | 0; place < end; place += length, low += stride) {
+    const tens = (low / 10) | 0
+    const hundreds = (low / 100) | 0
+    out[place] = 48 + low - tens * 10
+    if (span > 10) out[place - 1] = 48 + tens - hundreds * 10
+    if (span > 100) out[place - 2] = 48 + hundreds
   }
 }

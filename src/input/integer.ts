@@ -24,6 +24,7 @@ export function toBigInt(value: Integer, what: string, min: bigint, max?: bigint
 
 export function toInteger(value: Integer, what: string, min: number, max: number): number {
   if (typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max) return value
+  if (typeof value === 'string' && /^\d{1,15}$/.test(value)) return toInteger(Number(value), what, min, max)
   return Number(toBigInt(value, what, BigInt(min), BigInt(max)))
 }
 

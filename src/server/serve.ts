@@ -1,13 +1,11 @@
-import { once } from 'node:events'
-import { createServer, type Server } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import { type ConnectOptions, openDatabaseStore, readSettings } from '../connect.js'
-import { hasCode, IdgenError, messageOf } from '../errors.js'
+import { hasCode } from '../errors.js'
 import { Generator } from '../generator.js'
 import { type Integer, toInteger } from '../input/integer.js'
 import { toToken } from '../input/token.js'
 import { createGuard } from './access.js'
 import { Directory } from './directory.js'
+import { Listener } from './listener.js'
 import { type Log, Monitor } from './monitor.js'
 import { Router } from './router.js'
 
@@ -31,8 +29,6 @@ export interface Service {
 }
 
 const MAX_WAITERS = 4096
-const MAX_CONNECTIONS = 8192
-const DRAIN_MS = 10_000
 
 /** Starts the HTTP service. */
 export async function serve(options: ServeOptions): Promise<Service> {
@@ -47,18 +43,9 @@ export async function serve(options: ServeOptions): Promise<Service> {
   const deadline = { ...settings, label: store.label }
   const directory = new Directory(generator, store, deadline)
   const router = new Router({ generator, store, directory, monitor, guard, deadline })
-  const server = createServer(
-    {
-      headersTimeout: 10_000,
-      requestTimeout: 15_000,
-      connectionsCheckingInterval: 1000,
-      keepAliveTimeout: 65_000,
-    },
-    (request, response) => router.handle(request, response),
-  )
-  server.maxConnections = MAX_CONNECTIONS
-  server.timeout = settings.timeoutMs + 15_000
+  const listener = new Listener((request, response) => router.handle(request, response))
 
+  let url: string
   try {
     // Every name is checked before any is loaded, so that a typing error claims nothing.
     const excuse = (error: unknown): void => {
@@ -68,7 +55,7 @@ export async function serve(options: ServeOptions): Promise<Service> {
     }
     const opened = await Promise.all(businesses.map((name) => generator.open(name).catch(excuse)))
     await Promise.all(opened.map(async (item) => item && generator.business(item.handle.name).catch(excuse)))
-    await listen(server, host, port)
+    url = await listener.listen(host, port)
   } catch (error) {
     await generator.close()
     throw error
@@ -79,28 +66,8 @@ export async function serve(options: ServeOptions): Promise<Service> {
   const close = async (): Promise<void> => {
     router.stopping = true
     monitor.stop()
-    await drain(server)
+    await listener.drain()
     await generator.close()
   }
-  const address = server.address() as AddressInfo
-  const shown = address.family === 'IPv6' ? `[${address.address}]` : address.address
-  return { url: `http://${shown}:${address.port}`, close: () => (closing ??= close()) }
-}
-
-async function listen(server: Server, host: string, port: number): Promise<void> {
-  await once(server.listen(port, host.replace(/^\[|\]$/g, '')), 'listening').catch((error: unknown) => {
-    throw new IdgenError(
-      'INVALID_SETTINGS',
-      `Cannot listen: ${messageOf(error)}.`,
-      'Choose another --host or --port.',
-    )
-  })
-}
-
-async function drain(server: Server): Promise<void> {
-  const sweep = setInterval(() => server.closeIdleConnections(), 50)
-  const limit = setTimeout(() => server.closeAllConnections(), DRAIN_MS)
-  await once(server.close(), 'close')
-  clearInterval(sweep)
-  clearTimeout(limit)
+  return { url, close: () => (closing ??= close()) }
 }

@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { join } from 'node:path'
 
 export const ROOT = join(import.meta.dirname, '../..')
-export const BIN = join(ROOT, 'bin/idgen.js')
+export const BIN = join(ROOT, 'bin/idgen.cjs')
 
 export function program(name) {
   return join(import.meta.dirname, 'programs', name)
