@@ -18,7 +18,9 @@ const linkParts = {
   setup(bundler) {
     bundler.onResolve({ filter: /./ }, ({ path, importer, kind }) => {
       const name = importer.includes('iconv-lite') && path === '../encodings' ? 'iconv-encodings' : path
-      return kind !== 'entry-point' && Object.hasOwn(PARTS, name) ? { path: `./${name}.cjs`, external: true } : null
+      return kind !== 'entry-point' && Object.hasOwn(PARTS, name)
+        ? { path: `./${name}.cjs`, external: true }
+        : null
     })
   },
 }

@@ -86,6 +86,8 @@ class MysqlConnection implements Connection {
       supportBigNumbers: true,
       bigNumberStrings: true,
       connectTimeout: 0,
+      // Compiling a parser costs more than it saves on a row or two.
+      disableEval: true,
       flags: ['-LOCAL_FILES'],
       ssl: tls && {
         ca: tls.ca,

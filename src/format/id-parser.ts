@@ -90,10 +90,11 @@ class Reader {
     const tooLarge = number.length > 19 || (number.length === 19 && number > MAX_DIGITS)
     if (!number || tooLarge || date === undefined) return undefined
     if (gene !== null && gene >= (this.#definition.geneMod ?? 0)) return undefined
-    const parsed = { id, business: this.#definition.name, date, number, gene }
+    const parsed: ParsedId = { id, business: this.#definition.name, date, number, gene }
     if (this.#shards === undefined || gene === null) return parsed
     refuseUnsuitedShards(this.#definition, this.#shards)
-    return { ...parsed, shard: gene % this.#shards }
+    parsed.shard = gene % this.#shards
+    return parsed
   }
 
   #date(digits: string): string | undefined {

@@ -66,7 +66,7 @@ export class Renderer {
 
   /** Writes `count` framed IDs into `out` from `at`, and returns where they end. */
   write(out: Buffer, at: number, offset: number, count: number, stride: number, frame: Frame): number {
-    for (let left = count; left > 0; ) {
+    for (let left = count; left > 0;) {
       // Copies of the run's first ID, in which only the three lowest digits then differ.
       const pattern = frame.before + this.render(offset) + frame.after
       const { at: lowAt, digits } = this.#low
@@ -75,7 +75,15 @@ export class Renderer {
       const run = Math.min(left, Math.ceil((span - (low % span)) / stride))
       const end = at + run * pattern.length
       out.fill(pattern, at, end, 'latin1')
-      patchDigits(out, at + frame.before.length + lowAt + digits - 1, end, pattern.length, low % span, stride, span)
+      patchDigits(
+        out,
+        at + frame.before.length + lowAt + digits - 1,
+        end,
+        pattern.length,
+        low % span,
+        stride,
+        span,
+      )
       at = end
       offset += run * stride
       left -= run
@@ -115,7 +123,15 @@ export class Renderer {
 }
 
 /** Counts up the lowest digits, as far as `span` has them, in records whose last such digit is at `first`. */
-function patchDigits(out: Buffer, first: number, end: number, length: number, from: number, stride: number, span: number): void {
+function patchDigits(
+  out: Buffer,
+  first: number,
+  end: number,
+  length: number,
+  from: number,
+  stride: number,
+  span: number,
+): void {
   for (let place = first, low = from | 0; place < end; place += length, low += stride) {
     const tens = (low / 10) | 0
     const hundreds = (low / 100) | 0

@@ -28,9 +28,15 @@ export class Listener {
 
   /** Gives the URL that it listens on. */
   async listen(host: string, port: number): Promise<string> {
-    await once(this.#server.listen(port, host.replace(/^\[|\]$/g, '')), 'listening').catch((error: unknown) => {
-      throw new IdgenError('INVALID_SETTINGS', `Cannot listen: ${messageOf(error)}.`, 'Choose another --host or --port.')
-    })
+    await once(this.#server.listen(port, host.replace(/^\[|\]$/g, '')), 'listening').catch(
+      (error: unknown) => {
+        throw new IdgenError(
+          'INVALID_SETTINGS',
+          `Cannot listen: ${messageOf(error)}.`,
+          'Choose another --host or --port.',
+        )
+      },
+    )
     this.#sweeper = setInterval(() => this.#dropQuiet(), QUIET_MS).unref()
     const bound = this.#server.address() as AddressInfo
     return `http://${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`

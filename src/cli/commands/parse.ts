@@ -34,7 +34,7 @@ export async function runParse(
         unreadable++
         complaints += `${place} ${lineNumber}: ${result}\n`
       } else {
-        text += json ? `${parsed === 0 ? '[' : ','}\n${JSON.stringify(result)}` : toLine(result)
+        text += json ? `${parsed === 0 ? '[' : ','}\n${toJson(result)}` : toLine(result)
         parsed++
       }
     }
@@ -43,6 +43,12 @@ export async function runParse(
   }
   if (json) await output.write(parsed === 0 ? '[]\n' : '\n]\n')
   return unreadable > 0 ? 1 : 0
+}
+
+/** Much faster than JSON.stringify. An ID that has parsed has nothing to escape. */
+function toJson({ id, business, date, number, gene, shard }: ParsedId): string {
+  const rest = `"date":${date && `"${date}"`},"number":"${number}","gene":${gene}`
+  return `{"id":"${id}","business":"${business}",${rest}${shard === undefined ? '' : `,"shard":${shard}`}}`
 }
 
 function toLine({ id, business, date, number, gene, shard }: ParsedId): string {

@@ -19,7 +19,7 @@ interface TakeFlags {
   reserveSize?: string
 }
 
-const CHUNK_IDS = 8192
+const CHUNK_IDS = 32_768
 
 export async function runTake(context: Context, flags: TakeFlags, business: string): Promise<void> {
   const name = toBusinessName(business)
