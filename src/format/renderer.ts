@@ -118,7 +118,7 @@ export class Renderer {
       }
     }
     this.#stamp = stampFor(id.length, this.#low, gene)
-    this.#codes = [...Buffer.from(id, 'latin1')]
+    this.#codes = id.split('').map((character) => character.charCodeAt(0))
   }
 }
 

@@ -62,6 +62,7 @@ export async function benchLibrary(report, stage) {
     'tryNext, 1,000 businesses by turns',
     () => loop({ kind: 'many', url: stage.crowded, names }),
     ours('tryNext'),
+    'their first small claims, 1,000 per 5 million IDs, fall within the timing',
   )
 
   report.section('Peers')

@@ -1,5 +1,4 @@
 import { setImmediate } from 'node:timers/promises'
-import { isatty } from 'node:tty'
 import { openStore, readSettings } from '../../connect.js'
 import type { BusinessHandle } from '../../engine/business.js'
 import { IdgenError } from '../../errors.js'
@@ -9,6 +8,7 @@ import { toBusinessName } from '../../input/business-name.js'
 import { toBigInt, toInteger } from '../../input/integer.js'
 import { exhausted } from '../../store/plan-claim.js'
 import type { Context } from '../context.js'
+import { Progress } from '../progress.js'
 import { Trace } from '../trace.js'
 
 interface TakeFlags {
@@ -53,7 +53,7 @@ async function print(
   const frame = json ? JSON_ITEM : LINE
   const start = json ? jsonStart(handle.name) : ''
   const out = Buffer.allocUnsafe(start.length + handle.sizeOf(Math.min(job.count, CHUNK_IDS), frame))
-  const progress = isatty(2) && !isatty(1) && !trace.isOn ? new Progress(job.count) : undefined
+  const progress = trace.isOn ? undefined : new Progress(job.count)
   let printed = 0
   let chunk: Buffer | undefined
   let chunkAt = 0
@@ -84,24 +84,5 @@ async function print(
     throw new IdgenError(error.code, error.message, `Printed ${printed} of ${job.count} IDs.`)
   } finally {
     progress?.clear()
-  }
-}
-
-class Progress {
-  readonly #total: number
-  #dueAtMs = Date.now() + 1000
-
-  constructor(total: number) {
-    this.#total = total
-  }
-
-  show(done: number): void {
-    if (Date.now() < this.#dueAtMs) return
-    this.#dueAtMs = Date.now() + 200
-    process.stderr.write(`\r${done} of ${this.#total} IDs (${Math.floor((done * 100) / this.#total)}%)`)
-  }
-
-  clear(): void {
-    process.stderr.write('\r\u001b[K')
   }
 }

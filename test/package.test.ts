@@ -1,0 +1,157 @@
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { tmpdir } from 'node:os'
+import { dirname, join } from 'node:path'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { cli, makeStore, newMysqlUrl, proxyTo, tempFolder, withMysql } from './support/fixtures.js'
+import { ROOT, start } from './support/processes.js'
+
+const scratch = mkdtempSync(join(tmpdir(), 'idgen-package-'))
+const clone = join(scratch, 'clone')
+// A compiler that fails, to show that none is needed.
+const env = {
+  CC: 'false',
+  CXX: 'false',
+  npm_config_cache: process.env.npm_config_cache,
+  npm_config_prefer_offline: 'true',
+  npm_config_audit: 'false',
+}
+
+async function sh(script, cwd, more = {}) {
+  const result = await start('bash', ['-e', '-o', 'pipefail', '-c', script], {
+    cwd,
+    env: { ...env, ...more },
+  }).done
+  expect(result.code, `${script}\n${result.stderr}`).toBe(0)
+  return result
+}
+
+/** The working tree, as a fresh clone would have it. */
+beforeAll(() => {
+  const listed = execFileSync('git', ['ls-files', '-z', '--cached', '--others', '--exclude-standard'], {
+    cwd: ROOT,
+    encoding: 'utf8',
+  })
+  for (const path of listed.split('\0').filter((each) => each && existsSync(join(ROOT, each)))) {
+    mkdirSync(dirname(join(clone, path)), { recursive: true })
+    copyFileSync(join(ROOT, path), join(clone, path))
+  }
+  const commit =
+    'git init -q && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm test'
+  execFileSync('bash', ['-c', commit], { cwd: clone })
+})
+afterAll(() => rmSync(scratch, { recursive: true, force: true }))
+
+test('an unbuilt clone says what to run', async () => {
+  expect(await start(process.execPath, ['bin/idgen.cjs', 'list'], { cwd: clone }).done).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('npm ci'),
+  })
+})
+
+test("the README's commands and example run in a fresh clone", async () => {
+  const readme = readFileSync(join(ROOT, 'README.md'), 'utf8')
+  const blocks = (language) =>
+    [...readme.matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, 'gs'))].map((match) => match[1])
+  writeFileSync(join(clone, 'example.js'), blocks('js')[0])
+  const script = [...blocks('sh').filter((block) => !block.includes('npm test')), 'node example.js'].join('')
+  const { stdout, lines } = await sh(script, clone, { CI: 'true' })
+  expect(lines.filter((line) => /^SON\d{8}0000000000\d0123$/.test(line))).toHaveLength(6)
+  expect(stdout).toMatch(/^1002$.*\t123\t11$.*54\.8.*headroom/ms)
+}, 180_000)
+
+const USE = `
+  $IDGEN init --db sqlite:a.db && $IDGEN register N --numeric --step 1 --db sqlite:a.db && $IDGEN capacity --db sqlite:a.db
+  $IDGEN take N --db sqlite:a.db
+  node -e "require('$KIT').connect({ url: 'sqlite:a.db' }).then((idgen) => idgen.next('N')).then(console.log)"`
+
+test('the tarball works, locally and globally, with its types', async () => {
+  const folder = tempFolder()
+  await sh(`npm pack --ignore-scripts --pack-destination ${folder}`, clone)
+  writeFileSync(join(folder, 'package.json'), '{ "type": "module" }')
+  writeFileSync(
+    join(folder, 'use.ts'),
+    `import { connect } from 'idgen-kit'
+     import { up } from 'idgen-kit/migrations'
+     const id: string = await (await connect({ url: 'sqlite:a.db' })).next('N')
+     console.log(typeof up, Number(id) > 2)`,
+  )
+  const compile = `${ROOT}/node_modules/.bin/tsc --strict --module nodenext --types node use.ts && node use.js`
+  const local = await sh(`npm install ./*.tgz ${USE}\n${compile}`, folder, {
+    IDGEN: 'npx idgen',
+    KIT: 'idgen-kit',
+  })
+  expect(local.lines.slice(-3)).toEqual(['1', '2', 'function true'])
+
+  const prefix = tempFolder()
+  const names = {
+    IDGEN: `${prefix}/bin/idgen`,
+    KIT: `${prefix}/lib/node_modules/idgen-kit/dist/lib/src/index.js`,
+  }
+  expect(
+    (await sh(`npm install -g --prefix . ${folder}/*.tgz ${USE}`, prefix, names)).lines.slice(-2),
+  ).toEqual(['1', '2'])
+}, 180_000)
+
+test('a git URL works', async () => {
+  const script = `echo {} > package.json && npm install git+file://${clone} ${USE}`
+  expect((await sh(script, tempFolder(), { IDGEN: 'npx idgen', KIT: 'idgen-kit' })).lines.slice(-2)).toEqual([
+    '1',
+    '2',
+  ])
+}, 180_000)
+
+test('the docs name every flag, and their links lead somewhere', async () => {
+  const pages = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)]
+  const read = (page) => readFileSync(join(ROOT, page), 'utf8')
+  const docs = pages.map(read).join('\n')
+  const commands = [
+    'init',
+    'register',
+    'take',
+    'capacity',
+    'parse',
+    'alter',
+    'advance',
+    'migrate down',
+    'serve',
+  ]
+  const help = await Promise.all(commands.map(async (command) => (await cli(`${command} --help`)).stdout))
+  const flags = new Set(help.join('').match(/--[a-z-]+/g))
+  expect([...flags].filter((flag) => !docs.includes(flag)).sort()).toEqual(['--help', '--version'])
+  for (const page of pages) {
+    for (const [, target, anchor] of read(page).matchAll(/\]\(([\w/.]*)(?:#([\w-]+))?\)/g)) {
+      const headings = read(target ? join(dirname(page), target) : page).match(/^#+ .*/gm)
+      const anchors = headings.map((heading) =>
+        heading.replace(/^#+ /, '').toLowerCase().replaceAll(' ', '-'),
+      )
+      if (anchor) expect(anchors, `${page}: ${target}`).toContain(anchor)
+    }
+  }
+})
+
+withMysql('the library', () => {
+  test('does not keep an idle process alive, even while it retries', async () => {
+    const direct = await makeStore(newMysqlUrl())
+    const proxy = await proxyTo(direct)
+    let claims = 0
+    proxy.onRequest = (text) =>
+      void (text.includes('UPDATE idgen_sequence') && ++claims > 1 && (proxy.mode = 'freeze'))
+    const script = `const idgen = await (await import('idgen-kit')).connect({ url: process.argv[1] })
+      console.log((await (await idgen.business('N')).take(9)).length)`
+    const run = start(process.execPath, ['--input-type=module', '-e', script, proxy.front(direct)], {
+      cwd: ROOT,
+      timeout: 20_000,
+    })
+    expect(await run.done).toMatchObject({ code: 0, stdout: '9\n', stderr: '' })
+  })
+})
