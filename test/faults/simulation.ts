@@ -102,8 +102,11 @@ class World {
 
   ask(node, count = this.pick([1, 1, 3, 11, 40])) {
     node.lastOutcome = undefined
+    const askedAtMs = this.clock.timeMs
     void node.process.take(count).then((outcome) => {
       node.lastOutcome = outcome
+      // One deadline for opening the business, and one for its numbers.
+      if (this.clock.timeMs - askedAtMs > 10_010) this.problems.push('a call outlasted its deadlines')
       if (Array.isArray(outcome)) this.record(outcome)
       else if (!EXPECTED_REFUSALS.includes(outcome) && !(outcome === 'HALTED' && this.mode === 'rewinds'))
         this.problems.push(`a call failed with ${outcome}`)
