@@ -36,7 +36,12 @@ function renderOverview(reports: CapacityReport[]): string[] {
     'RUNS OUT',
     ...(reports[0]?.target ? ['STEP', 'DIGITS'] : []),
   ]
-  return [...columns(head, rows, [2, 3, 6, 7]), '', 'Name a business to see its arithmetic.', '']
+  return [
+    ...columns(head, rows, [2, 3, 6, 7]),
+    '',
+    'YEARS and AT WORST follow the assumptions. Name a business for its arithmetic.',
+    '',
+  ]
 }
 
 function renderDetail(report: CapacityReport): string[] {

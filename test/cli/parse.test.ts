@@ -22,7 +22,7 @@ test('gives the parts and the shard', async () => {
 })
 
 test('reports each unreadable line and goes on', async () => {
-  const input = `\ufeff${ID}\r\n\r\nnonsense\r\n${'x'.repeat(3_000_000)}\n  ${ID.toLowerCase()}`
+  const input = `\ufeff${ID}\r\n\r\nnonsense\r${'x'.repeat(3_000_000)}\n  ${ID.toLowerCase()}`
   const { code, stdout, stderr } = await cli('parse --json', { url: await newStore(), input })
   expect([code, JSON.parse(stdout).length, stderr.match(/^line \d/gm)]).toEqual([1, 2, ['line 3', 'line 4']])
 })

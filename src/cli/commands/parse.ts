@@ -59,7 +59,8 @@ function toLine({ id, business, date, number, gene, shard }: ParsedId): string {
 async function* readLines(): AsyncGenerator<string[]> {
   let rest = ''
   for await (const chunk of process.stdin.setEncoding('utf8') as AsyncIterable<string>) {
-    const lines = (rest + chunk).split('\n')
+    // A CR at the very end may be half of a CRLF, so it waits for the next chunk.
+    const lines = (rest + chunk).split(/\n|\r(?!\n|$)/)
     rest = (lines.pop() ?? '').slice(0, MAX_LINE)
     yield lines
   }
