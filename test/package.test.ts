@@ -127,7 +127,7 @@ test('the docs name every flag, and their links lead somewhere', async () => {
   ]
   const help = await Promise.all(commands.map(async (command) => (await cli(`${command} --help`)).stdout))
   const flags = new Set(help.join('').match(/--[a-z-]+/g))
-  expect([...flags].filter((flag) => !docs.includes(flag)).sort()).toEqual(['--help', '--version'])
+  expect([...flags].filter((flag) => !docs.includes(flag))).toEqual(['--help', '--version'])
   for (const page of pages) {
     for (const [, target, anchor] of read(page).matchAll(/\]\(([\w/.]*)(?:#([\w-]+))?\)/g)) {
       const headings = read(target ? join(dirname(page), target) : page).match(/^#+ .*/gm)
@@ -144,8 +144,9 @@ withMysql('the library', () => {
     const direct = await makeStore(newMysqlUrl())
     const proxy = await proxyTo(direct)
     let claims = 0
-    proxy.onRequest = (text) =>
-      void (text.includes('UPDATE idgen_sequence') && ++claims > 1 && (proxy.mode = 'freeze'))
+    proxy.onRequest = (text) => {
+      if (text.includes('UPDATE idgen_sequence') && ++claims > 1) proxy.mode = 'freeze'
+    }
     const script = `const idgen = await (await import('idgen-kit')).connect({ url: process.argv[1] })
       console.log((await (await idgen.business('N')).take(9)).length)`
     const run = start(process.execPath, ['--input-type=module', '-e', script, proxy.front(direct)], {

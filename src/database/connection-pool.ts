@@ -11,9 +11,15 @@ export interface PoolOptions {
   idleMs: number
 }
 
+/** When a connection last showed life, as a count of all such signs. */
+interface Pulse {
+  at: number
+}
+
 interface Slot {
   connection: Connection
   openedAtMs: number
+  pulse: Pulse
   cancelIdleTimer?: () => void
 }
 
@@ -23,17 +29,22 @@ const MAX_AGE_MS = 30_000
 
 /** Lends out a few connections. One whose borrower stops waiting is destroyed, never reused. */
 export class ConnectionPool {
-  /** Goes up at each sign of life from the server. */
-  replies = 0
   readonly #options: PoolOptions
   readonly #idle: Slot[] = []
   readonly #lent = new Set<Connection>()
   readonly #waiting = new Set<() => void>()
+  readonly #awaited = new Set<Pulse>()
+  #signsOfLife = 0
   #borrowers = 0
   #closed = false
 
   constructor(options: PoolOptions) {
     this.#options = options
+  }
+
+  /** Stands still while any connection in use gets no reply, however busy the others are. */
+  get progress(): number {
+    return Math.min(this.#signsOfLife, ...[...this.#awaited].map((pulse) => pulse.at))
   }
 
   /** `work` runs a second time if its connection proves to have died while idle. */
@@ -93,18 +104,23 @@ export class ConnectionPool {
   async #open(signal: AbortSignal): Promise<Slot> {
     const { database, clock, vet } = this.#options
     if (this.#closed) throw new IdgenError('CLOSED', `The connection to ${database.label} has been closed.`)
-    const connection = await database.connect({ signal, onReply: () => this.replies++ })
-    await this.#guard(connection, signal, vet).catch((error: unknown) => {
+    const pulse = { at: this.#signsOfLife }
+    this.#awaited.add(pulse)
+    const connection = await database
+      .connect({ signal, onReply: () => (pulse.at = ++this.#signsOfLife) })
+      .finally(() => this.#awaited.delete(pulse))
+    const slot = { connection, pulse, openedAtMs: clock.elapsed() }
+    await this.#guard(slot, signal, vet).catch((error: unknown) => {
       connection.close()
       throw error
     })
-    return { connection, openedAtMs: clock.elapsed() }
+    return slot
   }
 
   async #lend<T>(slot: Slot, signal: AbortSignal, work: (connection: Connection) => Promise<T>): Promise<T> {
     const { connection } = slot
     try {
-      return await this.#guard(connection, signal, work)
+      return await this.#guard(slot, signal, work)
     } finally {
       if (connection.isOpen) {
         slot.cancelIdleTimer = this.#options.clock.after(this.#options.idleMs, () => connection.close())
@@ -114,7 +130,7 @@ export class ConnectionPool {
   }
 
   async #guard<T>(
-    connection: Connection,
+    { connection, pulse }: Slot,
     signal: AbortSignal,
     work: (lent: Connection) => Promise<T>,
   ): Promise<T> {
@@ -122,6 +138,8 @@ export class ConnectionPool {
     if (signal.aborted || this.#closed) close()
     signal.addEventListener('abort', close)
     this.#lent.add(connection)
+    pulse.at = this.#signsOfLife
+    this.#awaited.add(pulse)
     try {
       return await work(connection)
     } catch (error) {
@@ -129,6 +147,7 @@ export class ConnectionPool {
       throw error
     } finally {
       this.#lent.delete(connection)
+      this.#awaited.delete(pulse)
       signal.removeEventListener('abort', close)
     }
   }

@@ -29,6 +29,8 @@ export interface ClaimRequest extends CheckRequest {
   max: number
   /** Lets `min` pass max-step: the numbers go to a reserve, where a crash does not strand them. */
   bulk?: boolean
+  /** No number below this is wanted. */
+  floor?: bigint | undefined
 }
 
 export type Marks = ReadonlyMap<string, bigint>

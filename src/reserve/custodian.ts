@@ -29,6 +29,8 @@ export interface Contents {
   isInHistory: (ticket: Ticket) => boolean
 }
 
+const UNKNOWN_TOKEN =
+  'the database does not know its token: it is an older copy or a clone, or the database was restored'
 const FIRST_SET_ASIDE_MS = 5000
 const LONGEST_SET_ASIDE_MS = 3_600_000
 
@@ -96,6 +98,17 @@ export class Custodian {
     if (ticket) await this.vouch(ticket, signal)
   }
 
+  /** Discards the stock if the database's token is not in this file's history. It writes nothing there. */
+  async compare(signal: AbortSignal): Promise<void> {
+    const bound = this.#transact((_, __, binding) => binding)
+    const token =
+      bound && (await (await this.#options.upstream.tokens(bound.member, signal))?.read(bound.reserve))
+    this.#transact((_, lineage, binding) => {
+      if (token && binding?.reserve === bound?.reserve && !lineage.knows(token))
+        this.#discard(lineage, UNKNOWN_TOKEN)
+    })
+  }
+
   /** Whether the draw behind `ticket` may be released. Throws only if the database is out. */
   async vouch(ticket: Ticket, signal: AbortSignal): Promise<boolean> {
     const vouched = (await this.#excusing(() => this.#exchange(ticket, signal))) ?? false
@@ -127,10 +140,7 @@ export class Custodian {
         if (current) lineage.confirm(current)
         const after = lineage.confirmed()
         if (after.serial > before.serial) return after
-        this.#discard(
-          lineage,
-          'the database does not know its token: it is an older copy or a clone, or the database was restored',
-        )
+        this.#discard(lineage, UNKNOWN_TOKEN)
         return undefined
       })
     }

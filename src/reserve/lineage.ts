@@ -77,6 +77,10 @@ export class Lineage {
     this.#sqlite.query('DELETE FROM token WHERE serial < ?', [this.confirmed().serial - KEPT_TOKENS])
   }
 
+  knows(token: string): boolean {
+    return this.#sqlite.query('SELECT 1 FROM token WHERE token = ?', [token]).rows.length > 0
+  }
+
   /** Undefined if it is too old to tell. */
   includes({ serial, token }: Token): boolean | undefined {
     const [row] = this.#sqlite.query('SELECT * FROM token WHERE serial >= ? ORDER BY serial LIMIT 1', [

@@ -1,4 +1,5 @@
 import { withDeadline } from '../engine/deadline.js'
+import { ignore } from '../engine/events.js'
 import { RefillScheduler } from '../engine/refill-scheduler.js'
 import { hasCode, type IdgenError } from '../errors.js'
 import type { Custodian, CustodianOptions } from './custodian.js'
@@ -19,6 +20,7 @@ export const QUICK_MS = 500
  * trip, a queue of our own calls, or a pause of this process.
  */
 export class Link {
+  hasAnswered = false
   readonly #options: LinkOptions
   readonly #probe: RefillScheduler<void>
   #outage: IdgenError | undefined
@@ -44,7 +46,7 @@ export class Link {
     return this.#outage
   }
 
-  /** Rejects once the database, or one `member` of it, has sent nothing at all for `silenceMs`. */
+  /** Rejects once the database, or one `member` of it, has left a statement unanswered for `silenceMs`. */
   async call<T>(
     { signal, silenceMs, member }: { signal: AbortSignal; silenceMs: number; member?: string },
     work: (signal: AbortSignal) => Promise<T>,
@@ -53,7 +55,7 @@ export class Link {
     // Within the caller's own attempt, to leave time for a draw.
     const timeoutMs = Math.min(silenceMs, attemptMs * 0.8)
     return withDeadline(
-      { clock, label: upstream.label, signal, timeoutMs, progress: () => upstream.replies(member) },
+      { clock, label: upstream.label, signal, timeoutMs, progress: () => upstream.progress(member) },
       work,
     )
   }
@@ -61,7 +63,13 @@ export class Link {
   async reconnect(signal: AbortSignal): Promise<void> {
     const { upstream, custodian } = this.#options
     const back = `${upstream.label} is answering again.`
-    await upstream.open(signal)
+    if (upstream.id === undefined) await upstream.open(signal)
+    await upstream.ping(signal).catch(async (error: unknown) => {
+      // A server that takes no writes cannot vouch for a draw, but may still expose an older copy.
+      await custodian.compare(signal).catch(ignore)
+      throw error
+    })
+    this.hasAnswered = true
     // In a set, the member with our token may be the one that is down. The others then serve us directly.
     if (upstream.labels.length > 1) this.#end(back)
     await custodian.verify(signal)

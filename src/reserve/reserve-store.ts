@@ -54,7 +54,7 @@ export class ReserveStore implements ListingStore {
     try {
       await this.#link.call({ signal, silenceMs: Infinity }, (attempt) => this.#link.reconnect(attempt))
     } catch (error) {
-      if (isOutage(error) && upstream.id && upstream.labels.length > 1) return
+      if (isOutage(error) && this.#link.hasAnswered && upstream.labels.length > 1) return
       if (!this.#custodian.use(() => true)) throw error
       this.#link.excuse(error, signal)
     }
@@ -64,7 +64,7 @@ export class ReserveStore implements ListingStore {
   async ping(signal: AbortSignal): Promise<void> {
     if (this.#link.outage) throw this.#link.outage
     await this.#link
-      .call({ signal, silenceMs: Infinity }, (attempt) => this.#options.upstream.open(attempt))
+      .call({ signal, silenceMs: Infinity }, (attempt) => this.#options.upstream.ping(attempt))
       .catch((error: unknown) => Promise.reject(this.#link.excuse(error, signal)))
   }
 

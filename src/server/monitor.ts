@@ -5,7 +5,7 @@ import type { IdgenEvent } from '../engine/events.js'
 import { hasCode, type IdgenError, isTransient, toIdgenError } from '../errors.js'
 import type { Generator } from '../generator.js'
 import { ReserveStore } from '../reserve/reserve-store.js'
-import type { Store } from '../store/store.js'
+import type { ListingStore, Store } from '../store/store.js'
 import { Histogram } from './histogram.js'
 
 export type Log = (event: string, message: string) => void
@@ -90,12 +90,10 @@ export class Monitor {
   }
 
   /** Checks every business even while its buffers are full, so that a rewind or an `advance` is soon seen. */
-  async watch(generator: Generator, store: Store, deadline: Deadline): Promise<void> {
+  async watch(generator: Generator, store: ListingStore, deadline: Deadline): Promise<void> {
     const attempt = { ...deadline, timeoutMs: attemptMsOf(deadline.timeoutMs) }
     while (!this.#stopped) {
-      await withDeadline(attempt, (signal) =>
-        store instanceof ReserveStore ? store.ping(signal) : store.open(signal),
-      ).then(
+      await withDeadline(attempt, (signal) => store.ping(signal)).then(
         () => this.#setDatabase(true, `${store.label} is answering again.`),
         (error: unknown) => this.#setDatabase(false, toIdgenError(error).message),
       )

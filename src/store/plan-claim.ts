@@ -1,16 +1,18 @@
 import { countFor, lastOf } from '../engine/run.js'
 import type { ClaimRequest, Run } from '../engine/source.js'
 import { IdgenError } from '../errors.js'
-import { smallest } from '../input/integer.js'
+import { largest, smallest } from '../input/integer.js'
 import { type Changes, nextOf, remainingOf, type SequenceRow } from './sequence-row.js'
 
 const CHECKPOINT_SECONDS = 7 * 86_400
 
 /** The numbers that a request gets from a row, and the change to the row that makes them the caller's. */
 export function planClaim(row: SequenceRow, request: ClaimRequest): { run: Run; changes: Changes } {
-  const count = smallest(BigInt(countFor(request, row)), remainingOf(row))
+  const from = { ...row, value: largest(row.value, (request.floor ?? 0n) - 1n) }
+  if (remainingOf(from) === 0n) throw exhausted(row.name, `is exhausted at its ceiling of ${row.ceiling}`)
+  const count = smallest(BigInt(countFor(request, row)), remainingOf(from))
   if (count < 1n) throw new IdgenError('FAILED', `A claim on ${row.name} would be empty.`, 'Check its step.')
-  const run = { first: nextOf(row), count: Number(count), stride: row.stride }
+  const run = { first: nextOf(from), count: Number(count), stride: row.stride }
   return { run, changes: { value: lastOf(run), claimed: row.claimed + count, ...rollCheckpoints(row) } }
 }
 

@@ -54,12 +54,28 @@ export async function readRow(
     [name],
   )
   const [row] = rows
-  if (!row || ['0', 'OFF'].includes(String(row.read_only))) {
-    return row && { row: toSequenceRow(row), store: toStoreRow(row, label) }
-  }
-  if (!fromPrimary) return readRow(connection, name)
-  // A privileged user could write there, and would repeat the primary's numbers.
-  throw new IdgenError(
+  if (!row) return undefined
+  if (!isReadOnly(row)) return { row: toSequenceRow(row), store: toStoreRow(row, label) }
+  if (fromPrimary) throw readOnly(label)
+  return readRow(connection, name)
+}
+
+/** A locking read that matches no row: it fails or waits wherever a claim would. */
+export async function requireWritable(connection: Connection): Promise<void> {
+  const { rows } = await connection.query(
+    `SELECT COUNT(*), ${READ_ONLY[connection.dialect]} AS read_only
+     FROM idgen_sequence WHERE name = ''${lockingClause(connection)}`,
+  )
+  if (rows.some(isReadOnly)) throw readOnly(connection.label)
+}
+
+function isReadOnly(row: Row): boolean {
+  return !['0', 'OFF'].includes(String(row.read_only))
+}
+
+/** A privileged user could write there, and would repeat the primary's numbers. */
+function readOnly(label: string): IdgenError {
+  return new IdgenError(
     'UNREACHABLE',
     `${label} is read-only, as a replica is.`,
     'Point the URL at the primary.',

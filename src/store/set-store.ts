@@ -1,5 +1,5 @@
 import type { Database } from '../database/database.js'
-import type { BusinessState, CheckRequest, ClaimRequest, Segment } from '../engine/source.js'
+import type { BusinessState, CheckRequest, ClaimRequest, Segment, Standing } from '../engine/source.js'
 import { hasCode, IdgenError } from '../errors.js'
 import { largest } from '../input/integer.js'
 import { Failover, refuseMisconfigured } from './failover.js'
@@ -20,6 +20,7 @@ export class SetStore implements DatabaseStore {
   readonly #failover: Failover<SqlStore>
   /** The members on which each business was halted at the last contact. */
   readonly #halts = new Map<string, Set<string>>()
+  readonly #floors = new Map<string, bigint>()
 
   constructor(options: SetStoreOptions) {
     this.#members = options.databases.map((database, index) => {
@@ -44,16 +45,22 @@ export class SetStore implements DatabaseStore {
     if (problem) throw problem
   }
 
+  async ping(): Promise<void> {
+    await this.#failover.all((member, signal) => member.ping(signal))
+  }
+
   async claim(business: string, request: ClaimRequest): Promise<Segment> {
+    // A member that an `advance` did not reach would give numbers that the others' floor then drops.
+    const floor = this.#floors.get(business.toLowerCase())
     const segment = await this.#failover.first(business.toLowerCase(), request.signal, (member, signal) => {
-      return this.#watchHalt(business, member, member.claim(business, { ...request, signal }))
+      return this.#watch(business, member, member.claim(business, { ...request, floor, signal }))
     })
     return { ...segment, revoked: this.#revoked(business) }
   }
 
   async check(business: string, request: CheckRequest): Promise<BusinessState> {
     const { values, complete } = await this.#failover.all((member, signal) => {
-      return this.#watchHalt(business, member, member.check(business, { ...request, signal }))
+      return this.#watch(business, member, member.check(business, { ...request, signal }))
     })
     // An `alter` may be half-way through the members, and no held number may pass the ceiling given here.
     const { definition } = values.reduce((a, b) => (b.definition.ceiling > a.definition.ceiling ? b : a))
@@ -76,7 +83,7 @@ export class SetStore implements DatabaseStore {
     const known = this.#members.find((candidate) => member && candidate.identity?.member === member)
     if (known) return known.tokens(member, signal)
     const { values, complete } = await this.#failover.all(async (candidate, attempt) => {
-      await candidate.open(attempt)
+      await candidate.ping(attempt)
       return candidate.tokens(member, signal)
     })
     const table = values.find(Boolean)
@@ -84,9 +91,9 @@ export class SetStore implements DatabaseStore {
     throw new IdgenError('UNREACHABLE', "The member that holds the reserve's token is not answering.")
   }
 
-  replies(member?: string): number {
+  progress(member?: string): number {
     const counted = this.#members.filter((each) => member === undefined || each.identity?.member === member)
-    return counted.reduce((sum, each) => sum + each.replies(), 0)
+    return counted.reduce((sum, each) => sum + each.progress(), 0)
   }
 
   close(): void {
@@ -98,10 +105,11 @@ export class SetStore implements DatabaseStore {
     return checkOneSet([...identitiesOf(others), { label: this.labels[index] ?? '', store }])
   }
 
-  async #watchHalt<T>(business: string, member: SqlStore, call: Promise<T>): Promise<T> {
+  async #watch<T extends Standing>(business: string, member: SqlStore, call: Promise<T>): Promise<T> {
     const key = business.toLowerCase()
     try {
       const result = await call
+      this.#floors.set(key, largest(result.floor, this.#floors.get(key) ?? 0n))
       this.#halts.get(key)?.delete(member.identity?.member ?? '')
       return result
     } catch (error) {

@@ -8,9 +8,16 @@ import { IdgenError } from '../errors.js'
 import { unknownBusiness } from '../input/business-name.js'
 import { largest } from '../input/integer.js'
 import { requireCurrentSchema } from '../schema/schema-status.js'
-import { exhausted, planClaim } from './plan-claim.js'
+import { planClaim } from './plan-claim.js'
 import { halted, haltIfBelow, lost, type MarkBook } from './rewind-guard.js'
-import { definitionOf, readRow, remainingOf, type SequenceRow, swapRow } from './sequence-row.js'
+import {
+  definitionOf,
+  readRow,
+  remainingOf,
+  requireWritable,
+  type SequenceRow,
+  swapRow,
+} from './sequence-row.js'
 import { readServerSafety, refuseUnsafe } from './server-safety.js'
 import { readStoreRow, type StoreRow, writeMembers } from './store-row.js'
 import type { DatabaseStore, TokenTable } from './store.js'
@@ -49,11 +56,15 @@ export class SqlStore implements DatabaseStore {
     return this.#identity?.id
   }
 
-  open(signal: AbortSignal): Promise<void> {
-    return this.#pool.use(signal, async (connection) => {
-      if (this.#identity) await connection.query('SELECT 1')
-      else this.#identity = await readStoreRow(connection)
-    })
+  async open(signal: AbortSignal): Promise<void> {
+    if (this.#identity) return
+    const identity = await this.#pool.use(signal, readStoreRow)
+    this.#identity ??= identity
+  }
+
+  async ping(signal: AbortSignal): Promise<void> {
+    await this.open(signal)
+    await this.#pool.use(signal, requireWritable)
   }
 
   claim(business: string, request: ClaimRequest): Promise<Segment> {
@@ -61,8 +72,6 @@ export class SqlStore implements DatabaseStore {
     return this.#pool.use(request.signal, async (connection) => {
       for (let attempt = 0; ; attempt++) {
         const { row, member } = await this.#read(connection, business, request, attempt > 0)
-        if (remainingOf(row) === 0n)
-          throw exhausted(row.name, `is exhausted at its ceiling of ${row.ceiling}`)
         const { run, changes } = planClaim(row, request)
         // The mark may have risen during the swap. Then this claim cannot be told from a repeat, and is a gap.
         if ((await swapRow(connection, row, changes)) && run.first > this.#mark(business, member, request)) {
@@ -89,13 +98,13 @@ export class SqlStore implements DatabaseStore {
   }
 
   async tokens(member: string | undefined, signal: AbortSignal): Promise<TokenTable | undefined> {
-    if (!this.#identity) await this.open(signal)
+    await this.open(signal)
     const own = this.#identity?.member
     return own && (member ?? own) === own ? tokenTable(this.#pool, own, signal) : undefined
   }
 
-  replies(): number {
-    return this.#pool.replies
+  progress(): number {
+    return this.#pool.progress
   }
 
   close(): void {

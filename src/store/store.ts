@@ -10,8 +10,10 @@ export interface Store extends Source {
   close(): void | Promise<void>
 }
 
-/** A store that can say what is registered. */
+/** A store that the service can stand on. */
 export interface ListingStore extends Store {
+  /** Rejects unless a claim could be written now. */
+  ping(signal: AbortSignal): Promise<void>
   /** `complete` is false when part of the store did not answer. */
   names(signal: AbortSignal): Promise<{ names: string[]; complete: boolean }>
 }
@@ -20,8 +22,8 @@ export interface ListingStore extends Store {
 export interface DatabaseStore extends ListingStore {
   /** Each database's address. */
   readonly labels: string[]
-  /** Goes up at each sign of life from `member`, or from any. */
-  replies(member?: string): number
+  /** Changes while `member`, or any, keeps answering. */
+  progress(member?: string): number
   /** The token table of `member`, or of any member that answers. Undefined if that member is not listed. */
   tokens(member: string | undefined, signal: AbortSignal): Promise<TokenTable | undefined>
 }
@@ -30,6 +32,8 @@ export interface DatabaseStore extends ListingStore {
 export interface TokenTable {
   readonly member: string
   create(reserve: string, token: string): Promise<void>
+  /** A plain read, which even a read-only server answers. */
+  read(reserve: string): Promise<string | undefined>
   /** Sets the token to `to` if it is `from`. Either way, gives what it is now. */
   swap(reserve: string, from: string, to: string): Promise<string | undefined>
 }

@@ -1,4 +1,5 @@
 import type { ConnectionPool } from '../database/connection-pool.js'
+import type { Connection } from '../database/database.js'
 import { lockingClause, NOW } from './sequence-row.js'
 import type { TokenTable } from './store.js'
 
@@ -14,6 +15,7 @@ export function tokenTable(pool: ConnectionPool, member: string, signal: AbortSi
           [reserve, token],
         )
       }),
+    read: (reserve) => pool.use(signal, (connection) => readToken(connection, reserve, '')),
     swap: (reserve, from, to) =>
       pool.use(signal, async (connection) => {
         const { changed } = await connection.query(
@@ -21,11 +23,14 @@ export function tokenTable(pool: ConnectionPool, member: string, signal: AbortSi
           [to, reserve, from],
         )
         if (changed === 1) return to
-        const { rows } = await connection.query(
-          `SELECT token FROM idgen_reserve WHERE reserve_id = ?${lockingClause(connection)}`,
-          [reserve],
-        )
-        return rows[0] && String(rows[0].token)
+        return readToken(connection, reserve, lockingClause(connection))
       }),
   }
+}
+
+async function readToken(connection: Connection, reserve: string, lock: string): Promise<string | undefined> {
+  const { rows } = await connection.query(`SELECT token FROM idgen_reserve WHERE reserve_id = ?${lock}`, [
+    reserve,
+  ])
+  return rows[0] && String(rows[0].token)
 }

@@ -40,7 +40,7 @@ export async function benchLibrary(report, stage) {
     'remote service': { url: stage.service.url },
   }
   for (const [tier, options] of Object.entries(tiers)) {
-    for (const [kind, settings] of [['number', NUMBERS], ['tryNext'], ['next'], ['take']]) {
+    for (const [kind, settings] of Object.entries({ number: NUMBERS, tryNext: {}, next: {}, take: {} })) {
       await variant(`${kind}, ${tier}`, ours(kind, settings, options), ours(kind, settings))
     }
   }

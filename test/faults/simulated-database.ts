@@ -93,7 +93,7 @@ export class SimulatedDatabase {
       if (this.state === 'frozen') return after(200, arrive)
       if (this.state === 'down' || fault === 'refused') return reply(undefined)
       let result = this.execute(sql, params)
-      if (/FROM idgen_sequence WHERE name = \?$/.test(sql)) {
+      if (sql.endsWith('FROM idgen_sequence WHERE name = ?')) {
         if (fault === 'read is stale') result = this.#earlierReads.get(sql) ?? result
         if (random() < 0.1) this.#earlierReads.set(sql, result)
       }

@@ -68,16 +68,16 @@ withMysql('a copy of a reserve', () => {
     const handle = await (await connect()).business('N')
     const rival = await connect({ url: direct })
     overwrite(`${file}.old`, file)
-    let rivalIds
+    const draws = []
     proxy.onRequest = (text) => {
-      if (rivalIds || !text.includes('UPDATE idgen_reserve')) return
+      if (draws.length > 0 || !text.includes('UPDATE idgen_reserve')) return
       overwrite(file, `${file}.old`)
       proxy.delayMs = 300
       setImmediate(() => (proxy.delayMs = 0))
-      rivalIds = rival.business('N').then((other) => other.take(5))
+      draws.push(rival.business('N').then((other) => other.take(5)))
     }
     const ids = await handle.take(15)
-    expect(repeatsIn([...ids, ...(await rivalIds), ...(await take(30)).lines])).toBe(0)
+    expect(repeatsIn([...ids, ...(await draws[0]), ...(await take(30)).lines])).toBe(0)
   })
 
   test('on a cloned disk is not spent twice while the original still runs', async () => {

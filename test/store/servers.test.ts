@@ -1,6 +1,9 @@
+import { copyFileSync } from 'node:fs'
+import { join } from 'node:path'
+import mysql from 'mysql2/promise'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import { doctor, init } from '../../src/index.js'
+import { doctor, init, openSource } from '../../src/index.js'
 import {
   cli,
   code,
@@ -10,6 +13,7 @@ import {
   proxyTo,
   range,
   repeatsIn,
+  tempFolder,
   withOwnServers,
 } from '../support/fixtures.js'
 import { MariaDb, newDatabaseUrl, sql } from '../support/mariadb.js'
@@ -139,6 +143,38 @@ withOwnServers('a stock server', () => {
     const denied = await cli('init --wait 60', { url: url.replace('root', 'root:hunter2'), timeout: 15_000 })
     expect(denied).toMatchObject({ code: 2, stderr: expect.stringContaining('Access denied') })
     expect(denied.stderr).not.toContain('hunter2')
+  })
+
+  test('when read-only, still exposes an older copy of a reserve, and is one outage', async () => {
+    const url = await makeStore(newUrl())
+    const file = join(tempFolder(), 'r.db')
+    const take = () => cli(`take N --reserve ${file}`, { url })
+    await take()
+    copyFileSync(file, `${file}.old`)
+    await take()
+    await setGlobal('read_only', 1)
+    const served = await take()
+    expect([served.lines, served.stderr.match(/warning/g).length]).toEqual([['3'], 1])
+    copyFileSync(`${file}.old`, file)
+    expect(await take()).toMatchObject({ code: 3, stdout: '', stderr: expect.stringContaining('Discarded') })
+  })
+
+  test('under a backup lock, is an outage for a reserve though reads go on', async () => {
+    const url = await makeStore(newUrl(), {
+      N: { numeric: true, step: 10, maxStep: 10 },
+      M: { numeric: true },
+    })
+    const source = await openSource({ url, reserve: join(tempFolder(), 'r.db') })
+    const handle = await (await open({ source })).business('N')
+    const backup = await mysql.createConnection(url)
+    onTestFinished(() => backup.destroy())
+    await backup.query('FLUSH TABLES WITH READ LOCK')
+    const reads = setInterval(
+      () => void source.check('M', { signal: AbortSignal.timeout(2000) }).catch(() => {}),
+      50,
+    )
+    onTestFinished(() => clearInterval(reads))
+    expect(await handle.take(200)).toEqual(range(1, 200))
   })
 
   test('a read-only server gives no ID even to root, and fails doctor', async () => {

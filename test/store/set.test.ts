@@ -137,6 +137,23 @@ withMysql('a set', () => {
     expect(repeatsIn(await handle.take(100))).toBe(0)
   })
 
+  test('moves every member past what a restored one issued on its own', async () => {
+    const [a, b] = [await makeStore(newMysqlUrl()), newMysqlUrl()]
+    await init({ url: [a, b], set: true })
+    await query(a, "UPDATE idgen_store SET members = ''; UPDATE idgen_sequence SET stride = 1")
+    const alone = (await cli('take N -n 20', { url: a })).lines
+    await init({ url: [a, b], set: true })
+    expect(repeatsIn([...alone, ...(await cli('take N -n 20', { url: b })).lines])).toBe(0)
+  })
+
+  test('brings the others along when a halt is lifted on one member', async () => {
+    const url = await newSet()
+    await query(url[0], 'UPDATE idgen_sequence SET halt_mark = 70')
+    await advance({ url: url[0], business: 'N', to: 5000 })
+    const { lines, stderr } = await cli('take N -n 60 --trace', { url })
+    expect([Math.min(...lines), parities(lines).size, stderr.includes('dropped')]).toEqual([5000, 2, false])
+  })
+
   test('restarts a member that has lost its row well above the others', async () => {
     const url = await newSet()
     const before = (await cli('take N -n 50', { url })).lines
