@@ -1,4 +1,4 @@
-import { createHash, timingSafeEqual } from 'node:crypto'
+import { timingSafeEqual } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
 import { IdgenError, quoted } from '../errors.js'
 import { isLoopback } from '../input/loopback.js'
@@ -18,11 +18,10 @@ export function createGuard(host: string, token: string | undefined): Guard {
 }
 
 function requireToken(token: string): Guard {
-  const digest = (text: string): Buffer => createHash('sha256').update(text).digest()
-  const expected = digest(token)
+  const expected = Buffer.from(token, 'latin1')
   return ({ authorization }) => {
     const given = /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1]
-    if (given && timingSafeEqual(digest(given), expected)) return
+    if (given?.length === token.length && timingSafeEqual(Buffer.from(given, 'latin1'), expected)) return
     throw new HttpRefusal(
       401,
       'The service needs its token.',

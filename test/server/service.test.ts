@@ -129,7 +129,7 @@ test('with a token, everything but the health routes needs it', async () => {
   const { call, run } = await setUp([], { env })
   const paths = ['/healthz', '/readyz', '/metrics', '/v1/status', '/v1/ids/N', '/api/segment/get/N', '/nope']
   const statuses = (headers) => Promise.all(paths.map(async (path) => (await call(path, { headers })).status))
-  expect(await statuses({ authorization: 'Bearer wrong' })).toEqual([200, 200, 401, 401, 401, 401, 401])
+  expect(await statuses({ authorization: 'Bearer s3creT' })).toEqual([200, 200, 401, 401, 401, 401, 401])
   expect(await statuses({ authorization: 'bearer s3cret' })).toEqual([200, 200, 200, 200, 200, 200, 404])
   expect([
     (await cli('take N', { url: run.url })).code,
