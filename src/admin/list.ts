@@ -71,7 +71,7 @@ export function describe(rows: Rows): BusinessInfo {
   return { ...info, members }
 }
 
-export function totalRemaining(rows: Rows): bigint {
+function totalRemaining(rows: Rows): bigint {
   return rows.reduce((sum, row) => sum + remainingOf(row), 0n)
 }
 

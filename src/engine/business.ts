@@ -70,7 +70,7 @@ export class BusinessHandle implements Business {
     return id
   }
 
-  // Not async, which would cost a fifth of the time.
+  // Not async, which is measurably slower here.
   next(user?: UserId): Promise<string> {
     try {
       return Promise.resolve(this.tryNext(user) ?? this.#waitForId(user))

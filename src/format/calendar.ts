@@ -36,7 +36,7 @@ export function toTimezone(value: string): string {
 }
 
 function isoDay(timeMs: number, timezone: string): string {
-  // The first use of Intl costs a short command a fifth of its time.
+  // Intl is slow to start, which a short command would notice.
   if (timezone === 'UTC') return new Date(timeMs).toISOString().slice(0, 10)
   const parts = formatterFor(timezone).formatToParts(timeMs)
   return ['year', 'month', 'day'].map((type) => parts.find((part) => part.type === type)?.value).join('-')

@@ -10,8 +10,8 @@ export type Stamp = (codes: number[], low: number, gene: number) => string
 const stamps = new Map<string, Stamp>()
 
 /**
- * One `String.fromCharCode` call with its arguments spelled out is the quickest way to a flat string, by a
- * third. So the call is compiled, once per layout. Its source holds only positions, never a user's text.
+ * One `String.fromCharCode` call with its arguments spelled out is the quickest way to a flat string. So the
+ * call is compiled, once per layout. Its source holds only positions, never a user's text.
  */
 export function stampFor(length: number, low: Field, gene: Field): Stamp {
   const key = `${length} ${low.at} ${low.digits} ${gene.at} ${gene.digits}`

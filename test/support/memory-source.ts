@@ -9,7 +9,7 @@ export function definitionFor(settings, name = 'SON') {
 }
 
 /** A counter in memory, written against the public source interface. */
-export class MemorySource {
+class MemorySource {
   floor = 0n
   counts = []
   /** Awaited before each claim, to delay or fail it. */
