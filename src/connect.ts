@@ -1,7 +1,7 @@
 import { type Address, parseAddresses, type StoreOptions } from './database/address.js'
 import { openDatabase } from './database/open-database.js'
 import { systemClock } from './engine/clock.js'
-import { attemptMsOf, withRetries } from './engine/deadline.js'
+import { attemptMsOf, NoAnswer, withRetries } from './engine/deadline.js'
 import { type IdgenEvent, shielded } from './engine/events.js'
 import type { Source } from './engine/source.js'
 import { hasCode, IdgenError } from './errors.js'
@@ -104,15 +104,15 @@ function tierOptions(settings: Settings): Settings & { marks: MarkBook; attemptM
   return { ...settings, marks: processMarks, attemptMs: attemptMsOf(settings.timeoutMs) }
 }
 
-/** A wrong address should fail at once, but a server that is out of connections will soon have some. */
+/**
+ * A refused connection means a wrong address, and fails at once. But when a fleet starts together, the server
+ * runs out of connections for a moment, and its listen queue drops some without a word.
+ */
 async function makeContact<S extends Store>(store: S, settings: Settings): Promise<S> {
   try {
-    const deadline = { ...settings, label: store.label, attemptMs: settings.timeoutMs }
-    await withRetries(
-      deadline,
-      (error) => hasCode(error, 'BUSY'),
-      (signal) => store.open(signal),
-    )
+    const deadline = { ...settings, label: store.label, progress: () => store.progress?.() ?? 0 }
+    const isCrowded = (error: unknown): boolean => error instanceof NoAnswer || hasCode(error, 'BUSY')
+    await withRetries(deadline, isCrowded, (signal) => store.open(signal))
     return store
   } catch (error) {
     await store.close()

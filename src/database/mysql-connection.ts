@@ -1,7 +1,7 @@
 import { createConnection, isIP, type Socket } from 'node:net'
 import mysql from 'mysql2'
 import { systemClock } from '../engine/clock.js'
-import { noAnswer } from '../engine/deadline.js'
+import { NoAnswer } from '../engine/deadline.js'
 import { ignore } from '../engine/events.js'
 import { hasCode, IdgenError } from '../errors.js'
 import type { MysqlAddress } from './address.js'
@@ -110,7 +110,7 @@ class MysqlConnection implements Connection {
   query(sql: string, params: readonly Param[] = [], timeoutMs = QUERY_TIMEOUT_MS): Promise<Result> {
     return new Promise((resolve, reject) => {
       if (this.#failure) throw this.#failure
-      const expire = (): void => this.#destroy(noAnswer(this.label, timeoutMs))
+      const expire = (): void => this.#destroy(new NoAnswer(this.label, timeoutMs))
       const cancel = systemClock.after(timeoutMs, expire, this.#keepAlive)
       const finish = (outcome: Result | IdgenError): void => {
         cancel()

@@ -38,7 +38,7 @@ export function withDeadline<T>(deadline: Deadline, work: (signal: AbortSignal) 
       const before = heard
       heard = progress?.()
       ticksLeft = heard === before ? ticksLeft - 1 : TICKS
-      if (ticksLeft === 0) abort(noAnswer(label, timeoutMs))
+      if (ticksLeft === 0) abort(new NoAnswer(label, timeoutMs))
       else cancel = clock.after(timeoutMs / TICKS, tick, keepAlive)
     }
     let cancel = clock.after(timeoutMs / TICKS, tick, keepAlive)
@@ -54,28 +54,33 @@ export function attemptMsOf(timeoutMs: number): number {
 
 /** Repeats `work` for a waiting caller, while its errors are worth it and time is left. */
 export async function withRetries<T>(
-  deadline: Deadline & { attemptMs?: number },
+  deadline: Deadline,
   isWorthRetrying: (error: unknown) => boolean,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const { clock, attemptMs = attemptMsOf(deadline.timeoutMs) } = deadline
+  const { clock } = deadline
   const giveUpAt = clock.elapsed() + deadline.timeoutMs
   for (let failures = 1; ; failures++) {
-    const timeoutMs = Math.min(attemptMs, giveUpAt - clock.elapsed())
+    const timeoutMs = Math.min(attemptMsOf(deadline.timeoutMs), giveUpAt - clock.elapsed())
     try {
       return await withDeadline({ ...deadline, timeoutMs, keepAlive: true }, work)
     } catch (error) {
       const pauseMs = backoffMs(clock, failures)
-      if (!isWorthRetrying(error) || clock.elapsed() + 2 * pauseMs >= giveUpAt) throw error
+      if (!isWorthRetrying(error) || clock.elapsed() + 2 * pauseMs >= giveUpAt) {
+        throw error instanceof NoAnswer ? new NoAnswer(deadline.label, deadline.timeoutMs) : error
+      }
       await sleep(clock, pauseMs, true)
     }
   }
 }
 
-export function noAnswer(label: string, timeoutMs: number): IdgenError {
-  return new IdgenError(
-    'UNREACHABLE',
-    `No answer from ${label} within ${Number((timeoutMs / 1000).toPrecision(2))} s.`,
-    'Check that it is running and not overloaded, then try again.',
-  )
+/** A wait that ran out, as opposed to a refusal. */
+export class NoAnswer extends IdgenError {
+  constructor(label: string, timeoutMs: number) {
+    super(
+      'UNREACHABLE',
+      `No answer from ${label} within ${Number((timeoutMs / 1000).toPrecision(2))} s.`,
+      'Check that it is running and not overloaded, then try again.',
+    )
+  }
 }

@@ -14,7 +14,7 @@
  */
 import { hasCode, IdgenError, isTransient } from '../errors.js'
 import { Claimer, type ClaimerOptions } from './claimer.js'
-import { attemptMsOf, noAnswer } from './deadline.js'
+import { attemptMsOf, NoAnswer } from './deadline.js'
 import type { Emit } from './events.js'
 import { RefillScheduler } from './refill-scheduler.js'
 import { lastOf, skip, usablePart } from './run.js'
@@ -256,7 +256,7 @@ export class DoubleBuffer {
       this.#waiters.removeFirst()
       try {
         if (servable) waiter.serve()
-        else waiter.reject(refusal ?? this.#lastError ?? noAnswer(label, timeoutMs))
+        else waiter.reject(refusal ?? this.#lastError ?? new NoAnswer(label, timeoutMs))
       } catch (error) {
         waiter.reject(error)
       }

@@ -43,6 +43,10 @@ export class ReserveStore implements ListingStore {
     return this.#options.upstream.id ?? this.#custodian.binding?.store
   }
 
+  progress(): number {
+    return this.#options.upstream.progress()
+  }
+
   /** The numbers in stock, of one business or of all. */
   level(business?: string): number {
     return this.#custodian.use(({ stock }) => stock.level(business)) ?? 0

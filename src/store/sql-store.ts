@@ -68,9 +68,10 @@ export class SqlStore implements DatabaseStore {
   }
 
   claim(business: string, request: ClaimRequest): Promise<Segment> {
-    const { marks } = this.#options
+    const { marks, clock } = this.#options
     return this.#pool.use(request.signal, async (connection) => {
       for (let attempt = 0; ; attempt++) {
+        const startedAtMs = clock.elapsed()
         const { row, member } = await this.#read(connection, business, request, attempt > 0)
         const { run, changes } = planClaim(row, request)
         // The mark may have risen during the swap. Then this claim cannot be told from a repeat, and is a gap.
@@ -78,7 +79,7 @@ export class SqlStore implements DatabaseStore {
           marks.raise(business, member, lastOf(run))
           return { ...run, member, floor: row.floor, definition: definitionOf(row) }
         }
-        await this.#pause(attempt)
+        await this.#pause(attempt, clock.elapsed() - startedAtMs)
       }
     })
   }
@@ -188,9 +189,9 @@ export class SqlStore implements DatabaseStore {
     return largest(this.#options.marks.of(business).get(member) ?? 0n, request.marks?.get(member) ?? 0n)
   }
 
-  /** Jittered, so that rivals for one row spread out. */
-  #pause(attempt: number): Promise<void> {
+  /** Only one rival wins a round, so the rest spread out over a multiple of what the round took. */
+  #pause(attempt: number, roundMs = 1): Promise<void> {
     const { clock } = this.#options
-    return sleep(clock, clock.random() * Math.min(100, 2 ** attempt))
+    return sleep(clock, clock.random() * Math.min(500, Math.max(1, roundMs) * 2 ** attempt))
   }
 }

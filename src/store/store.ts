@@ -7,6 +7,8 @@ export interface Store extends Source {
   readonly id: string | undefined
   /** Makes first contact, so that a wrong setting fails early. */
   open(signal: AbortSignal): Promise<void>
+  /** Changes while it keeps answering, so that a slow link is not taken for a dead one. */
+  progress?(): number
   close(): void | Promise<void>
 }
 

@@ -97,6 +97,16 @@ withOwnServers('a stock server', () => {
     expect(await waiting).toBe('21')
   })
 
+  test('a first connection that the server loses without a word is made again', async () => {
+    const url = await makeStore(newUrl())
+    const proxy = await proxyTo(url)
+    proxy.mode = 'freeze'
+    const opening = open({ url: proxy.front(url) })
+    await sleep(500)
+    proxy.mode = 'pass'
+    expect(await (await opening).next('N')).toBe('1')
+  })
+
   test('a dropped idle connection is replaced unnoticed', async () => {
     const url = await makeStore(newUrl())
     const proxy = await proxyTo(url)
