@@ -16,8 +16,8 @@ export const QUICK_MS = 500
 /**
  * Judges whether the database is out, and probes it until it is back and has vouched for the file.
  *
- * In an outage, numbers leave with nothing to vouch for them, so only silence counts as one: not a long round
- * trip, a queue of our own calls, or a pause of this process.
+ * In an outage, numbers leave with nothing to vouch for them, so slowness never counts as one: not a long round
+ * trip, a queue of our own calls, or a pause of this process. Only silence or a refusal to take writes does.
  */
 export class Link {
   hasAnswered = false

@@ -195,6 +195,21 @@ test('a client that never reads is cut off from further IDs, and frees its share
   expect((await call('/v1/ids/SON?user=1&n=100000')).status).toBe(200)
 })
 
+test('drops a client that never finishes its headers, and keeps an idle one', async () => {
+  const { run } = await setUp()
+  const [slow, idle] = [0, 1].map(() => dial(new URL(run.url).port, '127.0.0.1').setEncoding('utf8'))
+  onTestFinished(() => idle.destroy())
+  const ask = async () => {
+    idle.write('GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n')
+    return (await once(idle, 'data'))[0]
+  }
+  await ask()
+  slow.write('GET /v1/ids/N HTTP/1.1\r\nHost: local')
+  expect(await text(slow)).toMatch(/^HTTP\/1.1 408/)
+  await sleep(1100)
+  expect(await ask()).toMatch(/^HTTP\/1.1 200/)
+})
+
 test('its clients run their own buffers, fail over, and refuse a reserve or a second store', async () => {
   const { run: first, url } = await setUp()
   const [second, { run: stranger }] = [await service(['--db', url]), await setUp()]
