@@ -70,7 +70,7 @@ export class Generator implements Idgen {
       opened: () => this.handles.map((handle) => handle.definition),
     })
     const watched = (): BusinessHandle[] =>
-      this.handles.filter(({ buffer }) => options.onVerdict || buffer.held > 0)
+      options.onVerdict ? this.handles : this.handles.filter(({ buffer }) => buffer.held > 0)
     this.#watcher = new Watcher({ ...options, label: this.#label, everyMs: options.checkEveryMs, watched })
   }
 

@@ -32,6 +32,9 @@ export interface CheckRequest {
   marks?: Marks | undefined
 }
 
+/** How many businesses are checked at once: few enough to hold up no caller for long, and to name in one query. */
+export const CHECK_BATCH = 2000
+
 export interface CheckAllRequest {
   signal: AbortSignal
   marksOf?: ((business: string) => Marks | undefined) | undefined

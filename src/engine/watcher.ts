@@ -3,7 +3,7 @@ import type { Clock } from '../base/clock.js'
 import { withDeadline } from '../base/deadline.js'
 import { IdgenError, toIdgenError } from '../base/errors.js'
 import { BusinessHandle } from './handle.js'
-import type { BusinessState, Source, Verdicts } from './source.js'
+import { type BusinessState, CHECK_BATCH, type Source, type Verdicts } from './source.js'
 
 export interface WatcherOptions {
   source: Source
@@ -15,9 +15,6 @@ export interface WatcherOptions {
   watched: () => BusinessHandle[]
   onVerdict?: ((business: string, verdict: BusinessState | IdgenError) => void) | undefined
 }
-
-/** Few enough that checking them holds up no caller for long. */
-const BATCH = 2000
 
 /**
  * Checks on businesses even while their buffers are full, so that held numbers do not long outlive a halt or an
@@ -42,7 +39,7 @@ export class Watcher {
     const { clock, everyMs, watched, onVerdict } = this.#options
     const startedAtMs = clock.elapsed()
     let failure: IdgenError | undefined
-    for (const batch of inBatches(watched(), BATCH)) {
+    for (const batch of inBatches(watched(), CHECK_BATCH)) {
       // Once the source has failed, each further batch would only wait as long again.
       const verdicts = failure
         ? undefined

@@ -13,7 +13,6 @@ import { type BusinessStatus, type Counts, noCounts, type Status } from './statu
 export type Log = (event: string, message: string) => void
 
 interface Tally {
-  problem?: IdgenError | undefined
   state?: BusinessState
   counts: Counts
 }
@@ -25,6 +24,7 @@ export class Monitor {
   readonly #responses = new Map([[200, 0]])
   readonly #log: Log
   readonly #tallies = new Map<string, Tally>()
+  readonly #problems = new Map<string, IdgenError>()
   #claimSeconds = sumHistograms([])
   #trouble: IdgenError | undefined
   #lastLogged = ''
@@ -110,14 +110,14 @@ export class Monitor {
   }
 
   #setProblem(business: string, problem: IdgenError | undefined): void {
-    const tally = this.#tally(business)
-    if (!this.#stopped && problem?.message !== tally.problem?.message) {
+    if (!this.#stopped && problem?.message !== this.#problems.get(business)?.message) {
       const message = problem?.message ?? `${business} can be claimed again.`
       // A restore gives every business the same words.
       if (message !== this.#lastLogged) this.#log(problem?.code.toLowerCase() ?? 'resumed', message)
       this.#lastLogged = message
     }
-    tally.problem = problem
+    if (problem) this.#problems.set(business, problem)
+    else this.#problems.delete(business)
   }
 
   #setDatabase(up: boolean, message: string): void {
@@ -126,16 +126,17 @@ export class Monitor {
   }
 
   #statusOf({ name, buffer }: BusinessHandle, tier: ServableTier): BusinessStatus {
-    const { problem, counts } = this.#tally(name)
+    const tally = this.#tally(name)
+    const problem = this.#problems.get(name)
     const trouble = (['halted', 'exhausted', 'retired'] as const).find(
       (each) => each === problem?.code.toLowerCase(),
     )
     // A retired business must set off no alert about what it has left.
-    const state = trouble === 'retired' ? undefined : this.#tally(name).state
+    const state = trouble === 'retired' ? undefined : tally.state
     return {
       business: name,
       state: problem ? (trouble ?? 'failing') : 'ok',
-      ...counts,
+      ...tally.counts,
       issued: buffer.issued,
       waits: buffer.waits,
       buffered: buffer.held,

@@ -2,13 +2,14 @@ import type { Clock } from '../base/clock.js'
 import { isOutage, toIdgenError } from '../base/errors.js'
 import { ByName } from '../base/input/business-name.js'
 import { countFor } from '../engine/run.js'
-import type {
-  BusinessState,
-  CheckAllRequest,
-  CheckRequest,
-  ClaimRequest,
-  Segment,
-  Verdicts,
+import {
+  type BusinessState,
+  CHECK_BATCH,
+  type CheckAllRequest,
+  type CheckRequest,
+  type ClaimRequest,
+  type Segment,
+  type Verdicts,
 } from '../engine/source.js'
 import type { Readable } from '../format/definition.js'
 import { formatOf, isReadable } from '../format/format.js'
@@ -42,9 +43,6 @@ export interface DatabaseSourceOptions extends Omit<RowGuardOptions, 'label'> {
   clock: Clock
   idleMs: number
 }
-
-/** Past this, reading every row is cheaper than naming them. */
-const MAX_NAMES = 2000
 
 /** Claims from one sequence table, on MySQL or SQLite. */
 export class DatabaseSource implements StoreTier {
@@ -169,7 +167,8 @@ export class DatabaseSource implements StoreTier {
   checkAll(businesses: string[], { signal, marksOf }: CheckAllRequest): Promise<Verdicts> {
     return this.#pool.use(signal, async (connection) => {
       const verdicts: Verdicts = new ByName()
-      const filter = (names: string[]): string[] => (names.length > MAX_NAMES ? [] : names)
+      // For more than a batch, reading every row is cheaper than naming them.
+      const filter = (names: string[]): string[] => (names.length > CHECK_BATCH ? [] : names)
       const signed = await readSignatures(connection, filter(businesses))
       const changed = businesses.filter((name) => {
         const verdict = this.#known.verdictIfSame(name, signed.get(name), marksOf?.(name))

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs'
+import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { init, register } from '../../src/index.js'
@@ -81,6 +81,14 @@ async function manyBusinesses(report, stage) {
   )
 }
 
+/** The scheduler's count for every thread, as the process's own total is in ticks too coarse for one that idles. */
+function cpuSecondsOf(pid) {
+  const threads = `/proc/${pid}/task`
+  return readdirSync(threads)
+    .map((thread) => Number.parseInt(readFileSync(join(threads, thread, 'schedstat'), 'utf8')) / 1e9)
+    .reduce((sum, each) => sum + each)
+}
+
 async function measureService(stage, count, flags = []) {
   const url = `${stage.mysql}_${count}_${flags.length}`
   await init({ url })
@@ -90,15 +98,9 @@ async function measureService(stage, count, flags = []) {
   const service = await stage.serve(url, [...flags, '--business', ...names])
   const startMs = performance.now() - startedAt
   await sleep(5000)
-  // In hundredths of a second, so over 20 s each is a twentieth of a percent.
-  const ticks = () =>
-    readFileSync(`/proc/${service.child.pid}/stat`, 'utf8')
-      .split(' ')
-      .slice(13, 15)
-      .reduce((sum, each) => sum + Number(each), 0)
-  const before = ticks()
+  const before = cpuSecondsOf(service.child.pid)
   await sleep(20_000)
-  const idlePercent = (ticks() - before) / 20
+  const idlePercent = ((cpuSecondsOf(service.child.pid) - before) / 20) * 100
 
   let [isScraping, stallMs] = [true, 0]
   const ask = () => fetch(`${service.url}/v1/ids/M00001?user=1`).then((answer) => answer.text())
