@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { withOwnServers } from '../support/fixtures.js'
 import { runChaos } from './chaos.js'
 import { Ledger } from './ledger.js'
@@ -17,7 +17,10 @@ test('the ledger sees a repeat, across chunks and streams', () => {
 
 withOwnServers('a short chaos run', () => {
   test('repeats nothing, and every process recovers', async () => {
-    const result = await runChaos({ ids: 1_000_000, faults: 12, seconds: 85, seed: 1 })
+    const run = runChaos({ ids: 1_000_000, faults: 12, seconds: 85, seed: 1 })
+    // A run that overstays still has to stop its servers.
+    onTestFinished(() => run.catch(() => {}), 300_000)
+    const result = await run
     expect(result).toMatchObject({ repeats: [], problems: [] })
     expect(result.ids).toBeGreaterThanOrEqual(1_000_000)
   }, 120_000)

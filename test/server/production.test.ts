@@ -285,4 +285,15 @@ withMysql('on MySQL', () => {
     const { businesses } = await json(run, '/v1/status')
     expect([businesses.filter(({ buffered }) => buffered > 0).length, packets < 15]).toEqual([999, true])
   })
+
+  test('a restore is logged once, however many businesses it halts', async () => {
+    const url = await makeStore(newMysqlUrl(), { A: {}, B: {}, C: {} })
+    const run = await service(['--db', url, '--business', 'A,B,C'])
+    await query(url, 'UPDATE idgen_sequence SET canary = 16777200')
+    await expect
+      .poll(async () => (await json(run, '/v1/status')).businesses.map(({ state }) => state))
+      .toEqual(['halted', 'halted', 'halted'])
+    await run.stop()
+    expect(run.stderr.match(/Z halted/g)).toHaveLength(1)
+  })
 })

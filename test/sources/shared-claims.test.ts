@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { advance, alter, apply, list, openSource, register, retire } from '../../src/index.js'
 import { ClaimLine } from '../../src/sources/claim-line.js'
 import {
+  code,
   lockRows,
   makeStore,
   newMysqlUrl,
@@ -43,9 +44,9 @@ async function setUp(url, via = url, formOf = () => undefined) {
 }
 
 /** Ends every connection, and passes this request on to nobody. */
-function cutOnce(proxy) {
+function cutOnce(proxy, mode) {
   proxy.holdsRequest = undefined
-  proxy.cut()
+  proxy.cut(mode)
   return new Promise(() => {})
 }
 
@@ -120,6 +121,26 @@ withMysql('on MySQL', () => {
     await slow()
     expect([await slow(), repeatsIn(seen)]).toEqual([STEPS.with(30, 'HALTED').with(40, 'HALTED'), 0])
     expect((await list({ url })).filter(({ halted }) => halted)).toHaveLength(2)
+  })
+
+  test('a check makes the halt that a claim which saw its own numbers again could not', async () => {
+    const url = await makeStore(newMysqlUrl())
+    const proxy = await proxyTo(url)
+    const [slow, quick] = await Promise.all([proxy.front(url), url].map((each) => openSource({ url: each })))
+    onTestFinished(() => Promise.all([slow.close(), quick.close()]))
+    const request = { min: 1, max: 10, signal: new AbortController().signal }
+    await slow.claim('N', request)
+    proxy.holdsRequest = () => {
+      proxy.holdsRequest = () => cutOnce(proxy, 'drop')
+      return quick
+        .claim('N', request)
+        .then(() => query(url, 'UPDATE idgen_sequence SET value = value - step'))
+    }
+    await expect(slow.claim('N', request)).rejects.toMatchObject(code('UNREACHABLE'))
+    proxy.cut('pass')
+    // The counter is back at the mark, so the row alone shows nothing wrong.
+    expect(await list({ url })).toMatchObject([{ halted: false, next: '21' }])
+    expect([...(await slow.checkAll(['N'], request)).values()]).toMatchObject([code('HALTED')])
   })
 
   test('a long line for the members of a set is not blamed on them', async () => {
