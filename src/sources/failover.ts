@@ -73,7 +73,7 @@ export class Failover<T extends { label: string; progress?(): number }> {
           this.#markDown(target)
           askNext()
         })
-        this.#ask(target, losers.signal, call).then(resolve, (error: unknown) => {
+        this.#ask(target, call, { signal: losers.signal }).then(resolve, (error: unknown) => {
           errors.push(toIdgenError(error))
           if (hasCode(error, 'WRONG_STORE') || errors.length === targets.length) reject(worstOf(errors))
           else askNext()
@@ -91,8 +91,11 @@ export class Failover<T extends { label: string; progress?(): number }> {
     })
   }
 
-  /** Asks every target. Once one has given a value, the others get a moment, or none if they are down. */
-  all<R>(call: Call<T, R>): Promise<Answers<R>> {
+  /**
+   * Asks every target. Once one has given a value, the others get a moment, or none if they are down. A call that
+   * nobody is `waiting` for goes on, but only for the time of one attempt, or they would pile up on a slow target.
+   */
+  all<R>(call: Call<T, R>, waiting?: AbortSignal): Promise<Answers<R>> {
     const { clock, targets } = this.#options
     const values: R[] = []
     const errors: IdgenError[] = []
@@ -110,7 +113,7 @@ export class Failover<T extends { label: string; progress?(): number }> {
         else resolve({ values: [...values], errors: [...errors], complete })
       }
       for (const target of targets) {
-        void this.#ask(target, undefined, call)
+        void this.#ask(target, call, { isAwaited: () => pending.has(target) && !waiting?.aborted })
           .then(
             (value) => values.push(value),
             (error: unknown) => errors.push(toIdgenError(error)),
@@ -127,16 +130,15 @@ export class Failover<T extends { label: string; progress?(): number }> {
     })
   }
 
-  async #ask<R>(target: T, signal: AbortSignal | undefined, call: Call<T, R>): Promise<R> {
+  async #ask<R>(
+    target: T,
+    call: Call<T, R>,
+    { signal, isAwaited = () => true }: { signal?: AbortSignal; isAwaited?: () => boolean },
+  ): Promise<R> {
     const { clock, attemptMs } = this.#options
+    const progress = (): number => (isAwaited() ? (target.progress?.() ?? 0) : 0)
     try {
-      const deadline = {
-        clock,
-        timeoutMs: attemptMs,
-        label: target.label,
-        signal,
-        progress: target.progress?.bind(target),
-      }
+      const deadline = { clock, timeoutMs: attemptMs, label: target.label, signal, progress }
       const value = await withDeadline(deadline, (attempt) => call(target, attempt))
       this.#downUntilMs.delete(target)
       return value

@@ -57,8 +57,8 @@ export class SetSource implements StoreTier {
     if (problem) throw problem
   }
 
-  async ping(): Promise<void> {
-    await this.#failover.all((member, signal) => member.ping(signal))
+  async ping(waiting: AbortSignal): Promise<void> {
+    await this.#failover.all((member, signal) => member.ping(signal), waiting)
   }
 
   async claim(business: string, request: ClaimRequest): Promise<Segment> {
@@ -73,18 +73,21 @@ export class SetSource implements StoreTier {
   async check(business: string, request: CheckRequest): Promise<BusinessState> {
     const { values, complete } = await this.#failover.all((member, signal) => {
       return this.#watch(business, member, member.check(business, { ...request, signal }))
-    })
+    }, request.signal)
     return this.#merge(business, values, complete)
   }
 
   async checkAll(businesses: string[], request: CheckAllRequest): Promise<Verdicts> {
     const { values, complete } = await this.#failover.all(async (member, signal) => {
-      return { member, verdicts: await member.checkAll(businesses, { ...request, signal }) }
-    })
+      const verdicts = await member.checkAll(businesses, { ...request, signal })
+      // Noted here, so that what a slow member says too late for this check counts in the next.
+      verdicts.forEach((verdict, business) => this.#note(business, member, verdict))
+      return verdicts
+    }, request.signal)
     const verdictOn = (business: string): BusinessState | IdgenError => {
       const [states, errors]: [BusinessState[], IdgenError[]] = [[], []]
-      for (const { member, verdicts } of values) {
-        const verdict = this.#note(business, member, verdicts.get(business) as BusinessState | IdgenError)
+      for (const verdicts of values) {
+        const verdict = verdicts.get(business) as BusinessState | IdgenError
         if (verdict instanceof IdgenError) errors.push(verdict)
         else states.push(verdict)
       }
@@ -93,8 +96,8 @@ export class SetSource implements StoreTier {
     return new ByName(businesses.map((business) => [business, verdictOn(business)]))
   }
 
-  async names(): Promise<{ names: string[]; complete: boolean }> {
-    const { values } = await this.#failover.all((member, signal) => member.names(signal))
+  async names(waiting: AbortSignal): Promise<{ names: string[]; complete: boolean }> {
+    const { values } = await this.#failover.all((member, signal) => member.names(signal), waiting)
     // `register` writes to every member, so any one of them knows every name.
     return { names: values.flatMap((listing) => listing.names), complete: true }
   }
@@ -109,7 +112,7 @@ export class SetSource implements StoreTier {
     const { values, complete } = await this.#failover.all(async (candidate, attempt) => {
       await candidate.ping(attempt)
       return candidate.tokens(member, signal)
-    })
+    }, signal)
     const table = values.find(Boolean)
     if (table || complete) return table
     throw new IdgenError('UNREACHABLE', "The member that holds the reserve's token is not answering.")
