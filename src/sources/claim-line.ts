@@ -1,4 +1,5 @@
 import { whileAnyWaits } from '../base/deadline.js'
+import { LockTimeout } from '../base/errors.js'
 import type { ClaimRequest, Segment } from '../engine/source.js'
 import { MAX_CONNECTIONS } from '../sql/pool.js'
 
@@ -8,7 +9,8 @@ export interface Ticket {
 }
 
 export interface ClaimLineOptions {
-  alone: (ticket: Ticket) => Promise<Segment>
+  /** `mayWait` says whether to wait for a row that is locked. */
+  alone: (ticket: Ticket, mayWait: boolean) => Promise<Segment>
   /** Claims in one statement, for as many of them as it can. */
   together: (tickets: Ticket[], signal: AbortSignal) => Promise<Map<Ticket, Segment | undefined>>
 }
@@ -18,6 +20,8 @@ interface Waiting extends Ticket {
   reject: (error: unknown) => void
 }
 
+/** One connection never waits for a lock, so however many rows are locked, the others are served. */
+const MAX_PATIENT = MAX_CONNECTIONS - 1
 const MAX_SHARED = 100
 /** With fewer waiting, there are connections enough to keep each business's troubles its own. */
 const MIN_SHARED = 9
@@ -31,7 +35,10 @@ export class ClaimLine {
   readonly #untried: Waiting[] = []
   /** These go first, as they have waited longest. */
   readonly #leftOver: Waiting[] = []
+  /** These met a lock, and are due a connection that may wait for it. */
+  readonly #blocked: Waiting[] = []
   #running = 0
+  #patient = 0
 
   constructor(options: ClaimLineOptions) {
     this.#options = options
@@ -45,20 +52,34 @@ export class ClaimLine {
   }
 
   #startServing(): void {
-    while (this.#running < MAX_CONNECTIONS && this.#untried.length + this.#leftOver.length > 0) {
+    while (this.#running < MAX_CONNECTIONS) {
+      const serving = this.#serveNext()
+      if (!serving) return
       this.#running++
-      void this.#serveNext().finally(() => {
+      void serving.finally(() => {
         this.#running--
         this.#startServing()
       })
     }
   }
 
-  async #serveNext(): Promise<void> {
+  #serveNext(): Promise<void> | undefined {
+    const mayWait = this.#patient < MAX_PATIENT
+    const blocked = mayWait && this.#blocked.shift()
+    if (blocked) return this.#serveAlone(blocked, true)
     const mayShare = this.#leftOver.length === 0 && this.#untried.length >= MIN_SHARED
     if (mayShare) return this.#share(this.#untried.splice(0, MAX_SHARED))
-    const next = (this.#leftOver.shift() ?? this.#untried.shift()) as Waiting
-    await this.#options.alone(next).then(next.resolve, next.reject)
+    const next = this.#leftOver.shift() ?? this.#untried.shift()
+    return next && this.#serveAlone(next, mayWait)
+  }
+
+  async #serveAlone(waiting: Waiting, mayWait: boolean): Promise<void> {
+    this.#patient += Number(mayWait)
+    await this.#options.alone(waiting, mayWait).then(waiting.resolve, (error: unknown) => {
+      if (error instanceof LockTimeout && !mayWait) this.#blocked.push(waiting)
+      else waiting.reject(error)
+    })
+    this.#patient -= Number(mayWait)
   }
 
   async #share(batch: Waiting[]): Promise<void> {

@@ -10,6 +10,7 @@ import { locked } from './plan-claim.js'
 export interface ClaimQueueOptions {
   label: string
   claim: (business: string, request: ClaimRequest) => Promise<Segment>
+  isLocked: (business: string, signal: AbortSignal) => Promise<boolean>
   /** How many numbers a request is due. Undefined if it has to be judged on its own, as for a higher mark. */
   countOf: (business: string, request: ClaimRequest) => number | undefined
 }
@@ -30,6 +31,7 @@ export class ClaimQueue {
   /** The businesses whose last claim met a lock. One of them at a time may try again. */
   readonly #locked = new ByName<IdgenError>()
   #isTryingLock = false
+  #isLooking = false
 
   constructor(options: ClaimQueueOptions) {
     this.#options = options
@@ -101,8 +103,9 @@ export class ClaimQueue {
 
   async #claim(business: string, request: ClaimRequest): Promise<Segment> {
     const wasLocked = this.#locked.get(business)
-    if (wasLocked && this.#isTryingLock) throw wasLocked
-    if (wasLocked) this.#isTryingLock = true
+    const isTrying = wasLocked !== undefined && !this.#isTryingLock
+    if (isTrying) this.#isTryingLock = true
+    else if (wasLocked && !(await this.#isFree(business, request.signal))) throw wasLocked
     this.#locked.delete(business)
     try {
       return await this.#options.claim(business, request)
@@ -112,7 +115,14 @@ export class ClaimQueue {
       this.#locked.set(business, error)
       throw error
     } finally {
-      if (wasLocked) this.#isTryingLock = false
+      if (isTrying) this.#isTryingLock = false
     }
+  }
+
+  /** One look at a time, so that many locked rows do not crowd the connections either. */
+  async #isFree(business: string, signal: AbortSignal): Promise<boolean> {
+    if (this.#isLooking) return false
+    this.#isLooking = true
+    return !(await this.#options.isLocked(business, signal).finally(() => (this.#isLooking = false)))
   }
 }

@@ -1,15 +1,12 @@
 import type { Clock } from '../base/clock.js'
-import { isOutage, toIdgenError } from '../base/errors.js'
-import { ByName } from '../base/input/business-name.js'
 import { countFor } from '../engine/run.js'
-import {
-  type BusinessState,
-  CHECK_BATCH,
-  type CheckAllRequest,
-  type CheckRequest,
-  type ClaimRequest,
-  type Segment,
-  type Verdicts,
+import type {
+  BusinessState,
+  CheckAllRequest,
+  CheckRequest,
+  ClaimRequest,
+  Segment,
+  Verdicts,
 } from '../engine/source.js'
 import type { Readable } from '../format/definition.js'
 import { formatOf, isReadable } from '../format/format.js'
@@ -20,21 +17,14 @@ import { requireUsableSchema } from '../sql/schema/status.js'
 import { type TokenTable, tokenTable } from '../sql/tables/reserve.js'
 import { canShareClaim, type Claim, claimFrom, type Claims } from '../sql/tables/sequence-claim.js'
 import type { SequenceRow } from '../sql/tables/sequence-row.js'
-import { haltIfRestored } from '../sql/tables/sequence-writes.js'
-import {
-  readAsClaim,
-  readGenes,
-  type Reading,
-  readNames,
-  readSequence,
-  readSignatures,
-} from '../sql/tables/sequence.js'
+import { isAnyLocked, readAsClaim, readGenes, readNames } from '../sql/tables/sequence.js'
 import { readStoreAndSafety, type StoreRow } from '../sql/tables/store.js'
 import { ClaimLine, type Ticket } from './claim-line.js'
 import { ClaimQueue } from './claim-queue.js'
 import { KnownRows } from './known-rows.js'
 import { MarkBook } from './mark-book.js'
 import { planClaim } from './plan-claim.js'
+import { RowChecks } from './row-checks.js'
 import { RowGuard, type RowGuardOptions } from './row-guard.js'
 import type { StoreTier } from './tier.js'
 
@@ -53,6 +43,7 @@ export class DatabaseSource implements StoreTier {
   readonly #guard: RowGuard
   readonly #queue: ClaimQueue
   readonly #known: KnownRows
+  readonly #rows: RowChecks
 
   constructor(options: DatabaseSourceOptions) {
     this.label = options.database.label
@@ -60,13 +51,16 @@ export class DatabaseSource implements StoreTier {
     this.#marks = options.marks
     this.#guard = new RowGuard({ ...options, label: this.label })
     this.#known = new KnownRows(options.clock, this.#guard)
+    this.#rows = new RowChecks({ guard: this.#guard, known: this.#known, marks: this.#marks })
     const line = new ClaimLine({
-      alone: (ticket) => this.#claimAlone(ticket),
+      alone: (ticket, mayWait) => this.#claimAlone(ticket, mayWait),
       together: (tickets, signal) => this.#claimTogether(tickets, signal),
     })
     this.#queue = new ClaimQueue({
       label: this.label,
       claim: (business, request) => line.claim(business, request),
+      isLocked: (business, signal) =>
+        this.#pool.use(signal, (connection) => isAnyLocked(connection, [business])),
       countOf: (business, request) => {
         const row = this.#known.rowOf(business)
         const mark = request.marks?.get(this.storeRow?.member ?? '') ?? 0n
@@ -99,11 +93,14 @@ export class DatabaseSource implements StoreTier {
   }
 
   /** One round trip while the row is as we knew it. */
-  #claimAlone({ business, request }: Ticket): Promise<Segment> {
+  #claimAlone({ business, request }: Ticket, mayWait: boolean): Promise<Segment> {
     return this.#pool.use(request.signal, async (connection) => {
       for (let known = this.#known.fitToClaim(business, request); ; known = undefined) {
-        const row = known ?? (await this.#settle(connection, business, request, true))
-        const [segment] = await this.#claimFrom(connection, [this.#plan(row, request)], !known)
+        const row = known ?? (await this.#rows.settle(connection, business, request, true))
+        const [segment] = await this.#claimFrom(connection, [this.#plan(row, request)], {
+          isFresh: !known,
+          mayWait,
+        })
         if (segment) return segment
       }
     })
@@ -126,7 +123,11 @@ export class DatabaseSource implements StoreTier {
         along.push(ticket)
         claims.push(this.#plan(row, request))
       }
-      const segments = claims.length > 1 ? await this.#claimFrom(connection, claims as Claims, false) : []
+      // They do not wait for a lock, or one that is held would hold up them all.
+      const segments =
+        claims.length > 1
+          ? await this.#claimFrom(connection, claims as Claims, { isFresh: false, mayWait: false })
+          : []
       return new Map(along.map((ticket, index) => [ticket, segments[index]]))
     })
   }
@@ -141,11 +142,11 @@ export class DatabaseSource implements StoreTier {
   async #claimFrom(
     connection: Connection,
     claims: Claims,
-    isFresh: boolean,
+    { isFresh, mayWait }: { isFresh: boolean; mayWait: boolean },
   ): Promise<(Segment | undefined)[]> {
     const member = this.storeRow?.member ?? ''
     const watches = claims.map(({ row }) => this.#marks.watch(row.name))
-    return (await claimFrom(connection, claims, member)).map((row, index) => {
+    return (await claimFrom(connection, claims, member, mayWait)).map((row, index) => {
       const { count } = claims[index] as Claim
       const first = row.value - (count - 1n) * BigInt(row.stride)
       const run = { first, count: Number(count), stride: row.stride, member }
@@ -159,47 +160,14 @@ export class DatabaseSource implements StoreTier {
 
   check(business: string, request: CheckRequest): Promise<BusinessState> {
     return this.#pool.use(request.signal, async (connection) => {
-      return this.#known.remember(await this.#settle(connection, business, request, false))
+      return this.#known.remember(await this.#rows.settle(connection, business, request, false))
     })
   }
 
-  /** One narrow query. Only rows that have changed in more than their counter are then read whole. */
-  checkAll(businesses: string[], { signal, marksOf }: CheckAllRequest): Promise<Verdicts> {
-    return this.#pool.use(signal, async (connection) => {
-      const verdicts: Verdicts = new ByName()
-      // For more than a batch, reading every row is cheaper than naming them.
-      const filter = (names: string[]): string[] => (names.length > CHECK_BATCH ? [] : names)
-      const signed = await readSignatures(connection, filter(businesses))
-      const changed = businesses.filter((name) => {
-        const verdict = this.#known.verdictIfSame(name, signed.get(name), marksOf?.(name))
-        if (verdict) verdicts.set(name, verdict)
-        return !verdict
-      })
-      if (changed.length === 0) return verdicts
-      let reading = await this.#read(connection, filter(changed))
-      this.#guard.admit(reading)
-      if (reading.rows.some((row) => row.isRestored && row.haltMark === 0n)) {
-        await haltIfRestored(connection)
-        reading = await this.#read(connection, filter(changed))
-      }
-      const rows = new ByName(reading.rows.map((row) => [row.name, row]))
-      for (const name of changed) {
-        const row = rows.get(name)
-        try {
-          const own = { ...reading, rows: row ? [row] : [] }
-          verdicts.set(
-            name,
-            this.#known.remember(
-              await this.#settle(connection, name, { signal, marks: marksOf?.(name) }, false, own),
-            ),
-          )
-        } catch (error) {
-          if (isOutage(error) || signal.aborted) throw error
-          verdicts.set(name, this.#known.rememberRefusal(row, toIdgenError(error)))
-        }
-      }
-      return verdicts
-    })
+  checkAll(businesses: string[], request: CheckAllRequest): Promise<Verdicts> {
+    return this.#pool.use(request.signal, (connection) =>
+      this.#rows.checkAll(connection, businesses, request),
+    )
   }
 
   names(signal: AbortSignal): Promise<{ names: string[]; complete: boolean }> {
@@ -236,26 +204,5 @@ export class DatabaseSource implements StoreTier {
     const { store, safety } = await readStoreAndSafety(connection)
     refuseUnsafe(safety, requireUsableSchema(store, this.label).allowsUnsafe)
     this.#guard.store ??= store
-  }
-
-  #read(connection: Connection, names: string[]): Promise<Reading> {
-    return this.#known.timing(connection.dialect, () => readSequence(connection, names))
-  }
-
-  async #settle(
-    connection: Connection,
-    business: string,
-    request: CheckRequest,
-    isClaiming: boolean,
-    reading?: Reading,
-  ): Promise<SequenceRow> {
-    const ours = this.#marks.of(business)
-    const latest = reading ?? (await this.#read(connection, [business]))
-    return this.#guard
-      .settle(connection, business, latest, request, { isClaiming, ours })
-      .catch((error: unknown) => {
-        this.#known.forget(business)
-        throw error
-      })
   }
 }

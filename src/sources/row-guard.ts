@@ -1,4 +1,4 @@
-import { BusinessError, hasCode, IdgenError, ignore } from '../base/errors.js'
+import { BusinessError, hasCode, IdgenError, ignore, LockTimeout } from '../base/errors.js'
 import { ByName, unknownBusiness } from '../base/input/business-name.js'
 import { largest } from '../base/input/integer.js'
 import type { Emit } from '../engine/events.js'
@@ -33,7 +33,7 @@ export interface RowGuardOptions {
 export interface Purpose {
   isClaiming: boolean
   /** This process's marks when the row was asked for. A later one is expected to be past what was read. */
-  ours?: Marks
+  ours: Marks | undefined
 }
 
 /** Decides whether a business's row may be claimed from, and makes the halt or the jump that it needs first. */
@@ -92,11 +92,15 @@ export class RowGuard {
       if (!row) throw this.missing(business, request.marks)
       const mark = this.markOf(row, request.marks, ours)
       if (row.isRestored && row.haltMark === 0n) {
-        // A user who may not write is told of the halt all the same.
+        // One who may not write, or is kept from it by a lock, is told of the halt all the same.
         reading = await haltIfRestored(connection)
           .then(() => haltRow(connection, row))
           .catch((error: unknown) =>
-            Promise.reject(hasCode(error, 'ACCESS_DENIED') ? restored(connection.label) : error),
+            Promise.reject(
+              hasCode(error, 'ACCESS_DENIED') || error instanceof LockTimeout
+                ? restored(connection.label)
+                : error,
+            ),
           )
       } else if (this.repeated.has(business)) {
         if (isHaltedRow(row)) this.repeated.delete(business)

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { changeRow, changeRows } from '../../src/admin/change-rows.js'
 import { withConnections } from '../../src/admin/members.js'
-import { advance, alter, apply, init, list, openSource, resume, retire } from '../../src/index.js'
+import { advance, alter, apply, init, list, resume, retire } from '../../src/index.js'
 import { readSequence } from '../../src/sql/tables/sequence.js'
 import { isMysql8, sql } from '../support/db-server.js'
 import {
@@ -17,14 +17,14 @@ import {
   query,
   range,
   repeatsIn,
+  sourceOf,
   take,
   withMysql,
   withOwnServers,
 } from '../support/fixtures.js'
 
 async function claimer(url) {
-  const source = await openSource({ url })
-  onTestFinished(() => source.close())
+  const source = await sourceOf({ url })
   const numbers = []
   const claim = async (name = 'N') => {
     const { first, count, stride } = await source.claim(name, {

@@ -11,6 +11,7 @@ import {
   open,
   range,
   repeatsIn,
+  sourceOf,
   tempFolder,
   withMysql,
 } from '../support/fixtures.js'
@@ -24,8 +25,7 @@ function contract(newUrl, through = async (url) => ({ url })) {
   async function setUp(settings) {
     const url = await makeStore(newUrl(), { SON: { numeric: true, step: 10, maxStep: 100, ...settings } })
     const options = await through(url)
-    const source = await openSource(options)
-    onTestFinished(() => source.close())
+    const source = await sourceOf(options)
     return { url, options, source }
   }
 

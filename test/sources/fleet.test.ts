@@ -1,9 +1,5 @@
-import { join } from 'node:path'
-import { expect, onTestFinished, test } from 'vitest'
-import { openSource } from '../../src/index.js'
+import { expect, test } from 'vitest'
 import {
-  code,
-  lockRows,
   makeStore,
   newMysqlUrl,
   newSqliteUrl,
@@ -13,8 +9,8 @@ import {
   range,
   repeatsIn,
   service,
+  sourceOf,
   take,
-  tempFolder,
   withMysql,
 } from '../support/fixtures.js'
 import { engine } from '../support/memory-source.js'
@@ -67,8 +63,7 @@ withMysql('on MySQL', () => {
   test('claims that wait in one process share a round trip, and the last numbers go to the first in line', async () => {
     const url = await makeStore(newMysqlUrl(), { N: { ...FIXED, max: 995 } })
     const proxy = await proxyTo(url)
-    const source = await openSource({ url: proxy.front(url) })
-    onTestFinished(() => source.close())
+    const source = await sourceOf({ url: proxy.front(url) })
     const packets = packetsThrough(proxy)
     const claims = range(1, 102).map(() =>
       source.claim('N', { min: 1, max: 1e9, signal: AbortSignal.timeout(20_000) }),
@@ -88,51 +83,6 @@ withMysql('on MySQL', () => {
       'EXHAUSTED',
     ])
     expect(packets.length).toBeLessThan(6)
-  })
-
-  test.each([[[]], [['--reserve', 'r.db']]])(
-    'locked rows hurt no other business, and their errors say so (%j)',
-    async (flags) => {
-      const locked = ['A', 'B', 'C', 'D', 'E']
-      const url = await makeStore(
-        newMysqlUrl(),
-        Object.fromEntries([...locked, 'healthy'].map((name) => [name, FIXED])),
-      )
-      const run = await service(['--db', url, ...flags])
-      const unlock = await lockRows(url, locked)
-      const post = async (path) => (await fetch(`${run.url}/v1/${path}`, { method: 'POST' })).json()
-      let isWaiting = true
-      const refusals = Promise.all(
-        range(0, 24).map((index) => post(`${index < 5 ? 'ids' : 'segments'}/${locked[index % 5]}`)),
-      ).finally(() => (isWaiting = false))
-      const answers = []
-      while (isWaiting) answers.push(await post('segments/healthy'))
-      expect([answers.length > 20, answers.filter(({ error }) => error)]).toEqual([true, []])
-      for (const { error } of await refusals)
-        expect(error).toMatchObject({ code: 'BUSY', message: expect.stringContaining('is locked') })
-      expect(run.stderr).not.toContain('database-down')
-      await unlock()
-      for (const name of locked) expect((await post(`ids/${name}`)).ids).toHaveLength(1)
-    },
-  )
-
-  test('a reserve serves a locked business, with no outage', async () => {
-    const url = await makeStore(newMysqlUrl())
-    const events = []
-    const options = { url, reserve: join(tempFolder(), 'r.db'), onEvent: ({ type }) => events.push(type) }
-    const handle = await (await open(options)).business('N')
-    await lockRows(url, ['N'])
-    expect([await handle.take(900), events.includes('database-down')]).toEqual([range(1, 900), false])
-  })
-
-  test('a caller with little patience is not told that an answering database is down', async () => {
-    const url = await makeStore(newMysqlUrl())
-    const idgen = await open({ url, timeoutMs: 1500 })
-    await lockRows(url, ['N'])
-    await expect(idgen.next('N')).rejects.toMatchObject({
-      ...code('BUSY'),
-      message: expect.stringContaining('locked'),
-    })
   })
 })
 

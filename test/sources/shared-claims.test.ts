@@ -1,5 +1,5 @@
-import { expect, onTestFinished, test } from 'vitest'
-import { advance, alter, apply, list, openSource, register, retire } from '../../src/index.js'
+import { expect, test } from 'vitest'
+import { advance, alter, apply, list, register, retire } from '../../src/index.js'
 import { ClaimLine } from '../../src/sources/claim-line.js'
 import {
   code,
@@ -11,6 +11,7 @@ import {
   query,
   range,
   repeatsIn,
+  sourceOf,
   withMysql,
 } from '../support/fixtures.js'
 
@@ -25,8 +26,7 @@ async function setUp(url, via = url, formOf = () => undefined) {
   await apply({ url, businesses: Object.fromEntries(NAMES.map((name, index) => [name, settingsOf(index)])) })
   const seen = []
   const connect = async (address = via) => {
-    const source = await openSource({ url: address })
-    onTestFinished(() => source.close())
+    const source = await sourceOf({ url: address })
     const claim = async (name) => {
       const { first, count, stride } = await source.claim(name, {
         min: 1,
@@ -49,6 +49,8 @@ function cutOnce(proxy, mode) {
   proxy.cut(mode)
   return new Promise(() => {})
 }
+
+const isShared = (text) => /, '\w+'\) FOR UPDATE NOWAIT/.test(text)
 
 const STEPS = NAMES.map((_, index) => 1 + (index % 7))
 
@@ -112,7 +114,7 @@ withMysql('on MySQL', () => {
     const { seen, connect } = await setUp(url, proxy.front(url))
     const [slow, quick] = [await connect(), await connect(url)]
     proxy.holdsRequest = (text) => {
-      if (!text.includes('NOWAIT')) return undefined
+      if (!isShared(text)) return undefined
       proxy.holdsRequest = (later) => holdsLater(later, proxy)
       return quick().then(() =>
         query(url, "UPDATE idgen_sequence SET value = value - step WHERE name IN ('B40', 'B50')"),
@@ -126,8 +128,7 @@ withMysql('on MySQL', () => {
   test('a check makes the halt that a claim which saw its own numbers again could not', async () => {
     const url = await makeStore(newMysqlUrl())
     const proxy = await proxyTo(url)
-    const [slow, quick] = await Promise.all([proxy.front(url), url].map((each) => openSource({ url: each })))
-    onTestFinished(() => Promise.all([slow.close(), quick.close()]))
+    const [slow, quick] = [await sourceOf({ url: proxy.front(url) }), await sourceOf({ url })]
     const request = { min: 1, max: 10, signal: new AbortController().signal }
     await slow.claim('N', request)
     proxy.holdsRequest = () => {
@@ -183,7 +184,7 @@ withMysql('on MySQL', () => {
       if (text.includes('UPDATE idgen_sequence')) updates.push(text)
     }
     expect([await claimAll(), updates.length < 20]).toEqual([STEPS, true])
-    expect(updates.filter((text) => text.includes('NOWAIT') && text.includes('{serial'))).toEqual([])
+    expect(updates.filter((text) => isShared(text) && text.includes('{serial'))).toEqual([])
   })
 
   test('a locked row that is not asked for does not stop them from sharing', async () => {
@@ -208,7 +209,7 @@ withMysql('on MySQL', () => {
     expect([await claimAll(), updates < 10]).toEqual([STEPS, true])
 
     proxy.onRequest = (text) => {
-      if (!text.includes('NOWAIT')) return false
+      if (!isShared(text)) return false
       proxy.onRequest = undefined
       setTimeout(() => (proxy.cut('drop'), (proxy.mode = 'pass')), 100)
       return true
@@ -217,7 +218,8 @@ withMysql('on MySQL', () => {
 
     await lockRows(url, ['B40'])
     let waits = 0
-    proxy.onRequest = (text) => void (waits += text.includes("IN ('B40') FOR UPDATE"))
+    proxy.onRequest = (text) =>
+      void (waits += text.includes("IN ('B40') FOR UPDATE") && !text.includes('NOWAIT'))
     expect([await claimAll(), repeatsIn(seen), waits]).toEqual([STEPS.with(30, 'BUSY'), 0, 1])
   })
 })

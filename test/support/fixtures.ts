@@ -5,7 +5,7 @@ import { join } from 'node:path'
 import mysql from 'mysql2/promise'
 import { describe, inject, onTestFinished } from 'vitest'
 import { loadSqlite, SqliteFile } from '../../src/sql/sqlite/file.js'
-import { connect, init, list, register } from '../../src/index.js'
+import { connect, init, list, openSource, register } from '../../src/index.js'
 import { DbServer, newDatabaseUrl, sql } from './db-server.js'
 import { BIN, start, startService } from './processes.js'
 import { Proxy } from './proxy.js'
@@ -103,6 +103,19 @@ export async function open(options) {
   const idgen = await connect(options)
   onTestFinished(() => idgen.close())
   return idgen
+}
+
+export async function sourceOf(options) {
+  const source = await openSource(options)
+  onTestFinished(() => source.close())
+  return source
+}
+
+/** For a proxy to hold packets on. */
+export function newGate() {
+  const gate = {}
+  gate.opened = new Promise((resolve) => (gate.open = resolve))
+  return gate
 }
 
 export async function service(args, options) {

@@ -2,7 +2,7 @@ import { createConnection, isIP, type Socket } from 'node:net'
 import mysql from 'mysql2'
 import { systemClock } from '../../base/clock.js'
 import { NoAnswer, withDeadline } from '../../base/deadline.js'
-import { hasCode, IdgenError, ignore } from '../../base/errors.js'
+import { hasCode, IdgenError, ignore, LockTimeout } from '../../base/errors.js'
 import {
   type Connection,
   type ConnectOptions,
@@ -157,7 +157,8 @@ class MysqlConnection implements Connection {
       return (await this.send([['BEGIN'], ...statements, ['COMMIT']])).slice(1, -1)
     } catch (error) {
       // The server stopped half-way, and may still hold locks.
-      this.close()
+      if (error instanceof LockTimeout) await this.send([['ROLLBACK']]).catch(() => this.close())
+      else this.close()
       throw error
     }
   }

@@ -73,6 +73,8 @@ export class SqliteFile {
   }
 
   close(): void {
+    // The driver keeps the file, and any lock on it, until its statements have been collected.
+    if (this.isInTransaction) this.query('ROLLBACK')
     if (this.#database.isOpen) this.#database.close()
   }
 

@@ -34,14 +34,14 @@ export async function claimFrom(
   connection: Connection,
   claims: Claims,
   member: string,
+  mayWait: boolean,
 ): Promise<SequenceRow[]> {
   const { dialect, witness } = connection
   const rows = claims.map(({ row }) => row)
   const where = named(rows.map(({ name }) => name))
   const results = await connection.transact([
     ...witness.prelude,
-    // Several rows do not wait for a lock, or one that is held would hold up them all.
-    ...dialect.lockRows(where, rows.length === 1),
+    ...dialect.lockRows(where, mayWait),
     ...updateIf(connection, rows, claims[0].row.lives, conditionFor(dialect, claims), [
       assignmentsFor(connection, claims),
     ]),

@@ -1,0 +1,145 @@
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { advance, apply } from '../../src/index.js'
+import {
+  code,
+  lockRows,
+  makeStore,
+  newGate,
+  newMysqlUrl,
+  open,
+  proxyTo,
+  query,
+  range,
+  service,
+  sourceOf,
+  tempFolder,
+  withMysql,
+} from '../support/fixtures.js'
+
+const FIXED = { numeric: true, step: 10, maxStep: 10 }
+const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
+const LOCKED = { ...code('BUSY'), message: expect.stringContaining('is locked') }
+
+/** A source that has claimed once from each business, through a proxy. */
+async function setUp(names) {
+  const url = await makeStore(newMysqlUrl(), {})
+  await apply({ url, businesses: Object.fromEntries(names.map((name) => [name, { ...FIXED, start: 1 }])) })
+  const proxy = await proxyTo(url)
+  const source = await sourceOf({ url: proxy.front(url) })
+  const claim = (name) =>
+    source.claim(name, { ...REQUEST, signal: new AbortController().signal }).catch((error) => error)
+  await Promise.all(names.map(claim))
+  return { url, proxy, source, claim }
+}
+
+withMysql('locks', () => {
+  test.each([[[]], [['--reserve', 'r.db']]])(
+    'locked rows hurt no other business, and their errors say so (%j)',
+    async (flags) => {
+      const locked = ['A', 'B', 'C', 'D', 'E']
+      const url = await makeStore(
+        newMysqlUrl(),
+        Object.fromEntries([...locked, 'healthy'].map((name) => [name, FIXED])),
+      )
+      const run = await service(['--db', url, ...flags])
+      const unlock = await lockRows(url, locked)
+      const post = async (path) => (await fetch(`${run.url}/v1/${path}`, { method: 'POST' })).json()
+      let isWaiting = true
+      const refusals = Promise.all(
+        range(0, 24).map((index) => post(`${index < 5 ? 'ids' : 'segments'}/${locked[index % 5]}`)),
+      ).finally(() => (isWaiting = false))
+      const answers = []
+      while (isWaiting) answers.push(await post('segments/healthy'))
+      expect([answers.length > 20, answers.filter(({ error }) => error)]).toEqual([true, []])
+      for (const { error } of await refusals)
+        expect(error).toMatchObject({ code: 'BUSY', message: expect.stringContaining('is locked') })
+      expect(run.stderr).not.toContain('database-down')
+      await unlock()
+      for (const name of locked) expect((await post(`ids/${name}`)).ids).toHaveLength(1)
+    },
+  )
+
+  test('a reserve serves a locked business, with no outage', async () => {
+    const url = await makeStore(newMysqlUrl())
+    const events = []
+    const options = { url, reserve: join(tempFolder(), 'r.db'), onEvent: ({ type }) => events.push(type) }
+    const handle = await (await open(options)).business('N')
+    await lockRows(url, ['N'])
+    expect([await handle.take(900), events.includes('database-down')]).toEqual([range(1, 900), false])
+  })
+
+  test('a caller with little patience is not told that an answering database is down', async () => {
+    const url = await makeStore(newMysqlUrl())
+    const idgen = await open({ url, timeoutMs: 1500 })
+    await lockRows(url, ['N'])
+    await expect(idgen.next('N')).rejects.toMatchObject({
+      ...code('BUSY'),
+      message: expect.stringContaining('locked'),
+    })
+  })
+
+  test('however many rows are locked, a free one is served before the first wait for a lock is over', async () => {
+    const names = range(10, 29).map((number) => `B${number}`)
+    const { url, proxy, claim } = await setUp([...names, 'free'])
+    const unlock = await lockRows(url, names)
+    // Those that wait are kept from the server, so that none can end.
+    const gate = newGate()
+    proxy.holdsRequest = (text) => /'B\d+'/.test(text) && !text.includes('NOWAIT') && gate.opened
+    const waiting = Promise.all(names.map(claim))
+    expect(await claim('free')).toMatchObject({ first: 11n })
+    await unlock()
+    gate.open()
+    expect(await waiting).toMatchObject(names.map(() => ({ first: 11n })))
+  })
+
+  test('a row is no longer said to be locked once it is free, while another still is', async () => {
+    const { url, claim } = await setUp(['A', 'B', 'C'])
+    await lockRows(url, ['A', 'C'])
+    const unlock = await lockRows(url, ['B'])
+    expect(await Promise.all(['A', 'B', 'C'].map(claim))).toMatchObject([LOCKED, LOCKED, LOCKED])
+    await unlock()
+    const retry = claim('A')
+    expect([await claim('B'), await claim('C'), await retry]).toMatchObject([{ first: 11n }, LOCKED, LOCKED])
+  })
+
+  test('locked rows that are due a halt cost a check one wait, and hide nothing of the others', async () => {
+    const names = ['A', 'B', 'C', 'free', 'moved']
+    const { url, proxy, source } = await setUp(names)
+    await query(url, "UPDATE idgen_sequence SET value = 5 WHERE name <> 'moved'")
+    await advance({ url, business: 'moved', to: 500 })
+    await lockRows(url, ['A', 'B', 'C'])
+    let waits = 0
+    proxy.onRequest = (text) => void (waits += /IN \('[ABC]'\) FOR UPDATE;/.test(text))
+    const verdicts = await source.checkAll(names, REQUEST)
+    expect([...names.map((name) => verdicts.get(name)), waits]).toMatchObject([
+      LOCKED,
+      LOCKED,
+      LOCKED,
+      code('HALTED'),
+      { floor: 500n },
+      1,
+    ])
+  })
+
+  test('a lock that keeps a restore from being recorded does not keep it from being told', async () => {
+    const { url, proxy, source, claim } = await setUp(['A', 'B'])
+    await query(url, 'UPDATE idgen_sequence SET canary = 16777200')
+    await lockRows(url, ['B'])
+    let writes = 0
+    proxy.onRequest = (text) => void (writes += text.includes('UPDATE idgen_sequence'))
+    const verdicts = await source.checkAll(['A', 'B'], REQUEST)
+    expect([...verdicts.values(), writes]).toMatchObject([code('HALTED'), code('HALTED'), 1])
+    expect(await claim('A')).toMatchObject(code('HALTED'))
+  })
+
+  test('a claim that gives up on a lock keeps none of its own', async () => {
+    const names = range(10, 29).map((number) => `B${number}`)
+    const { url, claim } = await setUp(names)
+    await lockRows(url, ['B29'])
+    expect((await Promise.all(names.map(claim))).at(-1)).toMatchObject(LOCKED)
+    await expect(
+      query(url, "SELECT value FROM idgen_sequence WHERE name = 'B20' FOR UPDATE NOWAIT"),
+    ).resolves.toHaveLength(1)
+  })
+})
