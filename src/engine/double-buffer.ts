@@ -22,7 +22,7 @@ import { RefillScheduler } from './refill-scheduler.js'
 import { lastOf, skip, usablePart } from './run.js'
 import type { Rules, Segment } from './source.js'
 import { isRush, prefetchPointOf } from './thresholds.js'
-import { WaiterQueue } from './waiter-queue.js'
+import { patienceFor, WaiterQueue } from './waiter-queue.js'
 
 export interface BufferOptions extends ClaimerOptions {
   label: string
@@ -72,7 +72,12 @@ export class DoubleBuffer {
     const claimer = new Claimer(options)
     this.#options = options
     this.#business = options.definition.name
-    this.#waiters = new WaiterQueue(clock, () => this.#serveWaiters())
+    this.#waiters = new WaiterQueue(clock, () => {
+      const { first } = this.#waiters
+      this.#serveWaiters()
+      // The new first in line may want less, and has little time left.
+      if ((this.#waiters.first ?? first) !== first) this.#refill.hurry()
+    })
     this.#refill = new RefillScheduler({
       clock,
       label,
@@ -164,7 +169,7 @@ export class DoubleBuffer {
       this.#waits++
       this.#waiters.push({
         count,
-        dueAtMs: clock.elapsed() + timeoutMs,
+        dueAtMs: clock.elapsed() + patienceFor(count, timeoutMs),
         serve: () => resolve(take()),
         reject,
       })

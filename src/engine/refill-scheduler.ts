@@ -21,7 +21,8 @@ export class RefillScheduler<T> {
   #abort: ((reason: unknown) => void) | undefined
   #stopped = false
   #attempt: Promise<void> | undefined
-  #pausing = false
+  #cancelPause: (() => void) | undefined
+  #haste: 'none' | 'wanted' | 'used' = 'none'
   #finishing = false
   #failures = 0
 
@@ -31,10 +32,17 @@ export class RefillScheduler<T> {
 
   /** Starts an attempt if one is wanted and due. The promise, if any, is the attempt in flight. */
   kick(): Promise<void> | undefined {
-    if (!this.#attempt && !this.#pausing && !this.#finishing && this.#options.wanted()) {
+    if (!this.#attempt && !this.#cancelPause && !this.#finishing && this.#options.wanted()) {
       this.#attempt = this.#run()
     }
     return this.#attempt
+  }
+
+  /** Cuts short the pause that follows a failure, but never two in a row, or there would be no back-off. */
+  hurry(): void {
+    if (this.#haste !== 'none') return
+    this.#haste = 'wanted'
+    if (this.#cancelPause) this.#endPause()
   }
 
   /** Starts no more attempts. The promise, if any, is the one in flight. */
@@ -48,6 +56,13 @@ export class RefillScheduler<T> {
     this.#abort?.(new IdgenError('CLOSED', `The claim from ${this.#options.label} is no longer wanted.`))
   }
 
+  #endPause(): void {
+    this.#cancelPause?.()
+    this.#cancelPause = undefined
+    this.#haste = this.#haste === 'wanted' ? 'used' : 'none'
+    void this.kick()
+  }
+
   async #run(): Promise<void> {
     const { clock, attemptMs, label, progress, fetch, accept, fail } = this.#options
     const { result, abort } = attempt({ clock, timeoutMs: attemptMs, label, progress }, fetch)
@@ -56,16 +71,14 @@ export class RefillScheduler<T> {
       const fetched = await result
       if (!this.#stopped) accept(fetched)
       this.#failures = 0
+      this.#haste = 'none'
     } catch (error) {
       if (this.#stopped) return
       fail(toIdgenError(error))
       // If the failure has ended the demand, the next caller should not have to sit out a long pause.
       this.#failures = this.#options.wanted() ? this.#failures + 1 : 1
-      this.#pausing = true
-      clock.after(backoffMs(clock, this.#failures), () => {
-        this.#pausing = false
-        void this.kick()
-      })
+      const pauseMs = this.#haste === 'wanted' ? 0 : backoffMs(clock, this.#failures)
+      this.#cancelPause = clock.after(pauseMs, () => this.#endPause())
     } finally {
       this.#attempt = this.#abort = undefined
     }

@@ -9,7 +9,15 @@ export interface Waiter {
   reject: (error: unknown) => void
 }
 
-/** Callers in order of arrival. They all have the same patience, so one timer on the first is enough. */
+/**
+ * A request gives up 1% sooner for each power of ten, so that a smaller one behind it still has time for a try of its
+ * own: a reserve may well have enough for that.
+ */
+export function patienceFor(count: number, timeoutMs: number): number {
+  return timeoutMs * (1 - Math.log10(count) / 100)
+}
+
+/** Callers in order of arrival. Nobody leaves before the first, so one timer on that one is enough. */
 export class WaiterQueue {
   /** How many numbers they need in all. */
   demand = 0
@@ -18,6 +26,7 @@ export class WaiterQueue {
   #waiters: Waiter[] = []
   #head = 0
   #cancelTimer: (() => void) | undefined
+  #timerAtMs = 0
 
   constructor(clock: Clock, onOverdue: () => void) {
     this.#clock = clock
@@ -45,14 +54,13 @@ export class WaiterQueue {
       this.#waiters = this.#waiters.slice(this.#head)
       this.#head = 0
     }
-    if (this.length === 0) {
-      this.#cancelTimer?.()
-      this.#cancelTimer = undefined
-    }
+    if (!this.first || this.first.dueAtMs < this.#timerAtMs) this.#watch()
   }
 
   #watch(): void {
     const first = this.first
+    this.#cancelTimer?.()
+    this.#timerAtMs = first?.dueAtMs ?? 0
     this.#cancelTimer =
       first &&
       this.#clock.after(

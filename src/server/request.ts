@@ -9,6 +9,8 @@ export interface Query {
   min?: string
   max?: string
   bulk?: string
+  needed?: string
+  retry?: string
   names?: string
   mark?: string[]
 }

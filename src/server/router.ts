@@ -69,7 +69,7 @@ export class Router {
       route(
         '/v1/segments/',
         this.#onBusiness((call) => serveSegment(call, options)),
-        { methods: ['POST'], parameters: ['n', 'min', 'max', 'bulk', 'mark'], maxWaiting },
+        { methods: ['POST'], parameters: ['n', 'min', 'max', 'bulk', 'needed', 'retry', 'mark'], maxWaiting },
       ),
       route(
         '/v1/businesses/',

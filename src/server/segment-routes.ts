@@ -36,8 +36,17 @@ export async function serveSegment({ response, handle, query }: Call, upstream: 
       limit,
     )
   }
-  const request = { min: sizeOf('min', 1), max: sizeOf('max', STEP_LIMIT), bulk, marks: readMarks(query) }
-  const segment = await withRetries(deadline, isTransient, async (signal) => {
+  const needed = toInteger(query.needed ?? 0, 'needed', 0, MAX_TAKE)
+  const request = {
+    min: sizeOf('min', 1),
+    max: sizeOf('max', STEP_LIMIT),
+    bulk,
+    needed,
+    marks: readMarks(query),
+  }
+  const isWorthRetrying =
+    toInteger(query.retry ?? 1, 'retry', 0, 1) === 1 ? isTransient : (): boolean => false
+  const segment = await withRetries(deadline, isWorthRetrying, async (signal) => {
     if (response.req.socket.destroyed) throw new IdgenError('CLOSED', 'The client has gone.')
     if (exact !== undefined) {
       const { maxStep } = (await tier.check(name, { signal })).definition

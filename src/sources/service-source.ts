@@ -49,8 +49,10 @@ export class ServiceSource implements Tier {
     )
   }
 
-  async claim(business: string, { min, max, bulk, signal }: ClaimRequest): Promise<Segment> {
-    const route = `segments/${business}?min=${min}&max=${max}${bulk && max <= MAX_TAKE ? '&bulk=1' : ''}${this.#markParams(business)}`
+  async claim(business: string, { min, max, bulk, needed = 0, signal }: ClaimRequest): Promise<Segment> {
+    const size = `min=${min}&max=${max}&bulk=${Number(Boolean(bulk) && max <= MAX_TAKE)}&needed=${needed}`
+    // We retry ourselves, and would stop waiting before a service that did so too had told us why it failed.
+    const route = `segments/${business}?${size}&retry=0${this.#markParams(business)}`
     const segment = await this.#failover.first(business, signal, (instance, attempt) => {
       return this.#call<Segment>(instance, 'POST', route, attempt)
     })

@@ -23,6 +23,8 @@ export interface Contents {
   /** Must be called with every draw. */
   issueToken: () => DrawToken
   isInHistory: (draw: DrawToken) => boolean
+  /** Changes whenever the file may have, other than by our own use of the stock. */
+  version: () => string
 }
 
 const UNKNOWN_TOKEN =
@@ -55,11 +57,13 @@ export class CopyGuard {
   use<T>(work: (contents: Contents) => T): Promise<T | undefined> {
     return this.#transact((file, log, binding) => {
       if (!binding || !this.#isOurs(file, binding)) return undefined
+      const stock = new Stock(file.sqlite, this.#state.levels)
       return work({
-        stock: new Stock(file.sqlite, this.#state.levels),
+        stock,
         binding,
         issueToken: () => this.#issue(log, binding),
         isInHistory: (draw) => log.includes(draw) === true,
+        version: () => `${binding.reserve} ${this.#access.closings} ${stock.version()}`,
       })
     })
   }

@@ -3,6 +3,7 @@ import { ignore } from '../../base/errors.js'
 import type { PeriodWatch } from '../../engine/period-watch.js'
 import { countFor } from '../../engine/run.js'
 import type { ClaimRequest, Segment } from '../../engine/source.js'
+import type { Definition } from '../../format/definition.js'
 import { inPeriodOf } from '../../format/format.js'
 import type { CopyGuard, DrawToken } from './copy-guard.js'
 import { type OutageDetector, QUICK_MS } from './outage-detector.js'
@@ -28,7 +29,7 @@ export class Draws {
   /** A draw that the database has confirmed. One that it does not confirm goes back into the stock. */
   async vouched(business: string, request: ClaimRequest): Promise<Segment | undefined> {
     const { guard, state, detector } = this.#options
-    const drawn = await this.#draw(business, request, () => state.file === 'vouched')
+    const drawn = await this.#draw(business, request, (_, due) => (state.file === 'vouched' ? due : 0))
     if (!drawn) return undefined
     const { segment, draw } = drawn
     const limits = { signal: request.signal, silenceMs: QUICK_MS, member: draw.member }
@@ -42,30 +43,33 @@ export class Draws {
   /** A draw in an outage, marked so that it can be revoked. */
   async alone(business: string, request: ClaimRequest): Promise<Segment | undefined> {
     const { state } = this.#options
-    const drawn = await this.#draw(
-      business,
-      request,
-      (stock) => state.outage !== undefined && stock.level(business) >= (request.needed ?? 0),
-    )
+    const { needed = 0, bulk } = request
+    const drawn = await this.#draw(business, request, (stock, due, { step }) => {
+      const level = stock.level(business)
+      if (!state.outage || level < needed) return 0
+      // The stock is not spent on those further back in line, who want more than there is.
+      return bulk && needed > 0 && level < due ? Math.max(needed, step) : due
+    })
     if (!drawn) return undefined
     state.drawnInOutage.set(drawn.draw.reserve, drawn.store)
     return { ...drawn.segment, reserve: drawn.draw.reserve }
   }
 
-  /** When this resolves, the draw is on disk. `isAllowed` is asked once the file's lock is ours. */
+  /** When this resolves, the draw is on disk. `countOf` is asked once the file's lock is ours. */
   #draw(
     business: string,
     request: ClaimRequest,
-    isAllowed: (stock: Stock) => boolean,
+    countOf: (stock: Stock, due: number, definition: Definition) => number,
   ): Promise<{ segment: Segment; draw: DrawToken; store: string } | undefined> {
     const { guard, periods, clock } = this.#options
     return guard.use(({ stock, binding, issueToken }) => {
-      const rules = isAllowed(stock) && !request.signal.aborted ? stock.rules(business) : undefined
+      const rules = request.signal.aborted ? undefined : stock.rules(business)
       if (!rules) return undefined
       // Yesterday's serials are no good, whether or not the database is there to say so.
       const floor = periods.floor(rules.definition)
       if (floor > rules.floor) stock.note({ ...rules, floor })
-      const run = stock.draw(business, countFor(request, rules.definition))
+      const count = countOf(stock, countFor(request, rules.definition), rules.definition)
+      const run = count > 0 && stock.draw(business, Math.min(count, request.max))
       const storeTimeMs = floor ? clock.now() + periods.aheadMs : undefined
       if (!run) return undefined
       const definition = inPeriodOf(rules.definition, run.first)

@@ -18,6 +18,8 @@ const LOCK_PATIENCE_MS = 500
 
 /** Runs transactions on the reserve's file, in order. It waits for a lock on timers, never in SQLite. */
 export class FileAccess {
+  /** How often the file has been set aside, and so closed. */
+  closings = 0
   readonly #options: FileAccessOptions
   readonly #state: ReserveState
   #file: ReserveFile | undefined
@@ -46,6 +48,7 @@ export class FileAccess {
     const locked = isLocked(error)
     this.#file?.sqlite.close()
     this.#file = undefined
+    this.closings++
     this.#state.setAside(locked)
     const advice =
       error instanceof IdgenError || locked

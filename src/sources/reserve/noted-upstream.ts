@@ -1,5 +1,5 @@
 import type { Clock } from '../../base/clock.js'
-import { hasCode, IdgenError, meaningOf } from '../../base/errors.js'
+import { hasCode, IdgenError, meaningOf, toIdgenError } from '../../base/errors.js'
 import { ByName } from '../../base/input/business-name.js'
 import { PeriodWatch } from '../../engine/period-watch.js'
 import type {
@@ -8,12 +8,22 @@ import type {
   CheckRequest,
   ClaimRequest,
   Marks,
+  Rules,
   Segment,
   Verdicts,
 } from '../../engine/source.js'
 import { highestMarks } from '../mark-book.js'
 import type { StoreTier } from '../tier.js'
 import { CopyGuard } from './copy-guard.js'
+import type { Stock } from './stock.js'
+
+/** What one version of the file is known to hold, so that an idle service does not go through it again. */
+interface Seen {
+  version?: string | undefined
+  marks: ByName<Marks>
+  /** What the last check of every business noted, unless other word has been noted since. */
+  verdicts: ByName<BusinessState | IdgenError>
+}
 
 /** The database, as a reserve calls it: with the file's marks, and noting in the file what it says. */
 export class NotedUpstream {
@@ -22,9 +32,7 @@ export class NotedUpstream {
   readonly #clock: Clock
   readonly #upstream: StoreTier
   readonly #guard: CopyGuard
-  /** What the last check of every business noted, so that an idle service does not go through the file again. */
-  readonly #noted = new ByName<BusinessState | IdgenError>()
-  #saved: { version?: bigint | undefined; marks: ByName<Marks> } = { marks: new ByName() }
+  #seen: Seen = { marks: new ByName(), verdicts: new ByName() }
 
   constructor(upstream: StoreTier, guard: CopyGuard, clock: Clock) {
     this.periods = new PeriodWatch(clock)
@@ -39,7 +47,7 @@ export class NotedUpstream {
     )
     this.periods.hear(state, this.#clock.now())
     await this.#guard.use(({ stock }) => {
-      stock.note(state)
+      this.#note(stock, business, state)
       stock.level(business)
     })
     return state
@@ -53,6 +61,15 @@ export class NotedUpstream {
     return segment
   }
 
+  /** Adds a claim to the stock. Undefined if the file did not take it. */
+  keep(business: string, segment: Segment): Promise<true | undefined> {
+    return this.#guard.use(({ stock }) => {
+      this.#note(stock, business, segment)
+      stock.add(business, segment)
+      return true as const
+    })
+  }
+
   async checkAll(businesses: string[], request: CheckAllRequest): Promise<Verdicts> {
     const saved = await this.#savedMarks(businesses)
     const { marksOf } = request
@@ -63,32 +80,33 @@ export class NotedUpstream {
     })
     const news: Verdicts = new Map()
     verdicts.forEach((verdict, business) => {
-      if (!isAlike(verdict, this.#noted.get(business))) news.set(business, verdict)
+      if (!isAlike(verdict, this.#seen.verdicts.get(business))) news.set(business, verdict)
     })
-    const isNoted =
-      news.size > 0 &&
-      (await this.#guard.use(({ stock }) => {
-        for (const [business, verdict] of news) {
-          if (!(verdict instanceof IdgenError)) stock.note(verdict)
-          else if (meaningOf(verdict).voidsHeld) stock.forget(business)
-        }
-        return true
-      }))
-    for (const [business, verdict] of news) {
-      // A client of the service may ask about any number of names that do not exist.
-      if (hasCode(verdict, 'UNKNOWN_BUSINESS'))
-        [saved, this.#noted].forEach((known) => known.delete(business))
-      else if (isNoted) this.#noted.set(business, verdict)
-    }
+    if (news.size === 0) return verdicts
+    await this.#guard.use(({ stock }) => {
+      for (const [business, verdict] of news) {
+        this.#note(stock, business, verdict)
+        // A client of the service may ask about any number of names that do not exist.
+        if (hasCode(verdict, 'UNKNOWN_BUSINESS')) saved.delete(business)
+        else this.#seen.verdicts.set(business, verdict)
+      }
+    })
     return verdicts
+  }
+
+  /** A reply may come after a newer one, so the next check of every business notes its own again. */
+  #note(stock: Stock, business: string, news: Rules | IdgenError): void {
+    this.#seen.verdicts.delete(business)
+    if (!(news instanceof IdgenError)) stock.note(news)
+    else if (meaningOf(news).voidsHeld) stock.forget(business)
   }
 
   /** This process knows its own marks and levels, so they are read again only once another has written the file. */
   async #savedMarks(businesses: string[]): Promise<ByName<Marks>> {
-    const version = await this.#guard.use(({ stock }) => stock.version())
-    if (version === undefined || version !== this.#saved.version)
-      this.#saved = { version, marks: new ByName() }
-    const { marks } = this.#saved
+    const version = await this.#guard.use((contents) => contents.version())
+    if (version === undefined || version !== this.#seen.version)
+      this.#seen = { version, marks: new ByName(), verdicts: new ByName() }
+    const { marks } = this.#seen
     const unread = businesses.filter((business) => !marks.has(business))
     if (unread.length === 0) return marks
     await this.#guard.use(({ stock }) => unread.forEach((business) => stock.level(business)))
@@ -105,11 +123,11 @@ export class NotedUpstream {
     call: (marked: R) => Promise<T>,
   ): Promise<T> {
     const marks = highestMarks([await this.#guard.useMarks((saved) => saved.of(business)), request.marks])
-    this.#noted.delete(business)
     try {
       return await call({ ...request, marks })
     } catch (error) {
-      if (meaningOf(error).voidsHeld) await this.#guard.use(({ stock }) => stock.forget(business))
+      if (meaningOf(error).voidsHeld)
+        await this.#guard.use(({ stock }) => this.#note(stock, business, toIdgenError(error)))
       throw error
     }
   }

@@ -278,6 +278,7 @@ export class ReserveSource implements ServableTier {
         progress: () => this.progress(),
         check: (request) => this.#upstream.check(business, request),
         claim: (request) => this.#upstream.claim(business, request),
+        keep: (segment) => this.#upstream.keep(business, segment),
       })
     return this.#topUps.ensure(business, make)
   }

@@ -46,7 +46,7 @@ export class Stock {
     for (const row of rows) this.#levels.set(String(row.business), Number(row.level))
   }
 
-  /** Changes whenever another connection has written to the file. */
+  /** Changes whenever another connection has written to the file. Each connection counts for itself. */
   version(): bigint {
     return this.#sqlite.query('PRAGMA data_version').rows[0]?.data_version as bigint
   }

@@ -18,6 +18,7 @@ export interface TopUpOptions {
   progress: () => number
   check: (request: CheckRequest) => Promise<BusinessState>
   claim: (request: ClaimRequest) => Promise<Segment>
+  keep: (segment: Segment) => Promise<true | undefined>
 }
 
 const DEFAULT_RESERVE_STEPS = 100
@@ -75,19 +76,14 @@ export class TopUp {
   }
 
   async #fill(signal: AbortSignal): Promise<void> {
-    const { business, guard, check, claim } = this.#options
+    const { business, guard, check, claim, keep } = this.#options
     if (this.#target === undefined) this.#aim(await check({ signal }))
     // Another process that shares the file may have filled it.
     if ((await guard.use(({ stock }) => stock.level(business))) === undefined) throw notTaken()
     const count = this.#shortfall()
     if (count === 0) return
     const segment = await claim({ min: count, max: count, bulk: true, signal })
-    const stored = await guard.use(({ stock }) => {
-      stock.note(segment)
-      stock.add(business, segment)
-      return true
-    })
-    if (!stored) throw notTaken()
+    if (!(await keep(segment))) throw notTaken()
   }
 }
 

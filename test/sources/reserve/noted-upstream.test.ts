@@ -11,13 +11,12 @@ test('a check remembers what it read of a business, but nothing of a name that d
   ])
   const calls = []
   const stock = {
-    version: () => 1n,
     level: (business) => calls.push(`read ${business}`),
     note: () => calls.push('note real'),
     forget: (business) => calls.push(`note ${business}`),
   }
   const guard = {
-    use: async (work) => work({ stock }),
+    use: async (work) => work({ stock, version: () => '1' }),
     useMarks: async (work) => work({ of: () => new Map() }),
   }
   const upstream = new NotedUpstream({ checkAll: async () => verdicts }, guard, new FakeClock())
