@@ -1,6 +1,8 @@
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, onTestFinished, test } from 'vitest'
 import { advance, apply } from '../../src/index.js'
+import { parseAddresses } from '../../src/sql/address.js'
+import { openDatabase } from '../../src/sql/open-database.js'
 import {
   code,
   lockRows,
@@ -133,13 +135,15 @@ withMysql('locks', () => {
     expect(await claim('A')).toMatchObject(code('HALTED'))
   })
 
-  test('a claim that gives up on a lock keeps none of its own', async () => {
-    const names = range(10, 29).map((number) => `B${number}`)
-    const { url, claim } = await setUp(names)
-    await lockRows(url, ['B29'])
-    expect((await Promise.all(names.map(claim))).at(-1)).toMatchObject(LOCKED)
-    await expect(
-      query(url, "SELECT value FROM idgen_sequence WHERE name = 'B20' FOR UPDATE NOWAIT"),
-    ).resolves.toHaveLength(1)
+  test('a transaction that gives up on a lock keeps none of its own, and leaves nothing for the next to commit', async () => {
+    const url = await makeStore(newMysqlUrl(), { A: FIXED, B: FIXED })
+    const connection = await openDatabase(parseAddresses({ url })[0]).connect({ signal: REQUEST.signal })
+    onTestFinished(() => connection.close())
+    const read = "SELECT value FROM idgen_sequence WHERE name = 'A' FOR UPDATE NOWAIT"
+    const before = await query(url, read)
+    await lockRows(url, ['B'])
+    const raise = (name) => ['UPDATE idgen_sequence SET value = value + 10 WHERE name = ?', [name]]
+    await expect(connection.transact([raise('A'), raise('B')])).rejects.toMatchObject(code('BUSY'))
+    expect([connection.isOpen, await query(url, read)]).toEqual([true, before])
   })
 })
