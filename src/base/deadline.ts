@@ -102,7 +102,8 @@ export async function withRetries<T>(
       // The last attempt may be cut short, and then says less than the one before.
       if (!(error instanceof NoAnswer) || timeoutMs === attemptMsOf(deadline.timeoutMs)) refusal = error
       const leftMs = giveUpAt - clock.elapsed()
-      if (!isWorthRetrying(error) || leftMs < deadline.timeoutMs / 20) throw whyOverdue(deadline, refusal)
+      if (!isWorthRetrying(error)) throw whyOverdue({ ...deadline, timeoutMs }, refusal)
+      if (leftMs < deadline.timeoutMs / 20) throw whyOverdue(deadline, refusal)
       // A full server is not helped by quick retries. Near the end the pauses shrink, to fit in a few more.
       const pauseMs = Math.min(
         backoffMs(clock, failures, hasCode(error, 'BUSY') ? 250 : undefined),

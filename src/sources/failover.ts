@@ -44,9 +44,11 @@ export class Failover<T extends { label: string; progress?(): number }> {
   readonly #options: FailoverOptions<T>
   readonly #downUntilMs = new Map<T, number>()
   readonly #turns = new ByName<number>()
+  readonly #openQuestions: Map<T, Set<string>>
 
   constructor(options: FailoverOptions<T>) {
     this.#options = options
+    this.#openQuestions = new Map(options.targets.map((target) => [target, new Set()]))
   }
 
   /**
@@ -94,8 +96,9 @@ export class Failover<T extends { label: string; progress?(): number }> {
   /**
    * Asks every target. Once one has given a value, the others get a moment, or none if they are down. A call that
    * nobody is `waiting` for goes on, but only for the time of one attempt, or they would pile up on a slow target.
+   * Where even a late answer matters, name the `question`: one call for each goes on while the target is answering.
    */
-  all<R>(call: Call<T, R>, waiting?: AbortSignal): Promise<Answers<R>> {
+  all<R>(call: Call<T, R>, waiting?: AbortSignal, question?: string): Promise<Answers<R>> {
     const { clock, targets } = this.#options
     const values: R[] = []
     const errors: IdgenError[] = []
@@ -113,12 +116,17 @@ export class Failover<T extends { label: string; progress?(): number }> {
         else resolve({ values: [...values], errors: [...errors], complete })
       }
       for (const target of targets) {
-        void this.#ask(target, call, { isAwaited: () => pending.has(target) && !waiting?.aborted })
+        const open = this.#openQuestions.get(target)
+        const isKept = question !== undefined && !open?.has(question)
+        if (isKept) open?.add(question)
+        const isAwaited = (): boolean => isKept || (pending.has(target) && !waiting?.aborted)
+        void this.#ask(target, call, { isAwaited })
           .then(
             (value) => values.push(value),
             (error: unknown) => errors.push(toIdgenError(error)),
           )
           .then(() => {
+            if (isKept) open?.delete(question)
             if (!pending.delete(target)) return
             const settled = values.length > 0 && [...pending].every((other) => this.#isDown(other))
             if (pending.size === 0 || settled) finish()

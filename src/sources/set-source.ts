@@ -16,6 +16,7 @@ import type { TokenTable } from '../sql/tables/reserve.js'
 import type { StoreRow } from '../sql/tables/store.js'
 import { DatabaseSource, type DatabaseSourceOptions } from './database-source.js'
 import { Failover, refusalOf, refuseMisconfigured } from './failover.js'
+import { MemberHalts } from './member-halts.js'
 import { checkOneSet } from './one-set.js'
 import type { StoreTier } from './tier.js'
 
@@ -30,8 +31,7 @@ export class SetSource implements StoreTier {
   readonly labels: string[]
   readonly #members: DatabaseSource[]
   readonly #failover: Failover<DatabaseSource>
-  /** The members on which each business was halted at the last contact. */
-  readonly #halts = new ByName<Set<string>>()
+  readonly #halts = new MemberHalts()
   readonly #floors = new ByName<bigint>()
 
   constructor(options: SetSourceOptions) {
@@ -65,25 +65,30 @@ export class SetSource implements StoreTier {
     // A member that an `advance` did not reach would give numbers that the others' floor then drops.
     const floor = this.#floors.get(business)
     const segment = await this.#failover.first(business, request.signal, (member, signal) => {
-      return this.#watch(business, member, member.claim(business, { ...request, floor, signal }))
+      return this.#watch(business, member, () => member.claim(business, { ...request, floor, signal }))
     })
-    return { ...segment, revoked: this.#revoked(business) }
+    return { ...segment, revoked: this.#halts.membersOf(business) }
   }
 
   async check(business: string, request: CheckRequest): Promise<BusinessState> {
-    const { values, complete } = await this.#failover.all((member, signal) => {
-      return this.#watch(business, member, member.check(business, { ...request, signal }))
-    }, request.signal)
+    const ask = (member: DatabaseSource, signal: AbortSignal): Promise<BusinessState> =>
+      this.#watch(business, member, () => member.check(business, { ...request, signal }))
+    const { values, complete } = await this.#failover.all(ask, request.signal, business)
     return this.#merge(business, values, complete)
   }
 
   async checkAll(businesses: string[], request: CheckAllRequest): Promise<Verdicts> {
-    const { values, complete } = await this.#failover.all(async (member, signal) => {
+    const ask = async (member: DatabaseSource, signal: AbortSignal): Promise<Verdicts> => {
+      const hear = this.#halts.listenTo(member)
       const verdicts = await member.checkAll(businesses, { ...request, signal })
       // Noted here, so that what a slow member says too late for this check counts in the next.
-      verdicts.forEach((verdict, business) => this.#note(business, member, verdict))
+      verdicts.forEach((verdict, business) => {
+        const heard = hear(business, this.#noteFloor(business, verdict))
+        if (heard !== verdict) verdicts.set(business, heard)
+      })
       return verdicts
-    }, request.signal)
+    }
+    const { values, complete } = await this.#failover.all(ask, request.signal, businesses.join())
     const verdictOn = (business: string): BusinessState | IdgenError => {
       const [states, errors]: [BusinessState[], IdgenError[]] = [[], []]
       for (const verdicts of values) {
@@ -162,29 +167,28 @@ export class SetSource implements StoreTier {
       burnPerDay: states.reduce((sum, state) => sum + (state.burnPerDay ?? 0), 0) || undefined,
       storeTimeMs: states[0]?.storeTimeMs,
       partial: !complete,
-      revoked: this.#revoked(business),
+      revoked: this.#halts.membersOf(business),
     }
   }
 
-  #watch<T extends Rules>(business: string, member: DatabaseSource, call: Promise<T>): Promise<T> {
-    return call.then(
-      (result) => this.#note(business, member, result),
-      (error: unknown) =>
-        Promise.reject(error instanceof IdgenError ? this.#note(business, member, error) : error),
+  async #watch<T extends Rules>(
+    business: string,
+    member: DatabaseSource,
+    call: () => Promise<T>,
+  ): Promise<T> {
+    const hear = this.#halts.listenTo(member)
+    const news = await call().catch((error: unknown) =>
+      error instanceof IdgenError ? error : Promise.reject(error),
     )
+    const verdict = hear(business, this.#noteFloor(business, news))
+    if (verdict instanceof IdgenError) throw verdict
+    return verdict
   }
 
-  #note<T extends Rules | IdgenError>(business: string, { storeRow }: DatabaseSource, news: T): T {
-    const member = storeRow?.member ?? ''
-    if (!(news instanceof IdgenError)) {
+  #noteFloor<T extends Rules | IdgenError>(business: string, news: T): T {
+    if (!(news instanceof IdgenError))
       this.#floors.set(business, largest(news.floor, this.#floors.get(business) ?? 0n))
-      this.#halts.get(business)?.delete(member)
-    } else if (news.code === 'HALTED') this.#halts.ensure(business, () => new Set()).add(member)
     return news
-  }
-
-  #revoked(business: string): string[] {
-    return [...(this.#halts.get(business) ?? [])]
   }
 }
 

@@ -1,5 +1,7 @@
 // What arrives after newer news, or after its caller has gone.
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
+import { withRetries } from '../../src/base/deadline.js'
 import { openServableTier, readSettings } from '../../src/connect.js'
 import { advance } from '../../src/index.js'
 import { Failover } from '../../src/sources/failover.js'
@@ -18,6 +20,20 @@ import {
 import { setUp } from './reserve/support.js'
 
 const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
+
+const CHECKS = {
+  check: (source) => source.check('N', REQUEST),
+  checkAll: async (source) => (await source.checkAll(['N'], REQUEST)).get('N'),
+}
+
+async function setWithFarMember() {
+  const url = await makeStore([newMysqlUrl(), newMysqlUrl()])
+  const far = await proxyTo(url[1])
+  const source = await sourceOf({ url: [url[0], far.front(url[1])] })
+  const [{ store_id: member }] = await query(url[1], 'SELECT store_id FROM idgen_store')
+  const halt = (mark = 99) => query(url[1], `UPDATE idgen_sequence SET halt_mark = ${mark}`)
+  return { source, far, member, halt }
+}
 
 /** The tier itself, which tells its stock. */
 async function reserveOf(url, reserve) {
@@ -45,18 +61,76 @@ test('a call to a busy member lasts while somebody waits for it, and no longer t
   expect(signals.map(({ aborted }) => aborted)).toEqual([true, true, true])
 })
 
-withMysql('on MySQL', () => {
-  test('a halt on a member that answers too late for each check still revokes its numbers', async () => {
-    const url = await makeStore([newMysqlUrl(), newMysqlUrl()])
-    const far = await proxyTo(url[1])
-    const source = await sourceOf({ url: [url[0], far.front(url[1])] })
-    const [{ store_id: member }] = await query(url[1], 'SELECT store_id FROM idgen_store')
-    await query(url[1], 'UPDATE idgen_sequence SET halt_mark = 99')
-    far.delayMs = 110
-    await expect
-      .poll(async () => (await source.checkAll(['N'], REQUEST)).get('N'), { interval: 500 })
-      .toMatchObject({ partial: true, revoked: [member] })
+test('one call for each question outlasts its caller, for as long as the member is answering', async () => {
+  const clock = new FakeClock()
+  const slow = { label: 'slow', progress: () => Math.min(clock.elapsed(), 20_000) }
+  const failover = new Failover({ targets: [{ label: 'quick' }, slow], clock, attemptMs: 2000 })
+  const signals = []
+  const call = async (target, signal) => target !== slow || new Promise(() => signals.push(signal))
+  const askFor = async (questions, durationMs) => {
+    for (const question of questions) void failover.all(call, undefined, question)
+    await clock.advance(durationMs)
+    return signals.map(({ aborted }) => aborted)
+  }
+  expect(await askFor(['A', 'A', 'B'], 10_000)).toEqual([false, true, false])
+  expect(await askFor([], 15_000)).toEqual([true, true, true])
+  slow.progress = () => clock.elapsed()
+  expect((await askFor(['A'], 10_000)).at(-1)).toBe(false)
+})
+
+test('a source that is silent for the only attempt is not said to be answering', async () => {
+  const clock = new FakeClock()
+  const deadline = { clock, timeoutMs: 5000, label: 'the database', silentForMs: clock.elapsed }
+  const outcome = withRetries(
+    deadline,
+    () => false,
+    () => newGate().opened,
+  ).catch((error) => error)
+  await clock.advance(2000)
+  expect(await outcome).toMatchObject({
+    code: 'UNREACHABLE',
+    reason: 'No answer from the database within 2 s.',
   })
+})
+
+withMysql('on MySQL', () => {
+  test.each(Object.keys(CHECKS))(
+    'a halt on a member that answers too late for each %s still revokes its numbers',
+    async (how) => {
+      const { source, far, member, halt } = await setWithFarMember()
+      await halt()
+      // To connect again and ask then takes longer than an attempt.
+      far.delayMs = 400
+      far.cut()
+      await expect
+        .poll(() => CHECKS[how](source), { interval: 3500 })
+        .toMatchObject({ partial: true, revoked: [member] })
+    },
+  )
+
+  test.each(Object.keys(CHECKS))(
+    'a late reply to a %s does not end a halt that came after it, but the next does',
+    async (how) => {
+      const { source, far, member, halt } = await setWithFarMember()
+      const [reply, isHeld] = [newGate(), newGate()]
+      far.holdsReply = (text) => {
+        if (!text.includes('packed')) return undefined
+        far.holdsReply = undefined
+        isHeld.open()
+        return reply.opened
+      }
+      await Promise.all([CHECKS[how](source), isHeld.opened])
+      await halt()
+      await expect.poll(() => source.check('N', REQUEST)).toMatchObject({ revoked: [member] })
+      far.holdsRequest = () => newGate().opened
+      reply.open()
+      await sleep(100)
+      expect(await CHECKS[how](source)).toMatchObject({ revoked: [member] })
+      far.holdsRequest = undefined
+      await halt(0)
+      await expect.poll(() => CHECKS[how](source)).toMatchObject({ revoked: [] })
+    },
+  )
 
   test('a claim made while a check reads its row is not taken for a counter that went back', async () => {
     const url = await makeStore(newMysqlUrl())
