@@ -75,8 +75,9 @@ export class DoubleBuffer {
     this.#waiters = new WaiterQueue(clock, () => {
       const { first } = this.#waiters
       this.#serveWaiters()
+      const next = this.#waiters.first
       // The new first in line may want less, and has little time left.
-      if ((this.#waiters.first ?? first) !== first) this.#refill.hurry()
+      if (next && next !== first) this.#refill.hurry(Math.floor(Math.log10(next.count)))
     })
     this.#refill = new RefillScheduler({
       clock,

@@ -22,7 +22,9 @@ export class RefillScheduler<T> {
   #stopped = false
   #attempt: Promise<void> | undefined
   #cancelPause: (() => void) | undefined
-  #haste: 'none' | 'wanted' | 'used' = 'none'
+  #isHurried = false
+  /** The rank of the latest hurry since a pause ran its full time. */
+  #hurriedRank = Infinity
   #finishing = false
   #failures = 0
 
@@ -38,10 +40,11 @@ export class RefillScheduler<T> {
     return this.#attempt
   }
 
-  /** Cuts short the pause that follows a failure, but never two in a row, or there would be no back-off. */
-  hurry(): void {
-    if (this.#haste !== 'none') return
-    this.#haste = 'wanted'
+  /** Cuts short the pause that follows a failure. The next in a row takes a lower rank, or there would be no back-off. */
+  hurry(rank: number): void {
+    if (rank >= this.#hurriedRank) return
+    this.#hurriedRank = rank
+    this.#isHurried = true
     if (this.#cancelPause) this.#endPause()
   }
 
@@ -59,7 +62,8 @@ export class RefillScheduler<T> {
   #endPause(): void {
     this.#cancelPause?.()
     this.#cancelPause = undefined
-    this.#haste = this.#haste === 'wanted' ? 'used' : 'none'
+    if (!this.#isHurried) this.#hurriedRank = Infinity
+    this.#isHurried = false
     void this.kick()
   }
 
@@ -71,13 +75,14 @@ export class RefillScheduler<T> {
       const fetched = await result
       if (!this.#stopped) accept(fetched)
       this.#failures = 0
-      this.#haste = 'none'
+      this.#isHurried = false
+      this.#hurriedRank = Infinity
     } catch (error) {
       if (this.#stopped) return
       fail(toIdgenError(error))
       // If the failure has ended the demand, the next caller should not have to sit out a long pause.
       this.#failures = this.#options.wanted() ? this.#failures + 1 : 1
-      const pauseMs = this.#haste === 'wanted' ? 0 : backoffMs(clock, this.#failures)
+      const pauseMs = this.#isHurried ? 0 : backoffMs(clock, this.#failures)
       this.#cancelPause = clock.after(pauseMs, () => this.#endPause())
     } finally {
       this.#attempt = this.#abort = undefined

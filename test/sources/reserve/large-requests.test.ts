@@ -33,6 +33,20 @@ test.each([0, 30, 70, 110, 140])(
   },
 )
 
+test('so does one behind several that are refused', async () => {
+  const { handle, source, clock } = await engine({ numeric: true })
+  const claim = source.claim.bind(source)
+  source.claim = (business, request) =>
+    request.needed > 99
+      ? Promise.reject(new IdgenError('UNREACHABLE', 'Too many.'))
+      : claim(business, request)
+  const outcomes = Promise.all(
+    [500_000, 50_000, 5000, 2].map((count) => handle.take(count).catch((error) => error.code)),
+  )
+  await clock.advance(5000)
+  expect(await outcomes).toEqual(['UNREACHABLE', 'UNREACHABLE', 'UNREACHABLE', ['1', '2']])
+})
+
 withMysql('in an outage, a request for more than the reserve has', () => {
   test('neither fails those around it, nor makes them draw more than they need', async () => {
     const { proxy, connect } = await setUp()
