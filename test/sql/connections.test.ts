@@ -1,7 +1,8 @@
 import { join } from 'node:path'
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { translateMysqlError } from '../../src/sql/mysql/errors.js'
 import { ConnectionPool } from '../../src/sql/pool.js'
+import { SqliteFile } from '../../src/sql/sqlite/file.js'
 import { FakeClock } from '../support/fake-clock.js'
 import { query, tempFolder } from '../support/fixtures.js'
 
@@ -10,6 +11,16 @@ test('a SQLite file is opened so that a commit survives a power cut', async () =
   expect(await query(`sqlite:${join(tempFolder(), 'a.db')}`, 'PRAGMA synchronous')).toEqual([
     { synchronous: EXTRA },
   ])
+})
+
+test('a SQLite file is closed even if the disk fails its rollback', () => {
+  const file = new SqliteFile({ path: join(tempFolder(), 'a.db'), create: true, busyTimeoutMs: 0 })
+  file.query('BEGIN IMMEDIATE')
+  vi.spyOn(file, 'query').mockImplementationOnce(() => {
+    throw new Error('disk I/O error')
+  })
+  file.close()
+  expect(() => file.query('SELECT 1')).toThrow('not open')
 })
 
 test('a connection in constant use is still replaced, and vetted anew, every 30 s', async () => {

@@ -74,7 +74,11 @@ export class SqliteFile {
 
   close(): void {
     // The driver keeps the file, and any lock on it, until its statements have been collected.
-    if (this.isInTransaction) this.query('ROLLBACK')
+    try {
+      if (this.isInTransaction) this.query('ROLLBACK')
+    } catch {
+      // On a failing disk, whoever opens the file next rolls back.
+    }
     if (this.#database.isOpen) this.#database.close()
   }
 
