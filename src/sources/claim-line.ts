@@ -1,3 +1,4 @@
+import type { Clock } from '../base/clock.js'
 import { whileAnyWaits } from '../base/deadline.js'
 import { LockTimeout } from '../base/errors.js'
 import type { ClaimRequest, Segment } from '../engine/source.js'
@@ -9,6 +10,7 @@ export interface Ticket {
 }
 
 export interface ClaimLineOptions {
+  clock: Clock
   /** `mayWait` says whether to wait for a row that is locked. */
   alone: (ticket: Ticket, mayWait: boolean) => Promise<Segment>
   /** Claims in one statement, for as many of them as it can. */
@@ -25,6 +27,7 @@ const MAX_PATIENT = MAX_CONNECTIONS - 1
 const MAX_SHARED = 100
 /** With fewer waiting, there are connections enough to keep each business's troubles its own. */
 const MIN_SHARED = 9
+const RETRY_EVERY_MS = 10
 
 /**
  * Lines claims up for the connections. When many are waiting they go together, as a commit costs more than a row.
@@ -39,6 +42,7 @@ export class ClaimLine {
   readonly #blocked: Waiting[] = []
   #running = 0
   #patient = 0
+  #isRetryDue = true
 
   constructor(options: ClaimLineOptions) {
     this.#options = options
@@ -69,8 +73,19 @@ export class ClaimLine {
     if (blocked) return this.#serveAlone(blocked, true)
     const mayShare = this.#leftOver.length === 0 && this.#untried.length >= MIN_SHARED
     if (mayShare) return this.#share(this.#untried.splice(0, MAX_SHARED))
-    const next = this.#leftOver.shift() ?? this.#untried.shift()
+    const next = this.#leftOver.shift() ?? this.#untried.shift() ?? this.#nextRetry()
     return next && this.#serveAlone(next, mayWait)
+  }
+
+  /** Most locks are a rival's claim, and soon gone. So when it is idle, the connection that never waits tries again. */
+  #nextRetry(): Waiting | undefined {
+    if (!this.#isRetryDue || this.#blocked.length === 0) return undefined
+    this.#isRetryDue = false
+    this.#options.clock.after(RETRY_EVERY_MS, () => {
+      this.#isRetryDue = true
+      this.#startServing()
+    })
+    return this.#blocked.shift()
   }
 
   async #serveAlone(waiting: Waiting, mayWait: boolean): Promise<void> {

@@ -25,7 +25,7 @@ import { KnownRows } from './known-rows.js'
 import { MarkBook } from './mark-book.js'
 import { planClaim } from './plan-claim.js'
 import { RowChecks } from './row-checks.js'
-import { RowGuard, type RowGuardOptions } from './row-guard.js'
+import { CHECKING, RowGuard, type RowGuardOptions } from './row-guard.js'
 import type { StoreTier } from './tier.js'
 
 export interface DatabaseSourceOptions extends Omit<RowGuardOptions, 'label'> {
@@ -53,6 +53,7 @@ export class DatabaseSource implements StoreTier {
     this.#known = new KnownRows(options.clock, this.#guard)
     this.#rows = new RowChecks({ guard: this.#guard, known: this.#known, marks: this.#marks })
     const line = new ClaimLine({
+      clock: options.clock,
       alone: (ticket, mayWait) => this.#claimAlone(ticket, mayWait),
       together: (tickets, signal) => this.#claimTogether(tickets, signal),
     })
@@ -96,7 +97,8 @@ export class DatabaseSource implements StoreTier {
   #claimAlone({ business, request }: Ticket, mayWait: boolean): Promise<Segment> {
     return this.#pool.use(request.signal, async (connection) => {
       for (let known = this.#known.fitToClaim(business, request); ; known = undefined) {
-        const row = known ?? (await this.#rows.settle(connection, business, request, true))
+        const row =
+          known ?? (await this.#rows.settle(connection, business, request, { isClaiming: true, mayWait }))
         const [segment] = await this.#claimFrom(connection, [this.#plan(row, request)], {
           isFresh: !known,
           mayWait,
@@ -160,7 +162,7 @@ export class DatabaseSource implements StoreTier {
 
   check(business: string, request: CheckRequest): Promise<BusinessState> {
     return this.#pool.use(request.signal, async (connection) => {
-      return this.#known.remember(await this.#rows.settle(connection, business, request, false))
+      return this.#known.remember(await this.#rows.settle(connection, business, request, CHECKING))
     })
   }
 

@@ -9,7 +9,7 @@ import type { KnownRows } from './known-rows.js'
 import type { MarkBook } from './mark-book.js'
 import { locked } from './plan-claim.js'
 import { restored } from './rewind-guard.js'
-import type { Purpose, RowGuard } from './row-guard.js'
+import { CHECKING, type Purpose, type RowGuard } from './row-guard.js'
 
 export interface RowChecksOptions {
   guard: RowGuard
@@ -30,11 +30,11 @@ export class RowChecks {
     connection: Connection,
     business: string,
     request: CheckRequest,
-    isClaiming: boolean,
+    purpose: Purpose,
   ): Promise<SequenceRow> {
     const ours = this.#options.marks.of(business)
     const reading = await this.#read(connection, [business])
-    return this.#settle(connection, business, reading, request, { isClaiming, ours })
+    return this.#settle(connection, business, reading, request, { ...purpose, ours })
   }
 
   /** One narrow query. Only rows that have changed in more than their counter are then read whole. */
@@ -78,7 +78,7 @@ export class RowChecks {
         if (lock && row && guard.isUnsettled(row, request.marks) && (await isAnyLocked(connection, [name])))
           throw lock
         const own = { ...reading, rows: row ? [row] : [] }
-        const purpose = { isClaiming: false, ours: ours.get(name) }
+        const purpose = { ...CHECKING, ours: ours.get(name) }
         verdicts.set(name, known.remember(await this.#settle(connection, name, own, request, purpose)))
       } catch (error) {
         if (error instanceof LockTimeout) verdicts.set(name, locked(name, connection.label, (lock = error)))

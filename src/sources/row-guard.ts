@@ -32,9 +32,13 @@ export interface RowGuardOptions {
 
 export interface Purpose {
   isClaiming: boolean
+  /** Whether a write to the row waits for its lock. */
+  mayWait: boolean
   /** This process's marks when the row was asked for. A later one is expected to be past what was read. */
-  ours: Marks | undefined
+  ours?: Marks | undefined
 }
+
+export const CHECKING: Purpose = { isClaiming: false, mayWait: true }
 
 /** Decides whether a business's row may be claimed from, and makes the halt or the jump that it needs first. */
 export class RowGuard {
@@ -83,7 +87,7 @@ export class RowGuard {
     business: string,
     reading: Reading,
     request: CheckRequest,
-    { isClaiming, ours }: Purpose,
+    { isClaiming, mayWait, ours }: Purpose,
   ): Promise<SequenceRow> {
     for (let isReread = false; ;) {
       request.signal.throwIfAborted()
@@ -94,7 +98,7 @@ export class RowGuard {
       if (row.isRestored && row.haltMark === 0n) {
         // One who may not write, or is kept from it by a lock, is told of the halt all the same.
         reading = await haltIfRestored(connection)
-          .then(() => haltRow(connection, row))
+          .then(() => haltRow(connection, row, true))
           .catch((error: unknown) =>
             Promise.reject(
               hasCode(error, 'ACCESS_DENIED') || error instanceof LockTimeout
@@ -104,11 +108,11 @@ export class RowGuard {
           )
       } else if (this.repeated.has(business)) {
         if (isHaltedRow(row)) this.repeated.delete(business)
-        else reading = await haltRow(connection, row)
+        else reading = await haltRow(connection, row, mayWait)
       } else if (!isHaltedRow(row) && !row.isLeap && hasNewLife(row) && (isClaiming || row.value < mark)) {
-        reading = await this.#jump(connection, row)
+        reading = await this.#jump(connection, row, mayWait)
       } else if (row.value < mark && row.haltMark < mark) {
-        reading = await haltIfBelow(connection, row, mark)
+        reading = await haltIfBelow(connection, row, mark, mayWait)
       } else if (!isReread && reading.store.members.length < (this.store?.members.length ?? 0)) {
         // It may only be a late reply, from just before the set was formed.
         isReread = true
@@ -171,7 +175,7 @@ export class RowGuard {
     return row.overruled.includes(mark) ? 0n : mark
   }
 
-  async #jump(connection: Connection, row: SequenceRow): Promise<Reading> {
+  async #jump(connection: Connection, row: SequenceRow, mayWait: boolean): Promise<Reading> {
     const jump = dueJump(row)
     const isCluster = await connection.dialect.server?.isCluster(connection)
     const written = await jumpBy(
@@ -179,6 +183,7 @@ export class RowGuard {
       row,
       spanOf(row, jump),
       settledIn(row, connection.witness, jump, isCluster),
+      mayWait,
     )
     if (jump && written.changed) {
       const { count, cause, wasCut } = jump

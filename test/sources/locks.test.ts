@@ -23,14 +23,17 @@ const FIXED = { numeric: true, step: 10, maxStep: 10 }
 const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
 const LOCKED = { ...code('BUSY'), message: expect.stringContaining('is locked') }
 
+const waitsForLock = (text) => /'B\d+'.* FOR UPDATE/.test(text) && !text.includes('NOWAIT')
+const claimerOn = (source) => (name) =>
+  source.claim(name, { ...REQUEST, signal: new AbortController().signal }).catch((error) => error)
+
 /** A source that has claimed once from each business, through a proxy. */
 async function setUp(names) {
   const url = await makeStore(newMysqlUrl(), {})
   await apply({ url, businesses: Object.fromEntries(names.map((name) => [name, { ...FIXED, start: 1 }])) })
   const proxy = await proxyTo(url)
   const source = await sourceOf({ url: proxy.front(url) })
-  const claim = (name) =>
-    source.claim(name, { ...REQUEST, signal: new AbortController().signal }).catch((error) => error)
+  const claim = claimerOn(source)
   await Promise.all(names.map(claim))
   return { url, proxy, source, claim }
 }
@@ -87,12 +90,49 @@ withMysql('locks', () => {
     const unlock = await lockRows(url, names)
     // Those that wait are kept from the server, so that none can end.
     const gate = newGate()
-    proxy.holdsRequest = (text) => /'B\d+'/.test(text) && !text.includes('NOWAIT') && gate.opened
+    proxy.holdsRequest = (text) => waitsForLock(text) && gate.opened
     const waiting = Promise.all(names.map(claim))
     expect(await claim('free')).toMatchObject({ first: 11n })
     await unlock()
     gate.open()
     expect(await waiting).toMatchObject(names.map(() => ({ first: 11n })))
+  })
+
+  test.each([
+    ['a halt', 'floor = 10, value = 5'],
+    ['a jump', "lives = 'another'"],
+  ])('so is it when the locked rows are due %s', async (_, change) => {
+    const names = range(10, 29).map((number) => `B${number}`)
+    const { url, proxy } = await setUp([...names, 'free'])
+    await query(url, `UPDATE idgen_sequence SET ${change} WHERE name <> 'free'`)
+    // A new source reads each row, so its first write is the halt or the jump.
+    const claim = claimerOn(await sourceOf({ url: proxy.front(url) }))
+    await lockRows(url, names)
+    const gate = newGate()
+    proxy.holdsRequest = (text) => waitsForLock(text) && gate.opened
+    for (const name of names) void claim(name)
+    expect(await claim('free')).toMatchObject({ first: 11n })
+    gate.open()
+  })
+
+  test('a row that was locked for a moment does not wait behind those that stay locked', async () => {
+    const names = range(10, 29).map((number) => `B${number}`)
+    const { url, proxy, claim } = await setUp([...names, 'brief'])
+    await lockRows(url, names)
+    const unlock = await lockRows(url, ['brief'])
+    const [gate, isRefused] = [newGate(), newGate()]
+    proxy.holdsRequest = (text) => waitsForLock(text) && gate.opened
+    let isAsked = false
+    proxy.onRequest = (text) => {
+      if (isAsked && text.includes('ROLLBACK')) isRefused.open()
+      isAsked = text.includes("IN ('brief')")
+    }
+    for (const name of names) void claim(name)
+    const brief = claim('brief')
+    await isRefused.opened
+    await unlock()
+    expect(await brief).toMatchObject({ first: 11n })
+    gate.open()
   })
 
   test('a row is no longer said to be locked once it is free, while another still is', async () => {

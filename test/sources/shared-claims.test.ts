@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { advance, alter, apply, list, register, retire } from '../../src/index.js'
 import { ClaimLine } from '../../src/sources/claim-line.js'
+import { FakeClock } from '../support/fake-clock.js'
 import {
   code,
   lockRows,
@@ -160,6 +161,7 @@ withMysql('on MySQL', () => {
 
   test('a shared claim goes on for the others when one of them stops waiting', async () => {
     const line = new ClaimLine({
+      clock: new FakeClock(),
       alone: async ({ business }) => `${business} alone`,
       async together(tickets, signal) {
         aborters[4].abort()

@@ -22,26 +22,32 @@ export function jumpBy(
   row: SequenceRow,
   span: bigint,
   changes: Changes,
+  mayWait: boolean,
 ): Promise<Written> {
   const [set, params] = assignmentsOf({ ...changes, revision: row.revision + 1n })
   // A first claim that came in between would have made the jump larger than nothing.
   const guard = `(claimed > 0) = ${Number(row.claimed > 0n)} AND value <= ${largest(row.ceiling - span, row.value)}
     AND NOT ${isStoreRestored(connection.witness)}`
-  return writeIf(connection, row, guard, [
+  return writeIf(connection, row, mayWait, guard, [
     `${set}, value = ${connection.dialect.greatest}(value, ${row.opening}) + ${span}`,
     params,
   ])
 }
 
 /** The database makes the comparison itself, so a late read cannot halt a healthy business. */
-export function haltIfBelow(connection: Connection, row: SequenceRow, mark: bigint): Promise<Written> {
+export function haltIfBelow(
+  connection: Connection,
+  row: SequenceRow,
+  mark: bigint,
+  mayWait: boolean,
+): Promise<Written> {
   const guard = `value < ${mark} AND halt_mark < ${mark}`
-  return writeIf(connection, row, guard, [`halt_mark = ${mark}, revision = revision + 1`])
+  return writeIf(connection, row, mayWait, guard, [`halt_mark = ${mark}, revision = revision + 1`])
 }
 
 /** Halts one business where its counter stands. */
-export function haltRow(connection: Connection, row: SequenceRow): Promise<Written> {
-  return writeIf(connection, row, '1 = 1', haltSql(connection.dialect))
+export function haltRow(connection: Connection, row: SequenceRow, mayWait: boolean): Promise<Written> {
+  return writeIf(connection, row, mayWait, '1 = 1', haltSql(connection.dialect))
 }
 
 /**
@@ -95,6 +101,7 @@ export async function tryUpdate(connection: Connection): Promise<void> {
 async function writeIf(
   connection: Connection,
   row: SequenceRow,
+  mayWait: boolean,
   condition: string,
   set: Sql,
 ): Promise<Written> {
@@ -102,7 +109,7 @@ async function writeIf(
     connection,
     [row.name],
     [
-      ...connection.dialect.lockRows(named([row.name]), true),
+      ...connection.dialect.lockRows(named([row.name]), mayWait),
       ...updateIf(connection, [row], [row.life], condition, set),
     ],
   )
