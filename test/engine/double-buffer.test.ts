@@ -141,6 +141,21 @@ test('the date turns in a loop that never yields', async () => {
   expect(handle.tryNext()).toBe('20280101-2')
 })
 
+test.each(['member', 'reserve'])(
+  'what came from a %s is dropped when that one is revoked',
+  async (origin) => {
+    const { handle, source } = await engine({ numeric: true, step: 100 })
+    const claim = source.claim.bind(source)
+    source.claim = async (...asked) => ({ ...(await claim(...asked)), [origin]: 'ours' })
+    await handle.next()
+    const nextAfter = (revoked) => {
+      handle.buffer.observe({ definition: source.definition, floor: 0n, revoked })
+      return handle.tryNext()
+    }
+    expect([nextAfter(['another']), nextAfter(['another', 'ours'])]).toEqual(['2', undefined])
+  },
+)
+
 test('a new floor drops what lies below it, and a halt drops everything', async () => {
   const { handle, source } = await engine({ numeric: true, step: 100 })
   await handle.next()
