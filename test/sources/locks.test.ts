@@ -1,8 +1,11 @@
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { LockTimeout } from '../../src/base/errors.js'
 import { advance, apply } from '../../src/index.js'
+import { ClaimLine } from '../../src/sources/claim-line.js'
 import { parseAddresses } from '../../src/sql/address.js'
 import { openDatabase } from '../../src/sql/open-database.js'
+import { FakeClock } from '../support/fake-clock.js'
 import {
   code,
   lockRows,
@@ -37,6 +40,23 @@ async function setUp(names) {
   await Promise.all(names.map(claim))
   return { url, proxy, source, claim }
 }
+
+test('a locked row is tried again at a steady pace, not as fast as the server refuses', async () => {
+  const clock = new FakeClock()
+  const triedAtMs = []
+  const line = new ClaimLine({
+    clock,
+    async alone(_, mayWait) {
+      if (mayWait) return newGate().opened
+      triedAtMs.push(clock.timeMs)
+      await clock.sleep(1)
+      throw new LockTimeout('BUSY', 'Locked.')
+    },
+  })
+  for (const name of ['A', 'B', 'C', 'D']) void line.claim(name, REQUEST)
+  await clock.advance(35)
+  expect(triedAtMs).toEqual([0, 1, 11, 21, 31])
+})
 
 withMysql('locks', () => {
   test.each([[[]], [['--reserve', 'r.db']]])(
