@@ -18,12 +18,12 @@ export function findServer({ install = true } = {}) {
   return MYSQLD ?? (install ? ensureTool('mariadbd', 'mariadb-server') : findTool('mariadbd'))
 }
 
-function commonFlags(folder) {
+function commonFlags(folder, username = userInfo().username) {
   const small = isMysql8
     ? ['--innodb-redo-log-capacity=8M', '--innodb-use-native-aio=0', '--performance-schema=0', '--mysqlx=0']
     : ['--innodb-log-file-size=8M']
   const folders = [`--datadir=${join(folder, 'data')}`, `--tmpdir=${folder}`]
-  const user = `--user=${userInfo().username}`
+  const user = `--user=${username}`
   return ['--no-defaults', ...folders, user, ...small, '--innodb-buffer-pool-size=32M', '--skip-name-resolve']
 }
 
@@ -54,6 +54,8 @@ export class DbServer {
   data = join(this.folder, 'data')
   port
   flags
+  /** The account that it runs as, if not ours. */
+  user
   #process
 
   static async start(flags = []) {
@@ -76,7 +78,7 @@ export class DbServer {
   async restart() {
     const log = join(this.folder, 'log.err')
     const place = ['--bind-address=127.0.0.1', `--port=${this.port}`, `--socket=${this.socket}`]
-    const flags = [...commonFlags(this.folder), ...place, `--log-error=${log}`, ...this.flags]
+    const flags = [...commonFlags(this.folder, this.user), ...place, `--log-error=${log}`, ...this.flags]
     const child = spawn(findServer(), flags, { stdio: 'ignore' })
     this.#process = child
     const kill = () => child.kill('SIGKILL')

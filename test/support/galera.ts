@@ -1,0 +1,108 @@
+import { execFileSync } from 'node:child_process'
+import { chmodSync, cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { DbServer, isMysql8, makeTemplate, newDatabaseUrl, sql } from './db-server.js'
+import { freePort } from './ports.js'
+import { ensureTool } from './tools.js'
+
+const PROVIDER = '/usr/lib/galera/libgalera_smm.so'
+
+/** Galera is MariaDB's. Debian's server package brings it along, with rsync. */
+export function canStartGalera() {
+  return !isMysql8 && existsSync(PROVIDER) && Boolean(ensureTool('rsync', 'rsync'))
+}
+
+/** A throwaway Galera cluster on loopback. Every node takes writes. */
+export class GaleraCluster {
+  /** Each is a `DbServer`. */
+  nodes = []
+
+  static async start({ size = 3, flags = [] } = {}) {
+    const cluster = new GaleraCluster()
+    for (let index = 0; index < size; index++) cluster.nodes.push(await newNode())
+    const members = cluster.nodes.map(({ groupPort }) => `127.0.0.1:${groupPort}`)
+    for (const node of cluster.nodes)
+      node.flags.push(`--wsrep-cluster-address=gcomm://${members.join()}`, ...flags)
+    try {
+      await cluster.bootstrap(cluster.nodes[0])
+      for (const node of cluster.nodes.slice(1)) await cluster.join(node)
+    } catch (error) {
+      await cluster.remove()
+      throw error
+    }
+    return cluster
+  }
+
+  /** A database that does not exist yet, by its URL on each node. */
+  newUrls() {
+    const { pathname } = new URL(newDatabaseUrl(this.nodes[0].url))
+    return this.nodes.map(({ url }) => `${url}${pathname}`)
+  }
+
+  /** Starts a new cluster from a stopped node, whether or not it has the latest commits. */
+  async bootstrap(node) {
+    const state = join(node.data, 'grastate.dat')
+    if (existsSync(state))
+      writeFileSync(
+        state,
+        readFileSync(state, 'utf8').replace('safe_to_bootstrap: 0', 'safe_to_bootstrap: 1'),
+      )
+    node.flags.push('--wsrep-new-cluster')
+    await this.join(node).finally(() => node.flags.pop())
+  }
+
+  /** Starts a stopped node, and waits until it has caught up. */
+  async join(node) {
+    await node.restart()
+    for (let tries = 0; tries < 600; tries++) {
+      if ((await statusOf(node, 'wsrep_local_state_comment')) === 'Synced') return
+      await sleep(100)
+    }
+    throw new Error('The node did not catch up with its cluster.')
+  }
+
+  /** Waits until every node has applied all that has been committed so far. */
+  async sync() {
+    await Promise.all(this.nodes.map(({ url }) => sql(url, 'SET wsrep_sync_wait = 1; SELECT 1')))
+  }
+
+  async remove() {
+    await Promise.all(this.nodes.map((node) => node.remove()))
+  }
+}
+
+export async function statusOf(node, name) {
+  return (await sql(node.url, 'SHOW GLOBAL STATUS LIKE ?', [name]))[0]?.Value
+}
+
+async function newNode() {
+  const node = new DbServer()
+  node.port = await freePort()
+  node.groupPort = await freePort()
+  const options = [
+    `gmcast.listen_addr=tcp://127.0.0.1:${node.groupPort}`,
+    `ist.recv_addr=127.0.0.1:${await freePort()}`,
+    'ist.recv_bind=127.0.0.1',
+    'gcache.size=16M',
+  ]
+  node.flags = [
+    '--wsrep-on',
+    `--wsrep-provider=${PROVIDER}`,
+    `--wsrep-node-address=127.0.0.1:${node.groupPort}`,
+    `--wsrep-node-name=node-${node.port}`,
+    `--wsrep-sst-receive-address=127.0.0.1:${await freePort()}`,
+    `--wsrep-provider-options=${options.join(';')}`,
+    '--binlog-format=ROW',
+    '--innodb-autoinc-lock-mode=2',
+    '--max-connections=500',
+  ]
+  cpSync(await makeTemplate(), node.data, { recursive: true })
+  // Under root, the rsync that brings a joining node its data drops to a user who may not write it.
+  if (process.getuid?.() === 0) {
+    chmodSync(node.folder, 0o755)
+    execFileSync('chown', ['-R', 'mysql', node.folder])
+    node.user = 'mysql'
+  }
+  return node
+}
