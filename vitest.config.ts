@@ -1,13 +1,26 @@
 import { defineConfig } from 'vitest/config'
 
+const UNIT = 'test/**/*.unit.test.ts'
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
-    globalSetup: 'test/support/global-setup.ts',
     testTimeout: 90_000,
     hookTimeout: 60_000,
     // Most of a test's time goes on waiting for real servers and deadlines.
     maxWorkers: 3,
     expect: { requireAssertions: true, poll: { timeout: 15_000 } },
+    projects: [
+      // These run the source in their own process, with no build and no server.
+      { extends: true, test: { name: 'unit', include: [UNIT] } },
+      {
+        extends: true,
+        test: {
+          name: 'integration',
+          include: ['test/**/*.test.ts'],
+          exclude: [UNIT],
+          globalSetup: 'test/support/global-setup.ts',
+        },
+      },
+    ],
   },
 })

@@ -13,15 +13,12 @@ import {
   proxyTo,
   query,
   range,
-  released,
-  RELEASED_BIN,
-  releasedCli,
   repeatsIn,
   service,
   tempFolder,
   withMysql,
-  withReleased,
 } from './support/fixtures.js'
+import { V0_1 } from './support/released.js'
 import { program, ROOT, start } from './support/processes.js'
 
 const N = 'register N --numeric --step 10 --max-step 10'
@@ -53,16 +50,16 @@ function fleet() {
   const workers = []
   return {
     loop,
-    command: (name, args, options) => loop(name, () => releasedCli(args, options).then(checked)),
+    command: (name, args, options) => loop(name, () => V0_1.cli(args, options).then(checked)),
     job: (url) =>
       loop('CI job', async () => {
-        for (const command of ['init', N]) await releasedCli(command, { url }).then(checked)
+        for (const command of ['init', N]) await V0_1.cli(command, { url }).then(checked)
         return []
       }),
     library(name, url) {
       const run = start(process.execPath, [
         program('upgrade-worker.js'),
-        join(released, 'dist/lib/src/index.js'),
+        join(V0_1.folder, 'dist/lib/src/index.js'),
         url,
       ])
       onTestFinished(() => run.child.kill('SIGKILL'))
@@ -95,18 +92,18 @@ test('the release is the version of the package', () => {
   expect(RELEASE).toBe(JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).version)
 })
 
-withReleased('from the real 0.1.0', () => {
+V0_1.describe('from the real 0.1.0', () => {
   test('no released migration has been edited', () => {
-    const names = readdirSync(join(released, 'migrations')).filter((name) => /^\d/.test(name))
+    const names = readdirSync(join(V0_1.folder, 'migrations')).filter((name) => /^\d/.test(name))
     const texts = (root) => names.map((name) => readFileSync(join(root, 'migrations', name), 'utf8'))
-    expect(texts(ROOT)).toEqual(texts(released))
+    expect(texts(ROOT)).toEqual(texts(V0_1.folder))
   })
 
   onEachStore((newUrl) => {
     test('its fleet carries on through init and beside the new release, with no failed call', async () => {
       const url = newUrl()
-      await succeed(releasedCli, ['init', N], { url })
-      const old = await service(['--db', url, '--reserve', 'r.db', '--business', 'N'], { bin: RELEASED_BIN })
+      await succeed(V0_1.cli, ['init', N], { url })
+      const old = await service(['--db', url, '--reserve', 'r.db', '--business', 'N'], { bin: V0_1.bin })
       const clients = fleet()
       const ask =
         ({ url: base }) =>
@@ -137,7 +134,7 @@ withReleased('from the real 0.1.0', () => {
       const commands = ['init', N, 'register H --numeric', 'take N -n 35', 'advance N --to 500']
       const son = 'SON --gene-mod 64 --timezone Asia/Tokyo --description 订单'
       await succeed(
-        releasedCli,
+        V0_1.cli,
         [
           ...commands,
           `register ${son}`,
@@ -147,7 +144,7 @@ withReleased('from the real 0.1.0', () => {
         { url },
       )
       await query(url, "UPDATE idgen_sequence SET halt_mark = 70 WHERE name = 'H'")
-      const before = JSON.parse((await releasedCli('list --json', { url })).stdout)
+      const before = JSON.parse((await V0_1.cli('list --json', { url })).stdout)
       expect((await cli('take N', { url })).stderr).toContain('`idgen init`')
       await init({ url })
       expect(await list({ url })).toEqual(before.map((info) => ({ ...info, retired: false })))
@@ -158,7 +155,7 @@ withReleased('from the real 0.1.0', () => {
       await succeed(cli, [`register ${son}`, 'parse SON20270102000000000010001', 'register NEW --numeric'], {
         url,
       })
-      await succeed(releasedCli, ['register OLD --numeric', 'take OLD', 'take NEW', 'migrate status'], {
+      await succeed(V0_1.cli, ['register OLD --numeric', 'take OLD', 'take NEW', 'migrate status'], {
         url,
       })
       expect((await cli('take NEW', { url })).lines).toEqual(['2'])
@@ -170,7 +167,7 @@ withReleased('from the real 0.1.0', () => {
     test('a table that its `migrate down` and `init` made anew is brought up to date', async () => {
       const url = newUrl()
       await init({ url })
-      await succeed(releasedCli, ['migrate down', 'init', N], { url })
+      await succeed(V0_1.cli, ['migrate down', 'init', N], { url })
       await init({ url })
       expect((await cli('take N', { url })).lines).toEqual(['1'])
     })
@@ -179,36 +176,36 @@ withReleased('from the real 0.1.0', () => {
   withMysql('on MySQL', () => {
     test('a set opens whole, and serves both releases while only part of it is upgraded', async () => {
       const url = [newMysqlUrl(), newMysqlUrl()]
-      await succeed(releasedCli, ['init --set', N], { url })
+      await succeed(V0_1.cli, ['init --set', N], { url })
       const take = async (run) => (await run('take N -n 60', { url })).lines
-      const ids = await take(releasedCli)
+      const ids = await take(V0_1.cli)
       await init({ url: url[0] })
-      ids.push(...(await take(releasedCli)))
-      const before = JSON.parse((await releasedCli('list --json', { url })).stdout)
+      ids.push(...(await take(V0_1.cli)))
+      const before = JSON.parse((await V0_1.cli('list --json', { url })).stdout)
       await init({ url })
       expect(await list({ url })).toEqual(before.map((info) => ({ ...info, retired: false })))
-      ids.push(...(await take(cli)), ...(await take(releasedCli)))
+      ids.push(...(await take(cli)), ...(await take(V0_1.cli)))
       expect([ids.length, repeatsIn(ids), (await doctor({ url })).ok]).toEqual([240, 0, true])
     })
 
     test('a reserve keeps its stock, there and back', async () => {
       const direct = newMysqlUrl()
-      await succeed(releasedCli, ['init', N], { url: direct })
+      await succeed(V0_1.cli, ['init', N], { url: direct })
       const proxy = await proxyTo(direct)
       const options = { url: proxy.front(direct), cwd: tempFolder() }
       const take = (run) => run('take N -n 5 --reserve r.db', options)
-      await take(releasedCli)
+      await take(V0_1.cli)
       await init({ url: direct })
       proxy.cut('drop')
       expect((await take(cli)).lines).toEqual(range(6, 10))
       proxy.cut('pass')
       expect(await take(cli)).toMatchObject({ lines: range(11, 15), stderr: '' })
-      expect(await take(releasedCli)).toMatchObject({ lines: range(16, 20), stderr: '' })
+      expect(await take(V0_1.cli)).toMatchObject({ lines: range(16, 20), stderr: '' })
     })
 
     test('a user with grants on its tables alone can still claim', async () => {
       const root = newMysqlUrl()
-      await succeed(releasedCli, ['init', N], { url: root })
+      await succeed(V0_1.cli, ['init', N], { url: root })
       const name = new URL(root).pathname.slice(1)
       const grants = ['sequence', 'store', 'migration'].map(
         (table) => `GRANT SELECT, UPDATE ON idgen_${table} TO ${name}`,
@@ -222,7 +219,7 @@ withReleased('from the real 0.1.0', () => {
 
     test('init waits out a dump, while claims and CI jobs go on', async () => {
       const url = newMysqlUrl()
-      await succeed(releasedCli, ['init', N], { url })
+      await succeed(V0_1.cli, ['init', N], { url })
       const clients = fleet()
       clients.library('library', url)
       clients.job(url)

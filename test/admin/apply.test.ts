@@ -25,14 +25,13 @@ import {
   open,
   query,
   range,
-  releasedCli,
   repeatsIn,
   service,
   take,
   tempFolder,
   withMysql,
-  withReleased,
 } from '../support/fixtures.js'
+import { V0_1 } from '../support/released.js'
 
 function fileOf(text, name = 'idgen.yaml') {
   const file = join(tempFolder(), name)
@@ -258,11 +257,11 @@ test('the service answers 409 for a retired business, and does not report it as 
   expect((await fetch(`${run.url}/v1/ids/N`)).status).toBe(409)
 })
 
-withReleased('0.1.0', () => {
+V0_1.describe('0.1.0', () => {
   test('refuses a retired business', async () => {
     const url = await makeStore(newSqliteUrl())
     await retire({ url, business: 'N' })
-    expect(await releasedCli('take N', { url })).toMatchObject({ code: 1, stdout: '' })
+    expect(await V0_1.cli('take N', { url })).toMatchObject({ code: 1, stdout: '' })
   })
 })
 

@@ -23,15 +23,14 @@ import {
   open,
   query,
   range,
-  releasedCli,
   repeatsIn,
   service,
   take,
   tempFolder,
   userOf,
   withMysql,
-  withReleased,
 } from '../support/fixtures.js'
+import { V0_1 } from '../support/released.js'
 
 const BUSINESSES = { N: { numeric: true }, idle: { numeric: true, start: 7 }, unused: { numeric: true } }
 const HALTED = { code: 4, stdout: '', stderr: expect.stringContaining('`idgen resume`') }
@@ -124,26 +123,26 @@ function suite(newUrl, ways, asApplication) {
     expect(await cli('take N', { url })).toMatchObject(HALTED)
   })
 
-  withReleased('0.1.0', () => {
+  V0_1.describe('0.1.0', () => {
     test('obeys a halt once it is found, and what it registers meanwhile hides nothing', async () => {
       const { url } = await restoredStore(newUrl, Object.values(ways)[0])
-      await releasedCli('register OLD --numeric', { url })
+      await V0_1.cli('register OLD --numeric', { url })
       expect(await cli('take OLD', { url })).toMatchObject(HALTED)
-      for (const name of ['N', 'unused']) expect((await releasedCli(`take ${name}`, { url })).code).toBe(4)
+      for (const name of ['N', 'unused']) expect((await V0_1.cli(`take ${name}`, { url })).code).toBe(4)
       await resume({ url })
-      expect(Number((await releasedCli('take N', { url })).stdout)).toBeGreaterThan(1e8)
+      expect(Number((await V0_1.cli('take N', { url })).stdout)).toBeGreaterThan(1e8)
     })
 
     test('obeys a halt that init has found', async () => {
       const { url } = await restoredStore(newUrl, Object.values(ways)[0])
       await init({ url })
-      expect((await releasedCli('take N', { url })).code).toBe(4)
+      expect((await V0_1.cli('take N', { url })).code).toBe(4)
     })
 
     test('has its store protected from the moment of init', async () => {
       const original = newUrl()
       for (const command of ['init', 'register N --numeric', 'take N'])
-        await releasedCli(command, { url: original })
+        await V0_1.cli(command, { url: original })
       await init({ url: original })
       const url = await (await Object.values(ways)[0](original))()
       expect(await cli('take N', { url })).toMatchObject(HALTED)

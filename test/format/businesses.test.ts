@@ -14,14 +14,13 @@ import {
   proxyTo,
   query,
   range,
-  releasedCli,
   repeatsIn,
   service,
   take,
   tempFolder,
   withMysql,
-  withReleased,
 } from '../support/fixtures.js'
+import { V0_1 } from '../support/released.js'
 import { BIN, ROOT, start } from '../support/processes.js'
 
 const CODE = { format: 'C-{scrambled:8:base32}{check}' }
@@ -257,7 +256,7 @@ withMysql('on MySQL', () => {
   })
 })
 
-withReleased('0.1.0', () => {
+V0_1.describe('0.1.0', () => {
   test('refuses every new kind of business, directly and through the service', async () => {
     const formats = [
       'A{date}{serial:4}',
@@ -278,7 +277,7 @@ withReleased('0.1.0', () => {
     const run = await service(['--db', url])
     for (const [name] of formats)
       for (const store of [url, run.url])
-        expect(await releasedCli(`take ${name} --user 1`, { url: store }), name).toMatchObject({
+        expect(await V0_1.cli(`take ${name} --user 1`, { url: store }), name).toMatchObject({
           code: 2,
           stdout: '',
         })

@@ -1,9 +1,8 @@
-import { execSync } from 'node:child_process'
+import { buildIfStale } from './build.js'
 import { DbServer, findServer, makeTemplate } from './db-server.js'
-import { buildReleased } from './released.js'
 
 export default async function setup(project) {
-  execSync('npm run --silent build', { stdio: 'inherit' })
+  buildIfStale()
   const given = process.env.IDGEN_TEST_MYSQL_URL
   const canStart = Boolean(findServer({ install: !given }))
   if (!canStart) {
@@ -14,7 +13,6 @@ export default async function setup(project) {
   if (canStart) process.env.IDGEN_TEST_TEMPLATE = await makeTemplate()
   const server = canStart && !given ? await DbServer.start(['--max-connections=500']) : undefined
   project.provide('mysqlUrl', given ?? server?.url ?? '')
-  project.provide('released', buildReleased())
   project.provide('canStartServers', canStart)
   return () => server?.remove()
 }

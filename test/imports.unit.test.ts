@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process'
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { tempFolder } from './support/fixtures.js'
+import { tempFolder } from './support/unit-fixtures.js'
 import { ROOT } from './support/processes.js'
 
 const OUTSIDE = [

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import * as library from '../src/index.js'
 import { connectInMemory } from '../src/testing.js'
-import { code, makeStore, newSqliteUrl, open, tempFolder } from './support/fixtures.js'
+import { code, makeStore, newSqliteUrl, open, tempFolder } from './support/unit-fixtures.js'
 
 const kit = { ...library }
 const FUNCTIONS = Object.keys(kit).filter((name) => name !== 'IdgenError')

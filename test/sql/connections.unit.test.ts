@@ -4,7 +4,7 @@ import { translateMysqlError } from '../../src/sql/mysql/errors.js'
 import { ConnectionPool } from '../../src/sql/pool.js'
 import { SqliteFile } from '../../src/sql/sqlite/file.js'
 import { FakeClock } from '../support/fake-clock.js'
-import { query, tempFolder } from '../support/fixtures.js'
+import { query, tempFolder } from '../support/unit-fixtures.js'
 
 test('a SQLite file is opened so that a commit survives a power cut', async () => {
   const EXTRA = 3n

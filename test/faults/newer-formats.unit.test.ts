@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { createParser } from '../../src/index.js'
-import { code, makeStore, newSqliteUrl, nextOf, open, query } from '../support/fixtures.js'
+import { code, makeStore, newSqliteUrl, nextOf, open, query } from '../support/unit-fixtures.js'
 import { engine } from '../support/memory-source.js'
 
 const FUTURE = '{biz}{future:3}'
