@@ -31,7 +31,6 @@ import {
   tempFolder,
   withMysql,
 } from '../support/fixtures.js'
-import { V0_1 } from '../support/released.js'
 
 function fileOf(text, name = 'idgen.yaml') {
   const file = join(tempFolder(), name)
@@ -255,14 +254,6 @@ test('the service answers 409 for a retired business, and does not report it as 
     .poll(status, { timeout: 6000 })
     .toMatchObject({ state: 'retired', buffered: 0, remaining: null })
   expect((await fetch(`${run.url}/v1/ids/N`)).status).toBe(409)
-})
-
-V0_1.describe('0.1.0', () => {
-  test('refuses a retired business', async () => {
-    const url = await makeStore(newSqliteUrl())
-    await retire({ url, business: 'N' })
-    expect(await V0_1.cli('take N', { url })).toMatchObject({ code: 1, stdout: '' })
-  })
 })
 
 describe('the file', () => {

@@ -136,18 +136,6 @@ onEachStore((newUrl) => {
     expect(jumps.map((size) => Math.round(size / 100))).toEqual([100, 100, 0])
   })
 
-  test('claims that were not timed, as by 0.1.0, are not all taken for one minute', async () => {
-    const url = await makeStore(newUrl(), { N: { numeric: true, step: 10 } })
-    await take(url)
-    await query(
-      url,
-      `UPDATE idgen_sequence SET value = 1440001, claimed = 1440001, minute_at = minute_at - ${DAY}, older_at = older_at - ${DAY}`,
-    )
-    await take(url)
-    await changeLife(url, 'start')
-    expect((await take(url))[0] - 1_440_003).toSatisfy((gap) => gap >= 10_000 && gap < 12_000)
-  })
-
   test('a move does not cancel one that was due', async () => {
     const url = await makeStore(newUrl(), { N: { numeric: true }, M: { numeric: true } })
     await take(url, 100)

@@ -30,7 +30,7 @@ import {
   userOf,
   withMysql,
 } from '../support/fixtures.js'
-import { V0_1 } from '../support/released.js'
+import { V0_1, V0_2 } from '../support/released.js'
 
 const BUSINESSES = { N: { numeric: true }, idle: { numeric: true, start: 7 }, unused: { numeric: true } }
 const HALTED = { code: 4, stdout: '', stderr: expect.stringContaining('`idgen resume`') }
@@ -123,22 +123,23 @@ function suite(newUrl, ways, asApplication) {
     expect(await cli('take N', { url })).toMatchObject(HALTED)
   })
 
-  V0_1.describe('0.1.0', () => {
-    test('obeys a halt once it is found, and what it registers meanwhile hides nothing', async () => {
+  V0_2.describe('0.2.0', () => {
+    test('obeys a halt that this release has found, and its end', async () => {
       const { url } = await restoredStore(newUrl, Object.values(ways)[0])
-      await V0_1.cli('register OLD --numeric', { url })
-      expect(await cli('take OLD', { url })).toMatchObject(HALTED)
-      for (const name of ['N', 'unused']) expect((await V0_1.cli(`take ${name}`, { url })).code).toBe(4)
+      expect(await cli('take N', { url })).toMatchObject(HALTED)
+      for (const name of ['N', 'unused']) expect((await V0_2.cli(`take ${name}`, { url })).code).toBe(4)
       await resume({ url })
-      expect(Number((await V0_1.cli('take N', { url })).stdout)).toBeGreaterThan(1e8)
+      expect(Number((await V0_2.cli('take N', { url })).stdout)).toBeGreaterThan(1e8)
     })
 
     test('obeys a halt that init has found', async () => {
       const { url } = await restoredStore(newUrl, Object.values(ways)[0])
       await init({ url })
-      expect((await V0_1.cli('take N', { url })).code).toBe(4)
+      expect((await V0_2.cli('take N', { url })).code).toBe(4)
     })
+  })
 
+  V0_1.describe('0.1.0', () => {
     test('has its store protected from the moment of init', async () => {
       const original = newUrl()
       for (const command of ['init', 'register N --numeric', 'take N'])

@@ -4,7 +4,7 @@ import { DatabaseSync } from '@photostructure/sqlite'
 import mysql from 'mysql2'
 import mysqlAsync from 'mysql2/promise'
 import { expect, onTestFinished, test } from 'vitest'
-import { addsColumns, migrations } from '../../migrations/index.js'
+import { migrations } from '../../migrations/index.js'
 import { init, initSql, list, migrateDown, migrateStatus, register, registerSql } from '../../src/index.js'
 import * as kit from '../../src/migrations.js'
 import {
@@ -24,12 +24,13 @@ import {
 import { BIN, start } from '../support/processes.js'
 
 const NAMES = migrations.map(({ name }) => name)
-const ADDING = migrations.filter(addsColumns).map(({ name }) => name)
+/** Those that came after 0.1.0. */
+const LATER = NAMES.slice(NAMES.indexOf('0004-create-sequence') + 1)
 
 /** A store that has issued 1 to 5, with the schema of 0.1.0. */
 async function olderStore(url) {
   await cli('take N -n 5', { url: await makeStore(url) })
-  for (const _ of ADDING) await migrateDown({ url })
+  for (const _ of LATER) await migrateDown({ url })
   return url
 }
 
@@ -52,7 +53,7 @@ onEachStore((newUrl) => {
     const url = await makeStore(newUrl())
     await cli('take N -n 5', { url })
     const before = await query(url, 'SELECT store_id FROM idgen_store')
-    for (const name of NAMES.filter((each) => !ADDING.includes(each))) {
+    for (const name of NAMES.filter((each) => !LATER.includes(each))) {
       await query(url, `DELETE FROM idgen_migration WHERE name >= '${name}'`)
       await query(url, 'DELETE FROM idgen_migration_lock')
       expect((await init({ url })).databases[0].applied).toEqual(NAMES.filter((other) => other >= name))
@@ -82,15 +83,15 @@ onEachStore((newUrl) => {
     await expect(handle.take(25)).rejects.toThrow(/needs idgen 0.10.0/)
   })
 
-  test('undoing a migration that adds columns needs no force, and keeps every business', async () => {
+  test('undoing a migration since 0.1.0 needs no force, and keeps every business', async () => {
     const url = await makeStore(newUrl(), { N: { numeric: true }, unused: {} })
     await cli('take N -n 5', { url })
     const before = await list({ url })
-    for (const name of ADDING.toReversed()) {
+    for (const name of LATER.toReversed()) {
       expect((await cli('migrate down', { url })).stdout).toContain(`Undid ${name} on`)
       expect((await cli('take N', { url })).stderr).toContain('Upgrade the database with `idgen init`')
     }
-    expect((await init({ url })).databases[0].applied).toEqual(ADDING)
+    expect((await init({ url })).databases[0].applied).toEqual(LATER)
     expect(await list({ url })).toEqual(before)
   })
 

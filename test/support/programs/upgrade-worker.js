@@ -2,7 +2,11 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 
 const [path, url] = process.argv.slice(2)
-const idgen = await (await import(path)).connect({ url })
+const { connect } = await import(path)
+const onEvent = (event) => {
+  if (event.type === 'jump' || event.type === 'drop') console.error(`${event.type} of ${event.count}`)
+}
+const idgen = await connect({ url, checkEveryMs: 100, onEvent })
 let running = true
 process.on('SIGTERM', () => (running = false))
 const handle = await idgen.business('N')
