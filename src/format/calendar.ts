@@ -1,19 +1,24 @@
 import { IdgenError, quoted } from '../base/errors.js'
 
-/** Every zone's day starts on a whole minute, so a date holds for the rest of its minute. */
+/** In every time zone a day starts on a whole minute, so the date need be worked out only once a minute. */
 export const MINUTE_MS = 60_000
 
 const formatters = new Map<string, Intl.DateTimeFormat>()
 
-/** `2027-01-02`, `2027-01` or `2027`, from its digits. Undefined if there is no such day. */
-export function readDate(full: string): string | undefined {
-  const text = [full.slice(0, 4), full.slice(4, 6), full.slice(6)].filter(Boolean).join('-')
-  return new Date(text).toJSON()?.startsWith(text) ? text : undefined
+/** Such as CST or IST, which Intl accepts although they are ambiguous. GMT and UCT have only one meaning. */
+const ZONE_ABBREVIATION = /^\s*(?!GMT|UCT)[A-Z]{2,3}T\s*$/i
+
+/** Turns `20270102` into `2027-01-02`, and likewise a month or a year. Undefined if there is no such date. */
+export function readDate(digits: string): string | undefined {
+  const text = [digits.slice(0, 4), digits.slice(4, 6), digits.slice(6)].filter(Boolean).join('-')
+  // Date turns 30 February into a day in March, so a date is real only if it comes back unchanged.
+  const roundTrip: string | null = new Date(text).toJSON()
+  return roundTrip?.startsWith(text) ? text : undefined
 }
 
-/** A zone as a user gives it. */
+/** Checks a time zone that a user gave, and returns its standard spelling. */
 export function toTimezone(value: string): string {
-  if (!/^\s*(?!GMT|UCT)[A-Z]{2,3}T\s*$/i.test(value)) return standardZone(value)
+  if (!ZONE_ABBREVIATION.test(value)) return standardZone(value)
   const reason = `${quoted(value)} is an abbreviation, which can stand for several time zones.`
   throw new IdgenError('INVALID_INPUT', reason, 'Use an IANA name, such as Asia/Shanghai or America/Chicago.')
 }
@@ -22,12 +27,13 @@ export function toTimezone(value: string): string {
 export function standardZone(value: string): string {
   const zone = String(value).trim()
   if (zone.toUpperCase() === 'UTC') return 'UTC'
-  // Newer Node versions take offsets such as +08:00, which older ones could then not render.
+  // Only names are accepted. Newer versions of Node also know offsets such as +08:00, but a process on an older
+  // version could not render the IDs of a business that was registered with one.
   if (/^[A-Za-z]/.test(zone)) {
     try {
       return formatterFor(zone).resolvedOptions().timeZone
     } catch {
-      // Reported below.
+      // Intl does not know the zone. The error below says so.
     }
   }
   throw new IdgenError(
@@ -39,7 +45,7 @@ export function standardZone(value: string): string {
 
 /** The day that `timeMs` falls on in `timezone`, as `2027-01-02`. */
 export function isoDay(timeMs: number, timezone: string): string {
-  // Intl is slow to start, which a short command would notice.
+  // The first use of Intl is slow enough to delay a short command, and UTC can do without it.
   if (timezone === 'UTC') return new Date(timeMs).toISOString().slice(0, 10)
   const parts = formatterFor(timezone).formatToParts(timeMs)
   return ['year', 'month', 'day'].map((type) => parts.find((part) => part.type === type)?.value).join('-')

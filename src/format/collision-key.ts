@@ -1,31 +1,31 @@
-import type { Definition } from './definition.js'
+import type { NamedFormat } from './definition.js'
 import { formatOf } from './format.js'
 import { shapeOf } from './tokens.js'
 
-type Named = Pick<Definition, 'name' | 'format'>
-
-/** In place of the shape of IDs that have base32 in them, which may look like many things. */
+/** Stands for the shape in the key of a format with base32, whose numerals could match digits and letters alike. */
 export const ANY_SHAPE = '*'
 
 /**
- * Sums up which IDs a business can make at any width: their shape, with each run of digits as `#`, then
- * their fixed beginning. Two businesses can share an ID only if one's key starts with the other's:
- * `A` has "a# a" and `A1` has "a# a1". Case is dropped, because users' columns often ignore it.
+ * A short text by which SQL, or a sort, can find the businesses whose IDs might collide without comparing every
+ * pair. It is the shape of the IDs, with each run of digits as `#`, then a space, then their fixed beginning. In the
+ * default format `A` has the key "a# a", and `A1` has "a# a1".
+ *
+ * Unless a key starts with `ANY_SHAPE`, two businesses can make the same ID only if one's key starts with the
+ * other's. Keys are in lower case, because the columns in which users store IDs often ignore case.
  */
-export function collisionKeyOf(business: Named): string {
-  const shape =
-    formatOf(business).number.radix === 32 ? ANY_SHAPE : skeleton(business).replace(/[\d?#]+/g, '#')
+export function collisionKeyOf(business: NamedFormat): string {
+  const isBase32 = formatOf(business).number.radix === 32
+  const shape = isBase32 ? ANY_SHAPE : idShapeOf(business).replace(/[\d?#]+/g, '#')
   return `${shape} ${stemOf(business)}`
 }
 
 /** The text that every ID of the business starts with, in lower case. */
-export function stemOf(business: Named): string {
-  return skeleton(business).replace(/[?@].*/, '')
+export function stemOf(business: NamedFormat): string {
+  return idShapeOf(business).replace(/[?@].*/, '')
 }
 
-function skeleton(business: Named): string {
-  return formatOf(business)
-    .parts.map((part) => shapeOf(part, business.name) || '?')
-    .join('')
-    .toLowerCase()
+/** The shapes of all the parts, in lower case. An unpadded number, which has no width, counts as one digit. */
+function idShapeOf(business: NamedFormat): string {
+  const shapes = formatOf(business).parts.map((part) => shapeOf(part, business.name) || '?')
+  return shapes.join('').toLowerCase()
 }

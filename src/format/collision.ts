@@ -1,57 +1,55 @@
+// A format with fixed text promises IDs that no other business makes. This finds the businesses that would break
+// that promise.
 import { IdgenError } from '../base/errors.js'
-import { BASE32 } from './alphabets.js'
 import { ANY_SHAPE, collisionKeyOf } from './collision-key.js'
-import type { Definition } from './definition.js'
+import type { NamedFormat } from './definition.js'
 import { type Format, formatOf, isReadable } from './format.js'
-import { shapeOf } from './tokens.js'
+import { type IdMask, maskOf, masksOverlap } from './id-mask.js'
 
-/** The IDs that a business can make at any width: shapes of a fixed width on either side of its number. */
-interface Mask {
-  before: string
-  after: string
-  /** What each character of the number can be, and how many it can have. */
-  numeral: '?' | '@'
-  maxWidth: number
-  isLabelled: boolean
+/** A business, with what is needed to compare it with many others. */
+interface Candidate {
+  name: string
+  /** Its collision key, with `SORTS_FIRST` in place of `ANY_SHAPE`. */
+  key: string
+  mask: IdMask
+  hasFixedText: boolean
 }
 
-/** Sorts before any shape. */
-const FIRST = ' '
+/** A space sorts before every character that a shape can start with. */
+const SORTS_FIRST = ' '
 
-type Named = Pick<Definition, 'name' | 'format'>
-
-/** Formats of bare digits, such as `{seq}`, promise to be unique only within their business. */
+/** A format without fixed text, such as `{seq}`, promises IDs that are unique only within their business. */
 export function hasFixedText({ parts }: Format): boolean {
   return parts.some((part) => !part.radix)
 }
 
-/** Whether two businesses could make the same ID, at any width and ignoring case, where either promises not to. */
-export function canCollide(one: Named, other: Named): boolean {
-  return masksMeet(maskOf(one), maskOf(other))
+/** Whether two businesses, at least one with fixed text, could make the same ID, at any width and ignoring case. */
+export function canCollide(one: NamedFormat, other: NamedFormat): boolean {
+  return collide(toCandidate(one), toCandidate(other))
 }
 
-/** Up to `limit` pairs of businesses that could collide. One whose format cannot be read is left out. */
-export function findCollisions(businesses: Named[], limit: number): [string, string][] {
-  const sorted = businesses
-    .filter(isReadable)
-    .map((business) => ({
-      name: business.name,
-      key: collisionKeyOf(business).replace(ANY_SHAPE, FIRST),
-      mask: maskOf(business),
-    }))
-    .sort((a, b) =>
-      a.key === b.key ? Number(b.mask.isLabelled) - Number(a.mask.isLabelled) : a.key < b.key ? -1 : 1,
-    )
+/**
+ * Up to `limit` pairs of businesses that could collide. A business whose format cannot be read is left out.
+ *
+ * Comparing every pair would be too slow for thousands of businesses. Once they are sorted by collision key, those
+ * that a business could collide with come right after it, since their keys start with its own.
+ */
+export function findCollisions(businesses: NamedFormat[], limit: number): [string, string][] {
+  const sorted = businesses.filter(isReadable).map(toCandidate).sort(byKeyThenFixedText)
+  const lastIndexOfKey = new Map(sorted.map(({ key }, index) => [key, index]))
   const pairs: [string, string][] = []
-  const lastOfKey = new Map(sorted.map(({ key }, index) => [key, index]))
   for (const [index, one] of sorted.entries()) {
-    // Of those with one key, the labelled sort first, so the rest of them need not be compared.
-    const from = one.mask.isLabelled ? index + 1 : (lastOfKey.get(one.key) ?? index) + 1
-    // Those with no fixed shape sort first, and are held against all the rest.
-    const start = one.key.startsWith(FIRST) ? '' : one.key
-    for (let at = from, other; (other = sorted[at])?.key.startsWith(start); at++) {
-      if (other && masksMeet(one.mask, other.mask) && pairs.push([one.name, other.name]) >= limit)
-        return pairs
+    // If this one has no fixed text, neither have the later ones with its key, so they can be skipped. Otherwise
+    // thousands of `{seq}` businesses would all be compared with each other.
+    const lastSkipped = one.hasFixedText ? index : (lastIndexOfKey.get(one.key) ?? index)
+    // A format with base32 could collide with any other, so it sorts first and is compared with all the rest.
+    const keyStart = one.key.startsWith(SORTS_FIRST) ? '' : one.key
+    for (let otherIndex = lastSkipped + 1; otherIndex < sorted.length; otherIndex++) {
+      const other = sorted[otherIndex] as Candidate
+      if (!other.key.startsWith(keyStart)) break
+      if (!collide(one, other)) continue
+      pairs.push([one.name, other.name])
+      if (pairs.length >= limit) return pairs
     }
   }
   return pairs
@@ -65,61 +63,43 @@ export function collisionError(name: string, other: string): IdgenError {
   )
 }
 
-/** Gives a check that refuses any of `all` that could collide with another of them. */
-export function collisionCheck(all: Named[]): (business: Named) => void {
+/**
+ * Returns a function that throws if the given business, one of `all`, could collide with another of them. If any
+ * format cannot be read, it throws for every business, since a collision with that one cannot be ruled out.
+ */
+export function collisionCheck(all: NamedFormat[]): (business: NamedFormat) => void {
   const unreadable = all.find((each) => !isReadable(each))
-  let rivals: Map<string, string> | undefined
+  let collidesWith: Map<string, string> | undefined
   return ({ name }) => {
-    rivals ??= new Map(
-      findCollisions(all, Infinity).flatMap(([one, other]) => [
-        [one, other],
-        [other, one],
-      ]),
-    )
-    const other = rivals.get(name) ?? unreadable?.name
+    collidesWith ??= collisionsByName(all)
+    const other = collidesWith.get(name) ?? unreadable?.name
     if (other) throw collisionError(name, other)
   }
 }
 
-function maskOf(business: Named): Mask {
-  const format = formatOf(business)
-  const pieces = format.parts.map((part) => shapeOf(part, business.name).toUpperCase())
-  const at = format.parts.indexOf(format.number)
-  const isBase32 = format.number.radix === 32
+function collisionsByName(all: NamedFormat[]): Map<string, string> {
+  const collidesWith = new Map<string, string>()
+  for (const [one, other] of findCollisions(all, Infinity)) {
+    collidesWith.set(one, other)
+    collidesWith.set(other, one)
+  }
+  return collidesWith
+}
+
+function toCandidate(business: NamedFormat): Candidate {
   return {
-    before: pieces.slice(0, at).join(''),
-    after: pieces.slice(at + 1).join(''),
-    numeral: isBase32 ? '@' : '?',
-    maxWidth: isBase32 ? (format.number.maxWidth ?? 0) : Infinity,
-    isLabelled: hasFixedText(format),
+    name: business.name,
+    key: collisionKeyOf(business).replace(ANY_SHAPE, SORTS_FIRST),
+    mask: maskOf(business),
+    hasFixedText: hasFixedText(formatOf(business)),
   }
 }
 
-function masksMeet(one: Mask, other: Mask): boolean {
-  if (!one.isLabelled && !other.isLabelled) return false
-  const fixed = ({ before, after }: Mask): number => before.length + after.length
-  const longest = Math.min(
-    // Any longer, and the two numbers only overlap by more.
-    Math.max(one.before.length, other.before.length) + Math.max(one.after.length, other.after.length) + 1,
-    fixed(one) + one.maxWidth,
-    fixed(other) + other.maxWidth,
-  )
-  for (let length = Math.max(fixed(one), fixed(other)) + 1; length <= longest; length++) {
-    let index = 0
-    while (index < length && agree(characterAt(one, index, length), characterAt(other, index, length)))
-      index++
-    if (index === length) return true
-  }
-  return false
+function byKeyThenFixedText(one: Candidate, other: Candidate): number {
+  if (one.key !== other.key) return one.key < other.key ? -1 : 1
+  return Number(other.hasFixedText) - Number(one.hasFixedText)
 }
 
-function characterAt({ before, after, numeral }: Mask, index: number, length: number): string {
-  return before[index] ?? after[index - length + after.length] ?? numeral
-}
-
-/** O, I and L are read as 0 and 1. */
-const STANDS_FOR: Record<string, string> = { '?': '0123456789', '@': `?${BASE32}OIL` }
-
-function agree(one: string, other: string): boolean {
-  return one === other || Boolean(STANDS_FOR[one]?.includes(other) || STANDS_FOR[other]?.includes(one))
+function collide(one: Candidate, other: Candidate): boolean {
+  return (one.hasFixedText || other.hasFixedText) && masksOverlap(one.mask, other.mask)
 }

@@ -5,7 +5,7 @@ export interface Definition {
   format: string
   /** Narrower widths that the number has had, so that old IDs still parse. */
   pastDigits: number[]
-  /** Null when the format has no gene. */
+  /** The gene is the user id modulo this. Null when the format has no gene. */
   geneMod: number | null
   timezone: string
   step: number
@@ -16,11 +16,15 @@ export interface Definition {
   key?: string | undefined
 }
 
+/** The part of a definition that decides what the business's IDs look like. */
+export type NamedFormat = Pick<Definition, 'name' | 'format'>
+
 export const DEFAULT_STEP = 5000
 export const DEFAULT_MAX_STEP = 1_000_000
-/** The largest claim of any kind. */
+/** No claim is ever larger than this, whatever a step, a reserve or a caller asks for. */
 export const STEP_LIMIT = 1_000_000_000
 
+/** Whether a number would be written as the same ID under both definitions of a business. */
 export function rendersAlike(one: Definition, other: Definition): boolean {
   return (
     one.format === other.format &&
@@ -30,14 +34,14 @@ export function rendersAlike(one: Definition, other: Definition): boolean {
   )
 }
 
-/** The definition alone, out of anything that extends it. */
+/** Copies the definition out of a larger object, such as a row, whose other fields should not be passed on. */
 export function definitionOf(row: Definition): Definition {
   const { name, format, pastDigits, geneMod, timezone, step, maxStep, ceiling, key } = row
   const definition = { name, format, pastDigits, geneMod, timezone, step, maxStep, ceiling }
   return key ? Object.assign(definition, { key }) : definition
 }
 
-/** All that it takes to read a business's IDs. */
+/** The part of a definition that is needed to parse the business's IDs. */
 export type Readable = Pick<Definition, 'name' | 'format' | 'pastDigits' | 'geneMod' | 'key'>
 
 export function withoutKey(definition: Definition): Definition {

@@ -1,19 +1,24 @@
 import { CODES, type Codes, writeNumerals } from './alphabets.js'
 import { checkState, coveredPlaces } from './check.js'
-import { BATCH, Ff1 } from './ff1.js'
-import type { Format } from './format.js'
-import { cipherFor } from './tokens.js'
+import { BATCH, cipherFor, type Ff1, SCRAMBLE } from './ff1.js'
+import { type Format, startOfPart } from './format.js'
 
-/** The parts of an ID that cannot be counted up in place: a scrambled number, and a check character. */
+/**
+ * Writes the two parts of an ID that `Renderer` cannot get by counting up the lowest digits: a scrambled number and
+ * a check character. Only a format that has one of them has a finisher.
+ */
 export class Finisher {
   readonly #format: Format
+  /** Undefined unless the number is scrambled. */
   readonly #cipher: Ff1 | undefined
+  /** The current batch of scrambled numbers, as their high and their low halves. */
   readonly #halves: [Int32Array, Int32Array]
   #numberAt = 0
   #checkAt = 0
-  /** The check's state after the characters that stay the same, and the places of those after them. */
-  #state = 0
-  #places: number[] | undefined
+  /** The check's state after the beginning that all IDs of the block have in common. */
+  #stateAfterPrefix = 0
+  /** The places after that beginning which the check covers. Undefined if the format has no check. */
+  #varyingPlaces: number[] | undefined
 
   constructor(format: Format, key: string | undefined) {
     const { radix = 10, width } = format.number
@@ -23,50 +28,64 @@ export class Finisher {
     this.#halves = [new Int32Array(size), new Int32Array(size)]
   }
 
-  /** Takes the layout of the IDs that follow, in which nothing before `firstVarying` changes. */
+  /** Starts a block of IDs that look like `pieces`, whose characters are `codes`, and differ from `firstVarying` on. */
   layOut(pieces: string[], codes: number[], firstVarying: number): void {
     const { parts, number } = this.#format
-    this.#numberAt = pieces.slice(0, parts.indexOf(number)).join('').length
+    this.#numberAt = startOfPart(parts, pieces, number)
     if (parts.at(-1)?.kind !== 'check') return
     this.#checkAt = codes.length - 1
     const places = coveredPlaces(parts, pieces.slice(0, -1))
-    this.#state = checkState(
-      number.radix ?? 10,
-      codes,
-      places.filter((place) => place < firstVarying),
-    )
-    this.#places = places.filter((place) => place >= firstVarying)
+    const prefixPlaces = places.filter((place) => place < firstVarying)
+    this.#stateAfterPrefix = checkState(number.radix ?? 10, codes, prefixPlaces)
+    this.#varyingPlaces = places.filter((place) => place >= firstVarying)
   }
 
-  /** Scrambles the `count` numbers from `first` at once, which is some hundred times faster than one by one. */
+  /** Scrambles a batch of `count` numbers from `first`, which is some hundred times faster than one by one. */
   scramble(first: bigint, stride: number, count: number): void {
     if (!this.#cipher) return
     const [highs, lows] = this.#halves
-    const size = this.#cipher.sizes[1]
-    let [high, low] = [Number(first / BigInt(size)), Number(first % BigInt(size))]
-    for (let index = 0; index < count; index++, low += stride) {
-      for (; low >= size; low -= size) high++
+    const lowSize = this.#cipher.sizes[1]
+    let high = Number(first / BigInt(lowSize))
+    let low = Number(first % BigInt(lowSize))
+    for (let index = 0; index < count; index++) {
+      while (low >= lowSize) {
+        low -= lowSize
+        high++
+      }
       highs[index] = high
       lows[index] = low
+      low += stride
     }
-    this.#cipher.permute(this.#halves, count, 1)
+    this.#cipher.permute(this.#halves, count, SCRAMBLE)
   }
 
-  /** Completes the ID that starts at `at`, with the scrambled number at `index` of the batch. */
-  finish(codes: Codes, at: number, index: number): void {
+  /** Completes the ID that starts at `idAt` in `codes`. Its scrambled number is at `batchIndex` in the batch. */
+  finish(codes: Codes, idAt: number, batchIndex: number): void {
     const radix = this.#format.number.radix ?? 10
     if (this.#cipher) {
       const { lengths } = this.#cipher
-      const numberAt = at + this.#numberAt
-      writeNumerals(codes, numberAt, lengths[0], this.#halves[0][index] as number, radix)
-      writeNumerals(codes, numberAt + lengths[0], lengths[1], this.#halves[1][index] as number, radix)
+      const numberAt = idAt + this.#numberAt
+      writeNumerals(codes, numberAt, lengths[0], this.#halves[0][batchIndex] as number, radix)
+      writeNumerals(codes, numberAt + lengths[0], lengths[1], this.#halves[1][batchIndex] as number, radix)
     }
-    if (this.#places)
-      codes[at + this.#checkAt] = CODES[checkState(radix, codes, this.#places, this.#state, at)] as number
+    if (this.#varyingPlaces) {
+      const state = checkState(radix, codes, this.#varyingPlaces, this.#stateAfterPrefix, idAt)
+      codes[idAt + this.#checkAt] = CODES[state] as number
+    }
   }
 
-  /** The same for IDs that start every `length` bytes, from `first` to `end`. */
-  finishAll(out: Buffer, first: number, end: number, length: number, index: number): void {
-    for (let at = first; at < end; at += length) this.finish(out, at, index++)
+  /** Completes the IDs that start every `recordLength` bytes in `out`, from `firstIdAt` up to `end`. */
+  finishAll(
+    out: Buffer,
+    firstIdAt: number,
+    end: number,
+    recordLength: number,
+    firstBatchIndex: number,
+  ): void {
+    let batchIndex = firstBatchIndex
+    for (let idAt = firstIdAt; idAt < end; idAt += recordLength) {
+      this.finish(out, idAt, batchIndex)
+      batchIndex++
+    }
   }
 }

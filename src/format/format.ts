@@ -1,23 +1,25 @@
 import { BusinessError, IdgenError, quoted } from '../base/errors.js'
 import { MAX_NUMBER, smallest } from '../base/input/integer.js'
 import { checkCharacter } from './check.js'
-import type { Definition } from './definition.js'
+import type { Definition, NamedFormat } from './definition.js'
 import { baseOf, dayOf, type Periods, periodsOf } from './period.js'
-import { literalPart, type Part, shapeOf, TOKENS, type Values } from './tokens.js'
+import { type Fail, literalPart, type Part, shapeOf, TOKENS, type Values } from './tokens.js'
 
 export const DEFAULT_FORMAT = '{biz}{date}{seq:11}{gene:4}'
 export const NUMERIC_FORMAT = '{seq}'
 
 const MAX_LENGTH = 128
+/** Splits a format into tokens in braces, runs of literal text, and single characters that belong to neither. */
+const PIECES = /\{[^{}]*\}|[\w./#:-]+|./gsu
 
 export interface Format {
-  /** The one spelling that is stored and compared. */
+  /** The format in its standard spelling, which is what is stored and compared. */
   text: string
   parts: Part[]
   /** Its `{seq}`, `{serial}` or `{scrambled}`. */
   number: Part
   gene: Part | undefined
-  /** Only with a serial. */
+  /** When its `{serial}` starts again. Undefined if it has none. */
   periods: Periods | undefined
   isScrambled: boolean
   /** The largest number, or serial, that the format holds. */
@@ -38,14 +40,17 @@ export function parseFormat(source: string): Format {
   }
   const trimmed = String(source).trim()
   if (trimmed.length > MAX_LENGTH) fail(`is longer than ${MAX_LENGTH} characters`)
-  const parts = (trimmed.match(/\{[^{}]*\}|[\w./#:-]+|./gsu) ?? []).map((piece) => parsePart(piece, fail))
+  const parts = (trimmed.match(PIECES) ?? []).map((piece) => parsePart(piece, fail))
   const count = (kind: Part['kind']): number => parts.filter((part) => part.kind === kind).length
-  const [number, date, check] = [partOf(parts, 'number'), partOf(parts, 'date'), partOf(parts, 'check')]
+  const number = partOf(parts, 'number')
+  const date = partOf(parts, 'date')
+  const check = partOf(parts, 'check')
   if (!number || count('number') > 1)
     return fail('needs exactly one {seq}, {serial:N} or {scrambled:N}, or two numbers could render alike')
   if (count('date') > 1 || count('gene') > 1) fail('may have only one {date} and one {gene:N}')
   if (check && check !== parts.at(-1)) fail('may have {check} only at its end')
   if (number.token === 'serial' && !date) fail('needs a {date}, which says when its serial starts again')
+  // The check character is written in the same alphabet as the number.
   if (check) check.radix = number.radix
   return {
     text: parts.map((part) => part.spelling).join(''),
@@ -62,15 +67,15 @@ export function ceilingOfDigits(digits: number, radix = 10): bigint {
   return smallest(BigInt(radix) ** BigInt(digits) - 1n, MAX_NUMBER)
 }
 
-/** Every claim asks for one, and most businesses share a few. */
-const registered = new Map<string, Format>()
+/** Parsed formats, by their text. Every claim needs its business's format, and most businesses use the same few. */
+const parsed = new Map<string, Format>()
 const MAX_REMEMBERED = 1000
 
-/** The format of a registered business, which a newer release may have written. */
-export function formatOf({ name, format }: Pick<Definition, 'name' | 'format'>): Format {
+/** The format of a registered business. It was valid when stored, so if it fails to parse, a newer release wrote it. */
+export function formatOf({ name, format }: NamedFormat): Format {
   try {
-    const known = registered.get(format) ?? parseFormat(format)
-    if (registered.size < MAX_REMEMBERED) registered.set(format, known)
+    const known = parsed.get(format) ?? parseFormat(format)
+    if (parsed.size < MAX_REMEMBERED) parsed.set(format, known)
     return known
   } catch (cause) {
     const reason = `This release of idgen cannot read the format of ${name}, ${quoted(format)}.`
@@ -78,9 +83,11 @@ export function formatOf({ name, format }: Pick<Definition, 'name' | 'format'>):
   }
 }
 
-export function isReadable(business: Pick<Definition, 'name' | 'format'>): boolean {
+/** Whether this release understands the business's format. */
+export function isReadable(business: NamedFormat): boolean {
   try {
-    return Boolean(formatOf(business))
+    formatOf(business)
+    return true
   } catch {
     return false
   }
@@ -93,40 +100,57 @@ export function partOf(parts: Part[], kind: Part['kind']): Part | undefined {
 /** The formats that differ from this one only by a wider number. */
 export function wideningsOf(format: Format): string[] {
   const { text, number } = format
-  // Stored as an integer, a wider scrambled ID that starts with 0 would equal a narrower one.
-  const most = format.isScrambled && isAllDigits(format) ? 0 : (number.maxWidth ?? 0)
-  const widths = Array.from({ length: most - number.width }, (_, index) => number.width + 1 + index)
-  return widths.map((width) => text.replace(number.spelling, number.spelling.replace(/\d+/, String(width))))
+  // Users may store such IDs as integers, and then a wider ID that starts with 0 could equal a narrower one.
+  if (format.isScrambled && isAllDigits(format)) return []
+  const widenings: string[] = []
+  for (let width = number.width + 1; width <= (number.maxWidth ?? 0); width++) {
+    const widerToken = number.spelling.replace(/\d+/, String(width))
+    widenings.push(text.replace(number.spelling, widerToken))
+  }
+  return widenings
 }
 
 export function isAllDigits({ parts }: Format): boolean {
+  // Any name will do for `{biz}`, since every name starts with a letter.
   return parts.every((part) => /^[\d?]*$/.test(shapeOf(part, 'name')))
 }
 
-/** The periods of a business with a serial. */
-export function periodsIn(business: Pick<Definition, 'name' | 'format'>): Periods | undefined {
-  return business.format.includes('{serial') && isReadable(business) ? formatOf(business).periods : undefined
+/** The periods of a business with a `{serial}`. Undefined for any other, and for a format that cannot be read. */
+export function periodsIn(business: NamedFormat): Periods | undefined {
+  if (!business.format.includes('{serial') || !isReadable(business)) return undefined
+  return formatOf(business).periods
 }
 
-/** A serial's ceiling belongs to a period, and one member of a set may have opened the next before another. */
+/**
+ * The definition, with its ceiling moved on to the period that `number` is in, if that is later. One member of a set
+ * may open a new period before another does, and its numbers would then seem to lie above the other's ceiling.
+ */
 export function inPeriodOf(definition: Definition, number: bigint): Definition {
   const ahead = periodsIn(definition) ? baseOf(number) - baseOf(definition.ceiling) : 0n
   return ahead > 0n ? { ...definition, ceiling: definition.ceiling + ahead } : definition
 }
 
-/** Each part of an ID. */
+/** Renders an ID as one piece of text for each part of its format. */
 export function renderPieces({ parts, periods }: Format, values: Values): string[] {
+  // The date beside a serial comes from the number, never from a clock: see period.ts.
   const dated = periods ? { ...values, day: dayOf(periods, values.number) } : values
   const pieces = parts.map((part) => part.render(dated))
-  return parts.at(-1)?.kind === 'check' ? pieces.with(-1, checkCharacter(parts, pieces.slice(0, -1))) : pieces
+  if (parts.at(-1)?.kind !== 'check') return pieces
+  const covered = pieces.slice(0, -1)
+  return [...covered, checkCharacter(parts, covered)]
 }
 
-/** The plain way to an ID. `Renderer` is the fast one, and is tested against it. */
+/** Where `part` starts in the ID that `pieces` make up. */
+export function startOfPart(parts: Part[], pieces: string[], part: Part): number {
+  return pieces.slice(0, parts.indexOf(part)).join('').length
+}
+
+/** Renders one ID in the simplest way. `Renderer` does the same much faster, and is tested against this. */
 export function renderId(format: Format, values: Values): string {
   return renderPieces(format, values).join('')
 }
 
-function parsePart(piece: string, fail: (problem: string) => never): Part {
+function parsePart(piece: string, fail: Fail): Part {
   if (/^[\w./#:-]+$/.test(piece)) return literalPart(piece)
   if (!/^\{.*\}$/s.test(piece))
     return fail(`has ${quoted(piece)}, but only tokens, letters, digits and - _ . / # : may appear`)
@@ -134,7 +158,9 @@ function parsePart(piece: string, fail: (problem: string) => never): Part {
     .slice(1, -1)
     .split(':')
     .map((word) => word.trim())
-  const token = Object.entries(TOKENS).find(([known]) => known === name.toLowerCase())?.[1]
-  if (!token) return fail(`has the unknown token ${quoted(piece)}`)
-  return token(args, (problem) => fail(`has ${quoted(piece)}, which ${problem}`))
+  const tokenName = name.toLowerCase()
+  // Without `hasOwn`, `{constructor}` would be taken for a token.
+  const parseToken = Object.hasOwn(TOKENS, tokenName) ? TOKENS[tokenName] : undefined
+  if (!parseToken) return fail(`has the unknown token ${quoted(piece)}`)
+  return parseToken(args, (problem) => fail(`has ${quoted(piece)}, which ${problem}`))
 }

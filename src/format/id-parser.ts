@@ -4,8 +4,10 @@ import { IdReader, MISTYPED, type ParsedId, refuseUnsuitedShards } from './id-re
 
 /** Finds which of some businesses an ID belongs to, and takes it apart. */
 export class IdParser {
+  /** Readers by the text that their IDs start with, so that an ID is tried on a few businesses, not on thousands. */
   readonly #byStem = new Map<string, IdReader[]>()
   readonly #stemLengths: number[]
+  /** Completes the message "... is not an ID of". */
   readonly #expected: string
   readonly #shards: number | undefined
 
@@ -37,7 +39,7 @@ export class IdParser {
     return result
   }
 
-  /** The parts, or else the reason as a string: throwing for each bad line of a big file is slow. */
+  /** Like `parse`, but returns the reason for a failure, because throwing for each bad line of a big file is slow. */
   tryParse(text: string): ParsedId | string {
     const id = String(text).trim()
     const found = this.matches(id)
@@ -45,18 +47,23 @@ export class IdParser {
     const [first, second] = found
     if (second)
       return `${quoted(id)} fits both ${first.business} and ${second.business}. Choose with --business.`
-    return first.gene === null && this.#shards ? `${quoted(id)} has no gene, so it names no shard.` : first
+    if (first.gene === null && this.#shards) return `${quoted(id)} has no gene, so it names no shard.`
+    return first
   }
 
-  /** Every way to read an ID, or why there is none. */
+  /** The ID as parsed by each business that it fits, or the reason why it fits none. */
   matches(id: string): [ParsedId, ...ParsedId[]] | string {
     let found: [ParsedId, ...ParsedId[]] | undefined
     let mistypedFor: string | undefined
     for (const length of this.#stemLengths) {
-      for (const reader of this.#byStem.get(id.slice(0, length).toLowerCase()) ?? []) {
-        const parsed = length < id.length ? reader.read(id) : undefined
+      if (length >= id.length) continue
+      const stem = id.slice(0, length).toLowerCase()
+      for (const reader of this.#byStem.get(stem) ?? []) {
+        const parsed = reader.read(id)
+        if (parsed === undefined) continue
         if (parsed === MISTYPED) mistypedFor = reader.definition.name
-        else if (parsed && !found?.push(parsed)) found = [parsed]
+        else if (found) found.push(parsed)
+        else found = [parsed]
       }
     }
     if (!found && mistypedFor)

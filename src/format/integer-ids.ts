@@ -1,35 +1,44 @@
+// For IDs that are stored in an integer column, as with `--above`.
 import { isoDay } from './calendar.js'
 import type { Definition } from './definition.js'
 import { type Format, formatOf, isAllDigits, partOf, renderPieces } from './format.js'
 
-/** The numbers whose IDs, read as integers, lie from `least` to `most`: the first of them and the last. */
+/** The first and the last number whose ID, as an integer, lies from `least` to `most` for every user from today on. */
 export function numbersBetween(
   definition: Definition,
   least: bigint,
   most: bigint,
 ): { first: bigint; last: bigint } {
   const format = formatOf(definition)
-  const idOf = (number: bigint, day: string, gene: number, check: string): bigint => {
+  const idOf = (
+    number: bigint,
+    { day, gene, check }: { day: string; gene: number; check: string },
+  ): bigint => {
     const pieces = renderPieces(format, { name: definition.name, day, number, gene })
-    return BigInt((partOf(format.parts, 'check') ? pieces.with(-1, check) : pieces).join(''))
+    if (partOf(format.parts, 'check')) pieces[pieces.length - 1] = check
+    return BigInt(pieces.join(''))
   }
-  const today = isoDay(Date.now(), definition.timezone)
-  const firstWhere = (isPast: (number: bigint) => boolean): bigint => {
-    let [low, high] = [1n, format.ceiling + 1n]
-    while (low < high) {
-      const middle = (low + high) / 2n
-      if (isPast(middle)) high = middle
-      else low = middle + 1n
-    }
-    return low
-  }
-  return {
-    first: firstWhere((number) => idOf(number, today, 0, '0') >= least),
-    last: firstWhere((number) => idOf(number, '9999-12-31', (definition.geneMod ?? 1) - 1, '9') > most) - 1n,
-  }
+  // A number has many possible IDs. These give the lowest and the highest of them.
+  const lowest = { day: isoDay(Date.now(), definition.timezone), gene: 0, check: '0' }
+  const highest = { day: '9999-12-31', gene: (definition.geneMod ?? 1) - 1, check: '9' }
+  const first = firstNumberWhere(format, (number) => idOf(number, lowest) >= least)
+  const firstTooHigh = firstNumberWhere(format, (number) => idOf(number, highest) > most)
+  return { first, last: firstTooHigh - 1n }
 }
 
-/** Why the IDs of a format cannot go into an integer column in order and with no two alike, if they cannot. */
+/** A binary search, for a test that stays true once it is. Returns one past the ceiling if no number passes. */
+function firstNumberWhere({ ceiling }: Format, passes: (number: bigint) => boolean): bigint {
+  let low = 1n
+  let high = ceiling + 1n
+  while (low < high) {
+    const middle = (low + high) / 2n
+    if (passes(middle)) high = middle
+    else low = middle + 1n
+  }
+  return low
+}
+
+/** Why a format's IDs would not stay unique and in order if stored as integers. Undefined if they would. */
 export function whyNotIntegers(format: Format): string | undefined {
   if (format.number.token !== 'seq') return `{${format.number.token}} does not count upwards`
   if (!isAllDigits(format)) return 'its IDs are not all digits'

@@ -1,7 +1,7 @@
+// A `{serial}` starts again at 1 in each period: a day, a month or a year. The counter behind it never goes back,
+// though. It holds `period x 10^9 + serial`, with periods counted from 1970, and a new period only moves it forward.
+// The ID's date is rendered from the same number, so a wrong clock cannot pair a date with a serial a second time.
 import { isoDay } from './calendar.js'
-
-// A serial's number is `period x 10^9 + serial`, and its date is rendered from that. So the counter still only goes
-// up, a new period is just a higher floor, and no clock can cause a repeat.
 
 export const PERIOD_SIZE = 1_000_000_000n
 
@@ -11,28 +11,32 @@ const DAY_MS = 86_400_000
 export interface Periods {
   unit: 'day' | 'month' | 'year'
   perYear: number
-  /** The first and the last that the date tells apart. */
+  /** The first and the last period that the date can show. A two-digit year covers only 2000 to 2099. */
   first: number
   last: number
 }
 
+const PER_YEAR = { day: 365.25, month: 12, year: 1 }
+
+/** The periods of a date pattern such as `yyMM`. */
 export function periodsOf(datePattern: string): Periods {
-  const unit = datePattern.endsWith('dd') ? 'day' : datePattern.endsWith('MM') ? 'month' : 'year'
-  const [first, last] = datePattern.startsWith('yyyy') ? ['1970', '9999'] : ['2000', '2099']
-  const perYear = { day: 365.25, month: 12, year: 1 }[unit]
+  const unit = unitOf(datePattern)
+  const [firstYear, lastYear] = datePattern.startsWith('yyyy') ? ['1970', '9999'] : ['2000', '2099']
   return {
     unit,
-    perYear,
-    first: periodOfDay(unit, `${first}-01-01`),
-    last: periodOfDay(unit, `${last}-12-31`),
+    perYear: PER_YEAR[unit],
+    first: periodOfDay(unit, `${firstYear}-01-01`),
+    last: periodOfDay(unit, `${lastYear}-12-31`),
   }
 }
 
-/** The number just before the first of the period that `timeMs` falls in. */
+/** The base of the period that `timeMs` falls in. A period's base plus a serial gives the number. */
 export function baseAt({ unit, first }: Periods, timezone: string, timeMs: number): bigint {
-  return BigInt(Math.max(first, periodOfDay(unit, isoDay(timeMs, timezone)))) * PERIOD_SIZE
+  const period = periodOfDay(unit, isoDay(timeMs, timezone))
+  return BigInt(Math.max(first, period)) * PERIOD_SIZE
 }
 
+/** The base of the period that a number is in. */
 export function baseOf(number: bigint): bigint {
   return number - (number % PERIOD_SIZE)
 }
@@ -40,15 +44,24 @@ export function baseOf(number: bigint): bigint {
 /** The first day of the period that a number is in. */
 export function dayOf({ unit }: Periods, number: bigint): string {
   const period = Number(number / PERIOD_SIZE)
-  const timeMs = unit === 'day' ? period * DAY_MS : Date.UTC(1970, unit === 'month' ? period : period * 12)
-  return new Date(timeMs).toISOString().slice(0, 10)
+  return new Date(startMsOf(unit, period)).toISOString().slice(0, 10)
+}
+
+function unitOf(datePattern: string): Periods['unit'] {
+  if (datePattern.endsWith('dd')) return 'day'
+  return datePattern.endsWith('MM') ? 'month' : 'year'
+}
+
+function startMsOf(unit: Periods['unit'], period: number): number {
+  if (unit === 'day') return period * DAY_MS
+  const months = unit === 'month' ? period : period * 12
+  // Date.UTC carries months past December over into later years.
+  return Date.UTC(1970, months)
 }
 
 function periodOfDay(unit: Periods['unit'], day: string): number {
   const [year = 0, month = 0, date = 0] = day.split('-').map(Number)
-  return unit === 'day'
-    ? Date.UTC(year, month - 1, date) / DAY_MS
-    : unit === 'month'
-      ? (year - 1970) * 12 + month - 1
-      : year - 1970
+  if (unit === 'day') return Date.UTC(year, month - 1, date) / DAY_MS
+  if (unit === 'month') return (year - 1970) * 12 + month - 1
+  return year - 1970
 }

@@ -6,11 +6,17 @@ export interface Field {
   digits: number
 }
 
-/** Makes a flat string of `codes`, with the digits of `low` and `gene`, both below 2^31, in their fields. */
+/**
+ * Makes an ID from the template `codes`, with the digits of `low` and `gene` in their fields. Both must be below 2^31.
+ *
+ * The result is a flat string. Joining strings with `+` would give a rope, which V8 has to copy when the ID is first
+ * read, and which keeps its pieces alive until then.
+ */
 export type Stamp = (codes: number[], low: number, gene: number) => string
 
 const stamps = new Map<string, Stamp>()
 
+/** The stamp for IDs of this length, with their two fields in these places. Businesses with one layout use the same. */
 export function stampFor(length: number, low: Field, gene: Field): Stamp {
   const key = `${length} ${low.at} ${low.digits} ${gene.at} ${gene.digits}`
   const stamp = stamps.get(key) ?? compiled(length, low, gene) ?? looping(low, gene)
@@ -19,12 +25,16 @@ export function stampFor(length: number, low: Field, gene: Field): Stamp {
 }
 
 /**
- * One `String.fromCharCode` call with its arguments spelled out is the quickest way to a flat string. Its
- * source holds only positions, never a user's text. Undefined where Node runs with code generation off.
+ * Generates a function that is a single call with every argument spelled out, which is V8's fastest way to a flat
+ * string. For two fixed characters and then two low digits, its body is:
+ *
+ *   return String.fromCharCode(codes[0], codes[1], 48 + ((low / 10) | 0) % 10, 48 + ((low / 1) | 0) % 10)
+ *
+ * Only positions go into that source, never a user's text. Undefined if Node forbids code generation from strings.
  */
 function compiled(length: number, low: Field, gene: Field): Stamp | undefined {
   const codes = Array.from({ length }, (_, index) => {
-    return digitAt(index, low, 'low') ?? digitAt(index, gene, 'gene') ?? `codes[${index}]`
+    return digitSource(index, low, 'low') ?? digitSource(index, gene, 'gene') ?? `codes[${index}]`
   })
   try {
     // oxlint-disable-next-line typescript/no-implied-eval
@@ -34,6 +44,7 @@ function compiled(length: number, low: Field, gene: Field): Stamp | undefined {
   }
 }
 
+/** The slower way, which needs no code generation. */
 function looping(lowField: Field, geneField: Field): Stamp {
   return (codes, low, gene) => {
     writeNumerals(codes, lowField.at, lowField.digits, low)
@@ -42,7 +53,9 @@ function looping(lowField: Field, geneField: Field): Stamp {
   }
 }
 
-function digitAt(index: number, { at, digits }: Field, name: string): string | undefined {
+/** The source of an expression for the character at `index`, if that is one of the digits of `variable`. */
+function digitSource(index: number, { at, digits }: Field, variable: string): string | undefined {
+  if (index < at || index >= at + digits) return undefined
   const power = at + digits - 1 - index
-  return index >= at && power >= 0 ? `48 + ((${name} / ${10 ** power}) | 0) % 10` : undefined
+  return `48 + ((${variable} / ${10 ** power}) | 0) % 10`
 }

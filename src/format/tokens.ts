@@ -1,10 +1,11 @@
 import { MAX_NUMBER } from '../base/input/integer.js'
 import { fromNumerals, toNumerals } from './alphabets.js'
 import { readDate } from './calendar.js'
-import { Ff1 } from './ff1.js'
+import { cipherFor, SCRAMBLE, UNSCRAMBLE } from './ff1.js'
 import { PERIOD_SIZE } from './period.js'
 
-const DATE_PATTERNS = ['yyyyMMdd', 'yyMMdd', 'yyyy-MM-dd', 'yyyyMM', 'yyMM', 'yyyy', 'yy']
+const DEFAULT_DATE_PATTERN = 'yyyyMMdd'
+const DATE_PATTERNS = [DEFAULT_DATE_PATTERN, 'yyMMdd', 'yyyy-MM-dd', 'yyyyMM', 'yyMM', 'yyyy', 'yy']
 
 /** What an ID is made from. */
 export interface Values {
@@ -13,6 +14,7 @@ export interface Values {
   day: string
   number: bigint
   gene: number
+  /** The AES key of a scrambled format, in hex. */
   key?: string | undefined
 }
 
@@ -20,97 +22,128 @@ export interface Values {
 export interface Part {
   /** `number` is `{seq}`, `{serial}` or `{scrambled}`. */
   kind: 'text' | 'biz' | 'date' | 'number' | 'gene' | 'check'
-  /** The token's name, and what follows its width. */
+  /** The token's name, such as `seq`. Empty for literal text. */
   token: string
+  /** A date's pattern, or the word after a width: `crc32` or `base32`. */
   option?: string | undefined
-  /** The one spelling that is stored and compared. */
+  /** The part in its standard spelling, which is what is stored and compared. */
   spelling: string
-  /** How many characters it has. 0 for an unpadded number, and for text. */
+  /** How many characters it renders. 0 for an unpadded number, for `{biz}` and for literal text. */
   width: number
-  /** The widest that it can be made. */
+  /** How far `alter` can widen it. */
   maxWidth?: number
-  /** The base of its numerals. Without one, it is the same in every ID. */
+  /** The base of its numerals. Undefined for fixed text, which is the same in every ID of a business. */
   radix?: 10 | 32
   render(values: Values): string
-  /** What its characters mean. Undefined if no ID can have them. */
-  read?(text: string, key: string | undefined): string | undefined
+  /** Undoes `render`, for a date or a number. Undefined if no ID can have this text, as with a 13th month. */
+  read?(text: string, key?: string): string | undefined
 }
 
-type Fail = (problem: string) => never
+/** Throws an error that ends with `problem`. */
+export type Fail = (problem: string) => never
 
-const MAX_DIGITS = String(MAX_NUMBER)
-/** A key that protects nothing, for a sample or a layout. */
+/** What may follow a token's name, as in `{gene:4:crc32}`. */
+interface Allowed {
+  minWidth: number
+  maxWidth: number
+  option?: string
+}
+
+const MAX_NUMBER_TEXT = String(MAX_NUMBER)
+/** Used where the real key does not matter, as in a sample ID that only shows what the format looks like. */
 const NO_KEY = '0'.repeat(32)
 
-/** Every token, by name. Each is given what follows its colons. */
+/** Every format token, by name. Each function is given the words after the name, split at colons, and makes the part. */
 export const TOKENS: Record<string, (args: string[], fail: Fail) => Part> = {
-  biz: (args, fail) =>
-    bare(args, fail, { ...literalPart('{biz}'), kind: 'biz', token: 'biz', render: ({ name }) => name }),
+  biz(args, fail) {
+    refuseArgs(args, fail)
+    return { kind: 'biz', token: 'biz', spelling: '{biz}', width: 0, render: ({ name }) => name }
+  },
 
-  date([given = 'yyyyMMdd', ...rest], fail) {
+  date([given = DEFAULT_DATE_PATTERN, ...rest], fail) {
     const pattern = DATE_PATTERNS.find((known) => known.toLowerCase() === given.toLowerCase())
     if (!pattern || rest.length > 0) return fail(`must be one of ${DATE_PATTERNS.join(', ')}`)
-    const century = pattern.startsWith('yyyy') ? '' : '20'
+    const omittedCentury = pattern.startsWith('yyyy') ? '' : '20'
     return {
-      ...numerals('date', 'date', 0, pattern === 'yyyyMMdd' ? undefined : pattern),
+      kind: 'date',
+      token: 'date',
       option: pattern,
+      spelling: pattern === DEFAULT_DATE_PATTERN ? '{date}' : `{date:${pattern}}`,
       width: pattern.length,
-      render: ({ day }) =>
-        (pattern.includes('-') ? day : day.replaceAll('-', '')).slice(
-          century.length,
-          century.length + pattern.length,
-        ),
-      read: (text) => readDate(century + text.replaceAll('-', '')),
+      radix: 10,
+      render({ day }) {
+        // Every pattern is a slice of the full date, with or without its hyphens.
+        const full = pattern.includes('-') ? day : day.replaceAll('-', '')
+        return full.slice(omittedCentury.length, omittedCentury.length + pattern.length)
+      },
+      read: (text) => readDate(omittedCentury + text.replaceAll('-', '')),
     }
   },
 
   seq(args, fail) {
-    const { width } = args.length > 0 ? readArgs(args, [1, 32], undefined, fail) : { width: 0 }
-    const render = ({ number }: Values): string => String(number).padStart(width, '0')
+    if (args.length === 0) {
+      return {
+        ...digitsPart('number', 'seq', 0),
+        maxWidth: 0,
+        render: ({ number }) => String(number),
+        read: readNumber,
+      }
+    }
+    const maxWidth = 32
+    const { width } = readArgs(args, { minWidth: 1, maxWidth }, fail)
     return {
-      ...numerals('number', 'seq', width),
-      maxWidth: width && 32,
-      render,
-      read: (text) => readNumber(width ? text.replace(/^0+/, '') : text),
+      ...digitsPart('number', 'seq', width),
+      maxWidth,
+      render: ({ number }) => String(number).padStart(width, '0'),
+      read: readPaddedNumber,
     }
   },
 
   serial(args, fail) {
-    const { width } = readArgs(args, [1, 9], undefined, fail)
-    const render = ({ number }: Values): string => String(number % PERIOD_SIZE).padStart(width, '0')
+    const maxWidth = 9
+    const { width } = readArgs(args, { minWidth: 1, maxWidth }, fail)
     return {
-      ...numerals('number', 'serial', width),
-      maxWidth: 9,
-      render,
-      read: (text) => readNumber(text.replace(/^0+/, '')),
+      ...digitsPart('number', 'serial', width),
+      maxWidth,
+      render: ({ number }) => String(number % PERIOD_SIZE).padStart(width, '0'),
+      read: readPaddedNumber,
     }
   },
 
   scrambled(args, fail) {
-    // At least a million values, as NIST asks.
-    const [radix, range] = args.length > 1 ? ([32, [4, 12]] as const) : ([10, [6, 18]] as const)
-    const { width, option } = readArgs(args, range, 'base32', fail)
+    const radix = args.length > 1 ? 32 : 10
+    // The narrowest has the million values that NIST requires of FF1. The widest has halves that `Ff1` can hold.
+    const widths = radix === 32 ? { minWidth: 4, maxWidth: 12 } : { minWidth: 6, maxWidth: 18 }
+    const { width, option } = readArgs(args, { ...widths, option: 'base32' }, fail)
     return {
-      ...numerals('number', 'scrambled', width, option),
+      ...digitsPart('number', 'scrambled', width, option),
       radix,
-      maxWidth: range[1],
-      render: ({ number, key = NO_KEY }) =>
-        toNumerals(cipherFor(key, radix, width).one(number, 1), radix, width),
-      read: (text, key = NO_KEY) =>
-        readNumber(String(cipherFor(key, radix, text.length).one(fromNumerals(text, radix), -1))),
+      maxWidth: widths.maxWidth,
+      render({ number, key = NO_KEY }) {
+        const scrambled = cipherFor(key, radix, width).one(number, SCRAMBLE)
+        return toNumerals(scrambled, radix, width)
+      },
+      read(text, key = NO_KEY) {
+        // The cipher goes by the text's own length, since the ID may be from before the number was widened.
+        const number = cipherFor(key, radix, text.length).one(fromNumerals(text, radix), UNSCRAMBLE)
+        return readNumber(String(number))
+      },
     }
   },
 
   gene(args, fail) {
-    const { width, option } = readArgs(args, [1, 9], 'crc32', fail)
+    const { width, option } = readArgs(args, { minWidth: 1, maxWidth: 9, option: 'crc32' }, fail)
     return {
-      ...numerals('gene', 'gene', width, option),
+      ...digitsPart('gene', 'gene', width, option),
       render: ({ gene }) => String(gene).padStart(width, '0'),
     }
   },
 
-  // It depends on the other parts, so `renderId` works it out.
-  check: (args, fail) => bare(args, fail, { ...numerals('check', 'check', 0), width: 1, render: () => '0' }),
+  check(args, fail) {
+    refuseArgs(args, fail)
+    // The real character depends on all the other parts, so `renderPieces` puts it in place of this 0.
+    return { kind: 'check', token: 'check', spelling: '{check}', width: 1, radix: 10, render: () => '0' }
+  },
 }
 
 export function literalPart(text: string): Part {
@@ -120,47 +153,43 @@ export function literalPart(text: string): Part {
 /** The part's shape: its fixed characters, with `?` for any digit and `@` for any character of base32. */
 export function shapeOf(part: Part, name: string): string {
   if (!part.radix) return part.render({ name, day: '', number: 0n, gene: 0 })
-  return part.kind === 'date'
-    ? (part.option ?? '').replace(/\w/g, '?')
-    : (part.radix === 32 ? '@' : '?').repeat(part.width)
+  if (part.kind === 'date') return (part.option ?? '').replace(/\w/g, '?')
+  const wildcard = part.radix === 32 ? '@' : '?'
+  return wildcard.repeat(part.width)
 }
 
-const ciphers = new Map<string, Ff1>()
-
-export function cipherFor(key: string, radix: number, width: number): Ff1 {
-  const name = `${key} ${radix} ${width}`
-  return ciphers.get(name) ?? (ciphers.set(name, new Ff1(key, radix, width)).get(name) as Ff1)
+/** The fields that the numbers and the gene have in common. A width of 0 is left out of the spelling. */
+function digitsPart(kind: Part['kind'], token: string, width: number, option?: string): Omit<Part, 'render'> {
+  const words = [token, width, option].filter(Boolean)
+  return { kind, token, option, width, radix: 10, spelling: `{${words.join(':')}}` }
 }
 
-function numerals(kind: Part['kind'], token: string, width: number, option?: string): Omit<Part, 'render'> {
-  return {
-    kind,
-    token,
-    option,
-    width,
-    radix: 10,
-    spelling: `{${[token, width, option].filter(Boolean).join(':')}}`,
-  }
-}
-
-function bare(args: string[], fail: Fail, part: Part): Part {
-  return args.length === 0 ? part : fail('takes nothing after its name')
+function refuseArgs(args: string[], fail: Fail): void {
+  if (args.length > 0) fail('takes nothing after its name')
 }
 
 function readArgs(
   [digits = '', ...rest]: string[],
-  [min, max]: readonly [number, number],
-  allowed: string | undefined,
+  allowed: Allowed,
   fail: Fail,
 ): { width: number; option: string | undefined } {
   const option = rest.length > 0 ? rest.join(':').toLowerCase() : undefined
-  if (option !== undefined && option !== allowed)
-    fail(allowed ? `can have only ${allowed} after its width` : 'takes only a width')
+  if (option !== undefined && option !== allowed.option)
+    fail(allowed.option ? `can have only ${allowed.option} after its width` : 'takes only a width')
   const width = /^\d+$/.test(digits) ? Number(digits) : 0
-  return width >= min && width <= max ? { width, option } : fail(`needs a width from ${min} to ${max}`)
+  if (width < allowed.minWidth || width > allowed.maxWidth)
+    fail(`needs a width from ${allowed.minWidth} to ${allowed.maxWidth}`)
+  return { width, option }
 }
 
+function readPaddedNumber(digits: string): string | undefined {
+  return readNumber(digits.replace(/^0+/, ''))
+}
+
+/** Accepts a number from 1 to 2^63-1 with no leading zero. It compares text, to spare each parsed ID a BigInt. */
 function readNumber(digits: string): string | undefined {
-  const fits = digits.length < 19 || (digits.length === 19 && digits <= MAX_DIGITS)
-  return fits && digits >= '1' ? digits : undefined
+  if (digits === '' || digits.startsWith('0')) return undefined
+  if (digits.length > MAX_NUMBER_TEXT.length) return undefined
+  if (digits.length === MAX_NUMBER_TEXT.length && digits > MAX_NUMBER_TEXT) return undefined
+  return digits
 }
