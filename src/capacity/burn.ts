@@ -1,37 +1,39 @@
 import type { Steps } from '../engine/claim-sizer.js'
 import { DAY_SECONDS, type Plan, withTraffic } from './plan.js'
-import { burnOf, largestClaim, replayLife } from './replay.js'
+import { burnOf, largestClaim, replayClaims } from './replay.js'
 
-/** Numbers used up in a day. */
+/** The numbers that a fleet uses up in a day: those it hands out, and those its nodes hold when they stop. */
 export interface Burn {
   expected: number
   worstCase: number
   handedOut: number
+  /** Claimed, but lost when a node stopped. */
   stranded: number
   /** Node restarts a day, from deploys and otherwise. */
   restarts: number
-  /** Of those, the ones that strand anything when they are clean. */
+  /** The restarts that strand numbers even after a clean stop, because no reserve keeps them. */
   lossyRestarts: number
   strandedPerRestart: number
   /** The largest claim that the peak rate can reach. */
   largestClaim: number
-  /** What restarts on a fresh disk lose in reserves, at worst. */
+  /** The most that is lost in the reserves of nodes that restart on a fresh disk. */
   lostReserves: number
 }
 
-/** A fifth of the active buffer and the whole standby. */
+/** At worst a node stops just after a prefetch, holding a fifth of the active buffer and the whole standby. */
 export const WORST_CLAIMS_STRANDED = 1.2
 
 export function burnPerDay(plan: Plan, steps: Steps): Burn {
   const { nodes, idsPerDay, reserveSize } = plan
   const restarts = nodes * plan.deploysPerDay + plan.restartsPerDay
-  // A clean stop puts its numbers back, if the disk is still there afterwards.
-  const lossyRestarts = reserveSize > 0 && !plan.ephemeralReserve ? plan.restartsPerDay : restarts
-  const idsPerLife = restarts > 0 ? idsPerDay / restarts : 0
-  const life = replayLife(steps, idsPerDay / nodes / DAY_SECONDS, idsPerLife)
-  const strandedPerRestart = lossyRestarts > 0 ? Math.max(0, burnOf(life, reserveSize) - idsPerLife) : 0
+  // A clean stop saves its numbers to the reserve, so a deploy strands nothing if the reserve's disk outlives it.
+  const deploysKeepReserve = reserveSize > 0 && !plan.ephemeralReserve
+  const lossyRestarts = deploysKeepReserve ? plan.restartsPerDay : restarts
+  const idsPerRestart = restarts > 0 ? idsPerDay / restarts : 0
+  const claims = replayClaims(steps, idsPerDay / nodes / DAY_SECONDS, idsPerRestart)
+  const strandedPerRestart = lossyRestarts > 0 ? Math.max(0, burnOf(claims, reserveSize) - idsPerRestart) : 0
   const stranded = lossyRestarts * strandedPerRestart
-  // The whole peak may fall on one node, and on each in turn.
+  // At worst the fleet's whole peak falls on each node in turn, so that the claims of all grow to suit it.
   const largest = largestClaim(steps, plan.peakIdsPerSecond)
   const lostReserves = lossyRestarts * reserveSize
   return {
@@ -47,17 +49,25 @@ export function burnPerDay(plan: Plan, steps: Steps): Burn {
   }
 }
 
-const NEAR = 0.1
+/** Traffic from 10% below the plan's to 10% above it is searched for an edge, the higher range first. */
+const NEARBY_FACTORS: [number, number][] = [
+  [1, 1.1],
+  [0.9, 1],
+]
+/** A rise in burn by more than this factor counts as an edge. */
 const STEEP = 1.2
+const HALVINGS = 30
 
-/** Burn is a staircase. Finds a stair within 10% of the plan's traffic, as the plans just either side of it. */
+/**
+ * Burn does not rise smoothly with traffic. It leaps at an edge, where each node reaches one more prefetch before it
+ * restarts. This finds such an edge near the plan's traffic, and returns the plans just below and just above it.
+ */
 export function nearbyEdge(plan: Plan, steps: Steps): { below: Plan; above: Plan } | undefined {
   const burnAt = (factor: number): number => burnPerDay(withTraffic(plan, factor), steps).expected
-  for (let [low, high] of [
-    [1, 1 + NEAR],
-    [1 - NEAR, 1],
-  ] as [number, number][]) {
-    for (let round = 0; round < 30; round++) {
+  for (const range of NEARBY_FACTORS) {
+    let [low, high] = range
+    // Keep the half in which burn rises more. That closes in on a leap, if the range has one.
+    for (let halving = 0; halving < HALVINGS; halving++) {
       const middle = (low + high) / 2
       if (burnAt(middle) - burnAt(low) >= burnAt(high) - burnAt(middle)) high = middle
       else low = middle

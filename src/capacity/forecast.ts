@@ -6,65 +6,87 @@ import { type Plan, withTraffic, YEAR_DAYS } from './plan.js'
 export interface Period {
   unit: string
   perYear: number
-  /** Until the last that its date tells apart. */
+  /** The years until the end of the last period that the format's date can show. */
   yearsToLast: number
   /** The highest serial that any period has reached. */
   fullest: number
 }
 
-export interface Pace extends Steps {
+/** The settings of a business that decide how fast its numbers go: its steps, and its period if it has a serial. */
+export interface Numbering extends Steps {
   period?: Period | undefined
 }
 
 /** After this many years traffic is taken to stop growing. */
 const GROWING_YEARS = 200
 
-/** Null means never. With a serial, `remaining` is what one period holds, and it lasts until a period needs more.
- * `burnIn` gives the numbers a day at a multiple of today's traffic, in a given year. */
+/** The numbers used up a day in `year`, counted from now, when traffic is `factor` times today's. */
+type DailyBurn = (factor: number, year: number) => number
+
+/**
+ * The years until `remaining` numbers are used up, with traffic growing by `growth` percent a year. Null means never.
+ * With a `period`, `remaining` is what each period holds, and the result is the years until one needs more.
+ */
 export function yearsToBurn(
   remaining: number,
   growth: number,
-  burnIn: (factor: number, year: number) => number,
+  burnIn: DailyBurn,
   period?: Period,
 ): number | null {
   if (remaining <= 0) return 0
+  // Each year is taken to have the traffic of its middle.
+  const burnOfYear = (year: number): number => burnIn((1 + growth / 100) ** (year + 0.5), year) * YEAR_DAYS
+  const lastGrowingYear = growth === 0 ? 0 : GROWING_YEARS
+  if (period) return yearsToOverflowPeriod(remaining, burnOfYear, lastGrowingYear, period)
+  return yearsToUseUp(remaining, burnOfYear, lastGrowingYear)
+}
+
+function yearsToUseUp(
+  remaining: number,
+  burnOfYear: (year: number) => number,
+  lastGrowingYear: number,
+): number | null {
   let left = remaining
   for (let year = 0; ; year++) {
-    // Each year burns at the traffic of its middle.
-    const perYear = burnIn((1 + growth / 100) ** (year + 0.5), year) * YEAR_DAYS
-    if (period) {
-      if (perYear / period.perYear > remaining)
-        return Math.min(period.yearsToLast, year + remaining / perYear)
-      if (growth === 0 || year === GROWING_YEARS) return period.yearsToLast
-      continue
-    }
-    if (perYear >= left || growth === 0 || year === GROWING_YEARS)
-      return perYear > 0 ? year + left / perYear : null
-    left -= perYear
+    const burn = burnOfYear(year)
+    // Once traffic has stopped growing every year is the same, so one division covers all that remain.
+    if (burn >= left || year === lastGrowingYear) return burn > 0 ? year + left / burn : null
+    left -= burn
   }
 }
 
-/** How long numbers last under one plan and step. It keeps each year's burn, as many businesses share them. */
+function yearsToOverflowPeriod(
+  periodHolds: number,
+  burnOfYear: (year: number) => number,
+  lastGrowingYear: number,
+  { perYear, yearsToLast }: Period,
+): number {
+  for (let year = 0; year <= lastGrowingYear; year++) {
+    const burn = burnOfYear(year)
+    if (burn / perYear > periodHolds) return Math.min(yearsToLast, year + periodHolds / burn)
+  }
+  return yearsToLast
+}
+
+/** How long numbers last under one plan and one numbering. Businesses that have the same can use one forecast. */
 export class Forecast {
   readonly today: Burn
   readonly #plan: Plan
-  readonly #steps: Pace
-  readonly #years: Burn[] = []
+  readonly #numbering: Numbering
+  /** Working out a year's burn is the slow part, and a report on thousands of businesses asks for it again and again. */
+  readonly #burnByYear: Burn[] = []
 
-  constructor(plan: Plan, steps: Pace) {
+  constructor(plan: Plan, numbering: Numbering) {
     this.#plan = plan
-    this.#steps = steps
-    this.today = burnPerDay(plan, steps)
+    this.#numbering = numbering
+    this.today = burnPerDay(plan, numbering)
   }
 
   years(remaining: number, kind: 'expected' | 'worstCase'): number | null {
-    return yearsToBurn(
-      remaining,
-      this.#plan.growth,
-      (factor, year) => {
-        return (this.#years[year] ??= burnPerDay(withTraffic(this.#plan, factor), this.#steps))[kind]
-      },
-      this.#steps.period,
-    )
+    const burnIn: DailyBurn = (factor, year) => {
+      this.#burnByYear[year] ??= burnPerDay(withTraffic(this.#plan, factor), this.#numbering)
+      return this.#burnByYear[year][kind]
+    }
+    return yearsToBurn(remaining, this.#plan.growth, burnIn, this.#numbering.period)
   }
 }

@@ -4,7 +4,7 @@ import { DAY_SECONDS } from './plan.js'
 export interface History {
   /** How many numbers have been claimed here. Unlike the counter, it leaves out jumps. */
   claimed: bigint
-  /** Two checkpoints of `claimed`, a week or more apart. */
+  /** What `claimed` was at two earlier times, a week or more apart. The rate of burn is measured from these. */
   olderAt: number
   olderClaimed: bigint
   newerAt: number
@@ -13,7 +13,7 @@ export interface History {
   minuteAt: number
   /** The most that was claimed in one minute, since the older checkpoint. */
   busiest: number
-  /** The latest few, oldest first. */
+  /** The latest few jumps, oldest first. */
   jumps: RecordedJump[]
   /** The database's clock when the row was read. */
   readAt: number
@@ -24,50 +24,59 @@ export interface Jump<Cause = 'restart' | 'failover'> {
   at: number
   count: bigint
   cause: Cause
-  /** It would have taken over a tenth of what was left. */
+  /** The jump was made smaller than it should be, because it would have taken over a tenth of the numbers left. */
   wasCut: boolean
 }
 
-/** `resume` records one too for a serial, whose next period may have to skip as much. */
+/** For a business with a serial, `resume` records its margin as a jump too, since the next period may need the same. */
 export type RecordedJump = Jump<Jump['cause'] | 'resume'>
 
+/** How fast a business has really been using up numbers. */
 export interface MeasuredBurn {
-  /** With the jumps. */
+  /** Numbers a day, including those that jumps skipped. */
   perDay: number
+  jumpsPerDay: number
+  /** How many days the rate was measured over. */
+  windowDays: number
+}
+
+interface MemberBurn {
+  claimedPerDay: number
   jumpsPerDay: number
   windowDays: number
 }
 
-/** Less than a day would mistake a busy hour, or a night, for the rate. */
+/** A shorter window could cover only a busy hour, or only a night, and give a rate that is far off. */
 const MIN_WINDOW_SECONDS = DAY_SECONDS
 
-/** Burn since the older checkpoint, or since the newer one if that is faster. Null with too little history. */
+/** The burn of a business, summed over the members of its store. Null if one that is in use has too little history. */
 export function measureBurn(members: History[]): MeasuredBurn | null {
   const rates = members.filter((history) => history.olderAt > 0).map(measureMember)
   if (rates.length === 0 || !rates.every((rate) => rate !== undefined)) return null
   return {
-    perDay: rates.reduce((sum, rate) => sum + rate.perDay + rate.jumpsPerDay, 0),
+    perDay: rates.reduce((sum, rate) => sum + rate.claimedPerDay + rate.jumpsPerDay, 0),
     jumpsPerDay: rates.reduce((sum, rate) => sum + rate.jumpsPerDay, 0),
     windowDays: Math.min(...rates.map((rate) => rate.windowDays)),
   }
 }
 
-function measureMember(history: History): MeasuredBurn | undefined {
-  const since = (at: number, claimed: bigint): MeasuredBurn | undefined => {
+/** Measures since the older checkpoint, or since the newer if that gives more, so that a recent rise shows at once. */
+function measureMember(history: History): MemberBurn | undefined {
+  const since = (at: number, claimed: bigint): MemberBurn | undefined => {
     if (history.readAt - at < MIN_WINDOW_SECONDS) return undefined
     const windowDays = (history.readAt - at) / DAY_SECONDS
     return {
-      perDay: Number(history.claimed - claimed) / windowDays,
+      claimedPerDay: Number(history.claimed - claimed) / windowDays,
       jumpsPerDay: jumpsPerDay(history),
       windowDays,
     }
   }
   const older = since(history.olderAt, history.olderClaimed)
   const newer = since(history.newerAt, history.newerClaimed)
-  return older && newer && newer.perDay > older.perDay ? newer : older
+  return older && newer && newer.claimedPerDay > older.claimedPerDay ? newer : older
 }
 
-/** One jump is an event, not a rate, so the first only starts the clock. */
+/** A single jump says nothing about how often jumps happen. So only the later ones count, over the time since the first. */
 function jumpsPerDay({ jumps: [first, ...later], readAt }: History): number {
   const days = Math.max(MIN_WINDOW_SECONDS, readAt - (first?.at ?? 0)) / DAY_SECONDS
   return later.reduce((sum, jump) => sum + Number(jump.count), 0) / days

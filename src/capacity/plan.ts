@@ -11,7 +11,7 @@ export interface PlanInputs {
   /** Further starts of single nodes, each on a fresh disk: autoscaling and serverless cold starts. */
   restartsPerDay?: Amount | undefined
   idsPerDay?: Amount | undefined
-  /** The average by default. */
+  /** By default, the average that `idsPerDay` gives. */
   peakIdsPerSecond?: Amount | undefined
   /** Percent more traffic each year. */
   growth?: Amount | undefined
@@ -21,6 +21,7 @@ export interface PlanInputs {
   ephemeralReserve?: boolean | undefined
 }
 
+/** The inputs, checked, and with a default for each that was left out. */
 export interface Plan {
   nodes: number
   deploysPerDay: number
@@ -31,7 +32,7 @@ export interface Plan {
   /** 0 without a reserve. */
   reserveSize: number
   ephemeralReserve: boolean
-  /** The inputs that were left out. */
+  /** The names of the inputs about the fleet that were left out. */
   assumed: string[]
 }
 
@@ -44,7 +45,7 @@ export function toPlan(inputs: PlanInputs): Plan {
   const idsPerDay = toAmount(inputs.idsPerDay ?? 100_000, '--ids-per-day', 1e15)
   const average = idsPerDay / DAY_SECONDS
   const peakIdsPerSecond = toAmount(inputs.peakIdsPerSecond ?? average, '--peak-ids-per-second', 1e12)
-  // A rounded average is not a mistake.
+  // A user may give the average, rounded down, as the peak. So a peak up to 1% below it is accepted.
   if (peakIdsPerSecond < average * 0.99) {
     throw new IdgenError(
       'INVALID_INPUT',
@@ -72,6 +73,7 @@ export function isStated(plan: Plan): boolean {
   return plan.assumed.length < FLEET_INPUTS.length
 }
 
+/** The same plan with `factor` times the traffic. */
 export function withTraffic(plan: Plan, factor: number): Plan {
   return { ...plan, idsPerDay: plan.idsPerDay * factor, peakIdsPerSecond: plan.peakIdsPerSecond * factor }
 }

@@ -1,23 +1,23 @@
 import type { Steps } from '../engine/claim-sizer.js'
 import { buildGrid, type Edge, findEdge, findTarget, type Grid, type Target } from './advice.js'
 import type { Burn } from './burn.js'
-import { Forecast, type Pace, type Period, yearsToBurn } from './forecast.js'
+import { Forecast, type Numbering, type Period, yearsToBurn } from './forecast.js'
 import type { MeasuredBurn } from './measured.js'
 import { DAY_SECONDS, isStated, type Plan, YEAR_DAYS } from './plan.js'
 
-/** A business, real or imagined, as far as capacity goes. */
-export interface Subject extends Pace {
+/** What a report needs to know about a business: a registered one, or the imagined one of a what-if. */
+export interface Subject extends Numbering {
   business: string | null
   ceiling: bigint
   /** The numbers that would be left under a ceiling. */
   remainingUnder: (ceiling: bigint) => bigint
-  /** The share of the numbers that is counted: below 1 when only part of a set is listed. */
+  /** The fraction of the numbers that the listed databases own. It is below 1 if some members of a set are left out. */
   share: number
   halted: boolean
   measured: MeasuredBurn | null
 }
 
-/** Years are null where there is nothing to go by, or where the numbers never run out. */
+/** How long a business's numbers will last. Years are null if there is no data for them, or if the numbers never run out. */
 export interface CapacityReport extends Steps {
   /** Null for a what-if. */
   business: string | null
@@ -37,8 +37,9 @@ export interface CapacityReport extends Steps {
   plan: Plan
   /** Only with a serial, whose `usedPercent` is that of its fullest period. */
   period?: Period
+  /** Only if `targetYears` was given. */
   target?: Target
-  /** In a report on a few businesses only. */
+  /** `edge` and `grid` are given only when the report covers three businesses or fewer. */
   edge?: Edge | null
   grid?: Grid
 }
@@ -49,55 +50,63 @@ export interface ReportOptions {
   nowMs: number
 }
 
-/** More than this many businesses get a line each. */
+/** With more businesses than this, the report leaves out the details and gives each one line. */
 const MAX_DETAILED = 3
 
-export function buildReports(
-  subjects: Subject[],
-  { plan, targetYears, nowMs }: ReportOptions,
-): CapacityReport[] {
+export function buildReports(subjects: Subject[], options: ReportOptions): CapacityReport[] {
+  const { plan, targetYears } = options
   const forecasts = new Map<string, Forecast>()
   return subjects.map((subject) => {
-    const { business, step, maxStep, ceiling, halted, measured, period } = subject
-    const key = `${step} ${maxStep} ${period?.perYear} ${period?.yearsToLast}`
+    const key = `${subject.step} ${subject.maxStep} ${subject.period?.perYear} ${subject.period?.yearsToLast}`
     const forecast = forecasts.get(key) ?? new Forecast(plan, subject)
     forecasts.set(key, forecast)
-    const exact = subject.remainingUnder(ceiling)
-    const roomUnder = (limit = ceiling): number =>
-      period ? Number(limit) * subject.share : Number(subject.remainingUnder(limit))
-    const remaining = roomUnder()
-    const used = period ? period.fullest : Number(ceiling) - remaining / subject.share
-    const yearsLeft = forecast.years(remaining, 'expected')
-    const measuredYearsLeft =
-      measured && yearsToBurn(remaining, plan.growth, (factor) => measured.perDay * factor, period)
-    const judged = Math.min(measuredYearsLeft ?? Infinity, (isStated(plan) ? yearsLeft : null) ?? Infinity)
-    const report: CapacityReport = {
-      business,
-      step,
-      maxStep,
-      max: String(ceiling),
-      remaining: String(exact),
-      usedPercent: Math.max(0, (used * 100) / Number(ceiling)),
-      halted,
-      yearsLeft,
-      worstCaseYearsLeft: forecast.years(remaining, 'worstCase'),
-      measuredYearsLeft,
-      judgedYearsLeft: judged === Infinity ? null : judged,
-      runsOutOn: dayAfter(nowMs, judged),
-      burnPerDay: forecast.today,
-      measuredBurn: measured,
-      plan,
-      ...(period && { period }),
+    const report = basicReport(subject, forecast, options)
+    if (targetYears !== undefined)
+      report.target = findTarget(plan, subject, targetYears, (ceiling) => roomOf(subject, ceiling))
+    if (subjects.length <= MAX_DETAILED) {
+      report.edge = findEdge(plan, subject, roomOf(subject))
+      report.grid = buildGrid(plan, subject, roomOf(subject))
     }
-    if (targetYears !== undefined) {
-      report.target = findTarget(plan, subject, targetYears, roomUnder)
-    }
-    if (subjects.length > MAX_DETAILED) return report
-    return { ...report, edge: findEdge(plan, subject, remaining), grid: buildGrid(plan, subject, remaining) }
+    return report
   })
 }
 
-/** Null past the year 9999. */
+function basicReport(subject: Subject, forecast: Forecast, { plan, nowMs }: ReportOptions): CapacityReport {
+  const { business, step, maxStep, ceiling, halted, measured, period } = subject
+  const room = roomOf(subject)
+  const used = period ? period.fullest : Number(ceiling) - room / subject.share
+  const yearsLeft = forecast.years(room, 'expected')
+  const measuredYearsLeft =
+    measured && yearsToBurn(room, plan.growth, (factor) => measured.perDay * factor, period)
+  // A plan made only of defaults says nothing about this fleet, so it must not set off an alert.
+  const statedYearsLeft = isStated(plan) ? yearsLeft : null
+  const judged = Math.min(measuredYearsLeft ?? Infinity, statedYearsLeft ?? Infinity)
+  return {
+    business,
+    step,
+    maxStep,
+    max: String(ceiling),
+    remaining: String(subject.remainingUnder(ceiling)),
+    usedPercent: Math.max(0, (used * 100) / Number(ceiling)),
+    halted,
+    yearsLeft,
+    worstCaseYearsLeft: forecast.years(room, 'worstCase'),
+    measuredYearsLeft,
+    judgedYearsLeft: judged === Infinity ? null : judged,
+    runsOutOn: dayAfter(nowMs, judged),
+    burnPerDay: forecast.today,
+    measuredBurn: measured,
+    plan,
+    ...(period && { period }),
+  }
+}
+
+/** The numbers that a forecast may use up: those left under the ceiling, or with a serial, those of a whole period. */
+function roomOf(subject: Subject, ceiling = subject.ceiling): number {
+  return subject.period ? Number(ceiling) * subject.share : Number(subject.remainingUnder(ceiling))
+}
+
+/** The day that is `years` from now. Null if that is never, or past the year 9999. */
 export function dayAfter(nowMs: number, years: number | null): string | null {
   const atMs = nowMs + (years ?? Infinity) * YEAR_DAYS * DAY_SECONDS * 1000
   return atMs < Date.UTC(10_000, 0) ? new Date(atMs).toISOString().slice(0, 10) : null

@@ -1,15 +1,18 @@
 import Table from 'cli-table3'
-import type { Grid, Target } from '../capacity/advice.js'
+import type { Edge, Grid, Target } from '../capacity/advice.js'
 import { WORST_CLAIMS_STRANDED } from '../capacity/burn.js'
 import { isStated, type Plan, YEAR_DAYS } from '../capacity/plan.js'
 import { type CapacityReport, dayAfter } from '../capacity/report.js'
 import { lifetime } from '../capacity/verdict.js'
 import { colour, columns, grouped, wrapped } from './text.js'
 
+/** The lines that `idgen capacity` prints. */
 export function renderCapacity(reports: CapacityReport[]): string[] {
   const [first] = reports
   if (!first) return []
-  const body = first.grid ? reports.flatMap(renderDetail) : renderOverview(reports)
+  // Reports have a grid only when they are few enough to be shown in full.
+  const isDetailed = first.grid !== undefined
+  const body = isDetailed ? reports.flatMap(renderDetail) : renderOverview(reports)
   return [...body, colour.bold('Assumptions'), ...renderPlan(first.plan)]
 }
 
@@ -37,8 +40,9 @@ function renderOverview(reports: CapacityReport[]): string[] {
     'RUNS OUT',
     ...(reports[0]?.target ? ['STEP', 'DIGITS'] : []),
   ]
+  const rightAligned = ['YEARS', 'AT WORST', 'STEP', 'DIGITS'].map((title) => head.indexOf(title))
   return [
-    ...columns(head, rows, [2, 3, 6, 7]),
+    ...columns(head, rows, rightAligned),
     '',
     'YEARS and AT WORST follow the assumptions. Name a business for its arithmetic.',
     '',
@@ -46,41 +50,12 @@ function renderOverview(reports: CapacityReport[]): string[] {
 }
 
 function renderDetail(report: CapacityReport): string[] {
-  const { burnPerDay: burn, measuredBurn, edge, grid, target } = report
-  const row = (name: string, perDay: number, left: number | null): string[] => {
-    return [name, grouped(perDay), years(left), dayAfter(Date.now(), left) ?? '-']
-  }
-  const basis = isStated(report.plan) ? '' : ' (assumed)'
-  const rows = [
-    row(`expected${basis}`, burn.expected, report.yearsLeft),
-    row(`worst case${basis}`, burn.worstCase, report.worstCaseYearsLeft),
-  ]
-  if (measuredBurn)
-    rows.push(
-      row(
-        `measured, last ${measuredBurn.windowDays.toFixed(1)} days`,
-        measuredBurn.perDay,
-        report.measuredYearsLeft,
-      ),
-    )
-  const edgeText =
-    edge &&
-    `Near an edge: from ${grouped(edge.idsPerDay)} IDs a day each node makes one more claim before it restarts, and ${lifetime(edge.yearsBelow ?? Infinity)} become ${lifetime(edge.yearsAbove ?? Infinity)}.`
+  const { edge, grid, target } = report
   return [
-    `${colour.bold(report.business ?? 'What-if')}  ${bar(report.usedPercent, 20)}  ${percent(report.usedPercent)} used${report.period ? ` in its fullest ${report.period.unit}` : ''}${report.halted ? colour.red('  HALTED') : ''}`,
-    ...wrapped(
-      `${grouped(report.remaining)} numbers left${report.period ? ` in the present ${report.period.unit}` : ''}; step ${grouped(report.step)}, max-step ${grouped(report.maxStep)}`,
-    ),
-    table(['', 'numbers a day', 'years', 'runs out'], rows),
-    ...(measuredBurn || !report.business
-      ? []
-      : ['Measured burn: too little history. It takes a day from the first claim.']),
-    ...(measuredBurn?.jumpsPerDay
-      ? wrapped(
-          `Measured burn includes ${grouped(measuredBurn.jumpsPerDay)} a day in jumps, after restarts and failovers of the database.`,
-        )
-      : []),
-    ...(edgeText ? wrapped(edgeText).map((line) => colour.yellow(line)) : []),
+    ...renderHeading(report),
+    renderYears(report),
+    ...renderMeasuredRemarks(report),
+    ...(edge ? renderEdge(edge) : []),
     '',
     ...renderSplit(report),
     ...renderArithmetic(report),
@@ -89,10 +64,59 @@ function renderDetail(report: CapacityReport): string[] {
   ]
 }
 
+function renderHeading(report: CapacityReport): string[] {
+  const { usedPercent, period, remaining, step, maxStep } = report
+  const name = colour.bold(report.business ?? 'What-if')
+  const inFullest = period ? ` in its fullest ${period.unit}` : ''
+  const inPresent = period ? ` in the present ${period.unit}` : ''
+  const halt = report.halted ? colour.red('  HALTED') : ''
+  return [
+    `${name}  ${bar(usedPercent, 20)}  ${percent(usedPercent)} used${inFullest}${halt}`,
+    ...wrapped(
+      `${grouped(remaining)} numbers left${inPresent}; step ${grouped(step)}, max-step ${grouped(maxStep)}`,
+    ),
+  ]
+}
+
+function renderYears(report: CapacityReport): string {
+  const { burnPerDay: burn, measuredBurn } = report
+  const row = (name: string, perDay: number, left: number | null): string[] => {
+    return [name, grouped(perDay), years(left), dayAfter(Date.now(), left) ?? '-']
+  }
+  const basis = isStated(report.plan) ? '' : ' (assumed)'
+  const rows = [
+    row(`expected${basis}`, burn.expected, report.yearsLeft),
+    row(`worst case${basis}`, burn.worstCase, report.worstCaseYearsLeft),
+  ]
+  if (measuredBurn) {
+    const name = `measured, last ${measuredBurn.windowDays.toFixed(1)} days`
+    rows.push(row(name, measuredBurn.perDay, report.measuredYearsLeft))
+  }
+  return table(['', 'numbers a day', 'years', 'runs out'], rows)
+}
+
+function renderMeasuredRemarks({ business, measuredBurn }: CapacityReport): string[] {
+  if (!measuredBurn) {
+    // A what-if has no business, and so no history to wait for.
+    return business ? ['Measured burn: too little history. It takes a day from the first claim.'] : []
+  }
+  if (!measuredBurn.jumpsPerDay) return []
+  return wrapped(
+    `Measured burn includes ${grouped(measuredBurn.jumpsPerDay)} a day in jumps, after restarts and failovers of the database.`,
+  )
+}
+
+function renderEdge({ idsPerDay, yearsBelow, yearsAbove }: Edge): string[] {
+  const before = lifetime(yearsBelow ?? Infinity)
+  const after = lifetime(yearsAbove ?? Infinity)
+  const text = `Near an edge: from ${grouped(idsPerDay)} IDs a day each node makes one more claim before it restarts, and ${before} become ${after}.`
+  return wrapped(text).map((line) => colour.yellow(line))
+}
+
 function renderSplit({ burnPerDay: burn }: CapacityReport): string[] {
   const line = (name: string, perDay: number): string => {
-    const share = burn.expected > 0 ? (perDay * 100) / burn.expected : 0
-    return `  ${name.padEnd(22)}${bar(share, 20)} ${percent(share).padStart(6)}  ${grouped(perDay)} a day`
+    const percentage = burn.expected > 0 ? (perDay * 100) / burn.expected : 0
+    return `  ${name.padEnd(22)}${bar(percentage, 20)} ${percent(percentage).padStart(6)}  ${grouped(perDay)} a day`
   }
   return [
     colour.bold('Expected burn'),
@@ -187,30 +211,28 @@ function table(head: string[], rows: string[][]): string {
   return result.toString()
 }
 
-function bar(share: number, width: number): string {
-  const filled = Math.round((Math.min(100, share) / 100) * width)
+function bar(percentage: number, width: number): string {
+  const filled = Math.round((Math.min(100, percentage) / 100) * width)
   return '█'.repeat(filled) + '░'.repeat(width - filled)
 }
 
-function percent(share: number): string {
-  return `${share.toFixed(1)}%`
+function percent(percentage: number): string {
+  return `${percentage.toFixed(1)}%`
 }
 
 function years(value: number | null): string {
   if (value === null) return 'no end'
-  return value >= 1e6
-    ? '>1M'
-    : value >= 1000
-      ? grouped(value)
-      : value < 1
-        ? lifetime(value)
-        : value.toFixed(1)
+  if (value >= 1e6) return '>1M'
+  if (value >= 1000) return grouped(value)
+  return value < 1 ? lifetime(value) : value.toFixed(1)
 }
 
+/** A whole number from 100 up, and three significant figures below that. */
 function amount(value: number): string {
   return value >= 100 ? grouped(value) : String(Number(value.toPrecision(3)))
 }
 
+/** Such as 4.9k or 12M. */
 function brief(value: number): string {
   const power = Math.min(4, Math.max(0, Math.floor(Math.log10(value) / 3)))
   return `${amount(value / 1000 ** power)}${['', 'k', 'M', 'G', 'T'][power]}`
