@@ -7,36 +7,44 @@ import { HttpRefusal } from './respond.js'
 /** Throws unless a request may be served. */
 export type Guard = (headers: IncomingHttpHeaders) => void
 
-/** `reports` is for the metrics and the status, and `ids` for everything else. */
+export interface Guards {
+  /** For every route that is not open to all, except those below. */
+  ids: Guard
+  /** For `/metrics` and `/v1/status`. */
+  reports: Guard
+}
+
+/** Decides who may call the service. Throws if these settings would leave it open to the network. */
 export function createGuards(
   host: string,
-  token: string | undefined,
+  accessToken: string | undefined,
   metricsToken: string | undefined,
-): { ids: Guard; reports: Guard } {
-  if (token === undefined && !isLoopback(host)) {
+): Guards {
+  if (accessToken === undefined && !isLoopback(host)) {
     throw new IdgenError(
       'INVALID_SETTINGS',
       `Listening on ${quoted(host)} would let anyone who can reach it use up IDs.`,
       'Set IDGEN_TOKEN, or listen on 127.0.0.1.',
     )
   }
-  if (token !== undefined && token === metricsToken)
+  if (accessToken !== undefined && accessToken === metricsToken)
     throw new IdgenError(
       'INVALID_SETTINGS',
       'The metrics token is the same as the token, so it would open everything.',
       'Give IDGEN_METRICS_TOKEN a value of its own.',
     )
-  const ids = token === undefined ? refuseBrowsers : requireToken([token])
-  return {
-    ids,
-    reports: metricsToken === undefined ? ids : requireToken([metricsToken, token ?? metricsToken]),
-  }
+  const ids = accessToken === undefined ? refuseBrowsers : requireToken([accessToken])
+  if (metricsToken === undefined) return { ids, reports: ids }
+  const reportTokens = accessToken === undefined ? [metricsToken] : [metricsToken, accessToken]
+  return { ids, reports: requireToken(reportTokens) }
 }
 
 function requireToken(tokens: string[]): Guard {
   const accepted = tokens.map((token) => Buffer.from(token, 'latin1'))
-  return ({ authorization }) => {
-    const given = Buffer.from(/^bearer +(\S+)$/i.exec(authorization ?? '')?.[1] ?? '', 'latin1')
+  return ({ authorization = '' }) => {
+    const bearer = /^bearer +(\S+)$/i.exec(authorization)?.[1] ?? ''
+    const given = Buffer.from(bearer, 'latin1')
+    // An ordinary comparison stops at the first wrong byte, so its timing would let a caller guess the token.
     if (accepted.some((token) => given.length === token.length && timingSafeEqual(given, token))) return
     throw new HttpRefusal(
       401,
@@ -46,25 +54,32 @@ function requireToken(tokens: string[]): Guard {
   }
 }
 
-/** Nearly every request names the same. */
-let lastLoopbackHost = 'localhost'
-
 /**
- * A page can make a browser call loopback, but cannot hide that it did: the browser marks the request, and
- * after DNS rebinding the Host is the page's own. An address that the user typed is let through.
+ * Without an access token, any web page that the user opens could use up IDs by making the browser call loopback.
+ * Such a request has headers that a page cannot remove, and after DNS rebinding its Host is the page's own name. A
+ * browser's prefetch is refused too, but an address that the user typed is let through.
  */
 function refuseBrowsers(headers: IncomingHttpHeaders): void {
-  const fromPage =
+  const isFromPage =
     (headers['sec-fetch-site'] ?? 'none') !== 'none' ||
     headers.origin !== undefined ||
     headers.referer !== undefined
-  const unasked = headers['sec-purpose'] !== undefined
+  const isPrefetch = headers['sec-purpose'] !== undefined
   const { host = 'localhost' } = headers
-  if (host !== lastLoopbackHost && isLoopback(host)) lastLoopbackHost = host
-  if (!fromPage && !unasked && host === lastLoopbackHost) return
+  if (!isFromPage && !isPrefetch && isLoopbackHost(host)) return
   throw new HttpRefusal(
     403,
     'Without a token, the service answers only programs that call it by a loopback address, not web pages.',
     'Set IDGEN_TOKEN to serve others.',
   )
+}
+
+let lastLoopbackHost = 'localhost'
+
+/** Nearly every request has the same Host header, so the last good one is remembered, to save parsing it again. */
+function isLoopbackHost(host: string): boolean {
+  if (host === lastLoopbackHost) return true
+  if (!isLoopback(host)) return false
+  lastLoopbackHost = host
+  return true
 }

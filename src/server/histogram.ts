@@ -1,3 +1,4 @@
+/** The upper bound of each bucket, in seconds. */
 export const BOUNDS: readonly number[] = [
   0.001,
   0.0025,
@@ -15,12 +16,15 @@ export const BOUNDS: readonly number[] = [
 
 /** Durations in seconds, in Prometheus's cumulative buckets. */
 export interface Histogram {
+  /** For each of `BOUNDS`, how many durations were no longer than it. */
   counts: number[]
   sum: number
 }
 
+/** A copy of the histogram with one more duration in it. */
 export function observe(histogram: Histogram, seconds: number): Histogram {
-  return sumHistograms([histogram, { counts: BOUNDS.map((bound) => Number(seconds <= bound)), sum: seconds }])
+  const counts = BOUNDS.map((bound) => (seconds <= bound ? 1 : 0))
+  return sumHistograms([histogram, { counts, sum: seconds }])
 }
 
 export function sumHistograms(all: Histogram[]): Histogram {

@@ -3,7 +3,7 @@ import { IdgenError } from '../base/errors.js'
 import { toInteger } from '../base/input/integer.js'
 import type { BusinessHandle } from '../engine/handle.js'
 import { JSON_ITEM, jsonStart, LINE } from '../format/frames.js'
-import { type GeneSource, ParentGene } from '../format/gene.js'
+import type { GeneSource, ParentGene } from '../format/gene.js'
 import type { Backlog } from './backlog.js'
 import type { Query } from './request.js'
 import { JSON_TYPE, send, sendId, TEXT_TYPE } from './respond.js'
@@ -17,41 +17,56 @@ export interface Call {
 
 const MAX_IDS = 100_000
 
-/** Answers at once when the numbers are in memory, with no promise in the way. */
-export function serveIds(
-  call: Call,
+/** `/v1/ids/BIZ`. When the numbers are in memory it answers at once, and spares the request the cost of a promise. */
+export function serveIds(call: Call, backlog: Backlog): void | Promise<void> {
+  const { like, user } = call.query
+  if (like === undefined) return sendIds(call, backlog, user)
+  return parentOf(call, like).then((parent) => sendIds(call, backlog, parent))
+}
+
+/** `/api/segment/get/BIZ`, the route of Meituan's Leaf, which gives one bare ID. */
+export function serveLeafId(call: Call): void | Promise<void> {
+  const { like, user } = call.query
+  if (like === undefined) return sendLeafId(call, user)
+  return parentOf(call, like).then((parent) => sendLeafId(call, parent))
+}
+
+function parentOf({ handle, query }: Call, like: string): Promise<ParentGene> {
+  if (query.user !== undefined) throw new IdgenError('INVALID_INPUT', 'Give user or like, not both.')
+  return handle.follow({ like })
+}
+
+function sendIds(
+  { response, handle, query }: Call,
   backlog: Backlog,
-  user: GeneSource = call.query.user,
+  user: GeneSource,
 ): void | Promise<void> {
-  const { response, handle, query } = call
-  if (query.like !== undefined && !(user instanceof ParentGene))
-    return parentOf(call).then((parent) => serveIds(call, backlog, parent))
-  const count = (query.n ?? '1') === '1' ? 1 : toInteger(query.n ?? 1, 'n', 1, MAX_IDS)
+  const count = query.n === undefined || query.n === '1' ? 1 : toInteger(query.n, 'n', 1, MAX_IDS)
   const asText = prefersText(response.req.headers.accept)
   const type = asText ? TEXT_TYPE : JSON_TYPE
   const isHead = response.req.method === 'HEAD'
   const frame = asText ? LINE : JSON_ITEM
   const start = asText ? '' : jsonStart(handle.name)
-  const id = count === 1 && !isHead ? handle.tryNext(user) : undefined
-  if (id !== undefined) return sendId(response, type, start + frame.before + id + frame.end)
+  if (count === 1 && !isHead) {
+    const id = handle.tryNext(user)
+    if (id !== undefined) return sendId(response, type, start + frame.before + id + frame.end)
+  }
 
   handle.checkUser(user)
   if (isHead) return sendHead(response, type)
   const size = start.length + handle.sizeOf(count, frame)
   backlog.hold(response, size)
   return handle.buffer.whenHeld(count, () => {
-    // A client that gave up waiting should use up nothing.
+    // If the client gave up while it waited, the numbers are left for the next request.
     if (response.req.socket.destroyed) return
     const out = Buffer.allocUnsafe(size)
-    send(response, 200, type, handle.write(out, out.write(start), { count, user, frame, isLast: true }))
+    const idsAt = out.write(start)
+    const body = handle.write(out, idsAt, { count, user, frame, isLast: true })
+    send(response, 200, type, body)
   })
 }
 
-/** Meituan Leaf's route: one bare ID. */
-export function serveLeafId(call: Call, user: GeneSource = call.query.user): void | Promise<void> {
-  const { response, handle, query } = call
-  if (query.like !== undefined && !(user instanceof ParentGene))
-    return parentOf(call).then((parent) => serveLeafId(call, parent))
+function sendLeafId({ response, handle }: Call, user: GeneSource): void | Promise<void> {
   handle.checkUser(user)
   if (response.req.method === 'HEAD') return sendHead(response, TEXT_TYPE)
   const reply = (id: string): void => sendId(response, TEXT_TYPE, id)
@@ -59,25 +74,21 @@ export function serveLeafId(call: Call, user: GeneSource = call.query.user): voi
   return id === undefined ? handle.next(user).then(reply) : reply(id)
 }
 
-function parentOf({ handle, query: { like = '', user } }: Call): Promise<ParentGene> {
-  if (user === undefined) return handle.follow({ like })
-  throw new IdgenError('INVALID_INPUT', 'Give user or like, not both.')
-}
-
-/** The length is left out, since only using up IDs would tell it. */
+/** Answers HEAD without a Content-Length, since the length could be known only by using up IDs. */
 function sendHead(response: ServerResponse, type: string): void {
   response.writeHead(200, ['Content-Type', type, 'Cache-Control', 'no-store']).end()
 }
 
-/** Many clients list both by default, and mean JSON. */
+/** Whether Accept ranks text above JSON. A tie goes to JSON, as clients such as axios list both by default. */
 function prefersText(accept: string | undefined): boolean {
   if (accept === undefined || !/text\/plain/i.test(accept)) return false
-  const weightOf = (type: string): number => {
-    const entry = accept
-      .toLowerCase()
-      .split(',')
-      .find((item) => item.includes(type))
-    return entry === undefined ? 0 : Number(/;\s*q=([\d.]+)/.exec(entry)?.[1] ?? 1)
-  }
-  return weightOf(TEXT_TYPE) > weightOf(JSON_TYPE)
+  return weightOf(accept, TEXT_TYPE) > weightOf(accept, JSON_TYPE)
+}
+
+/** The `q` that an Accept header gives a type: 1 if it is listed without one, and 0 if it is not listed. */
+function weightOf(accept: string, type: string): number {
+  const entries = accept.toLowerCase().split(',')
+  const entry = entries.find((each) => each.includes(type))
+  if (entry === undefined) return 0
+  return Number(/;\s*q=([\d.]+)/.exec(entry)?.[1] ?? 1)
 }

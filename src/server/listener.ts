@@ -6,24 +6,40 @@ import { setImmediate } from 'node:timers/promises'
 import { IdgenError, messageOf } from '../base/errors.js'
 
 const MAX_CONNECTIONS = 8192
-/** Longer than load balancers keep an idle connection, so that they close it first. */
+/**
+ * A connection that stays quiet for this long is closed. Load balancers commonly close theirs after 60 s, and they
+ * should be first, or one might send a request on a connection just as we close it.
+ */
 const QUIET_MS = 65_000
+/** At a stop, connections that are still open after this long are cut. */
 const STOP_MS = 10_000
 /** At a stop, how long an open connection gets to send one more request. */
 const LAST_CALL_MS = 1000
+/** At a stop, a flood of new connections can keep us accepting for this many rounds at most. */
+const MAX_ACCEPT_ROUNDS = 512
+/** Stands for the traffic of a connection that no sweep has seen yet, so that the first never finds it quiet. */
+const NOT_SWEPT = -1
 
-/** The listening socket and its connections, each bounded in time. */
+export interface StopHooks {
+  /** Called once no new connection can arrive. */
+  onStoppedListening: () => void
+  /** Whether a connection is still waiting for a response, and so has to stay open although it is quiet. */
+  isOwed: (socket: Socket) => boolean
+}
+
+/** The listening socket and its connections. It closes connections that are idle, and stops without losing a request. */
 export class Listener {
   readonly #server: Server
-  /** Each connection's traffic at the last sweep. */
+  /** How many bytes each connection had read and written at the last sweep. */
   readonly #traffic = new Map<Socket, number>()
   readonly #pinned: object[] = []
   #accepted = 0
   #sweeper: NodeJS.Timeout | undefined
 
   constructor(handle: RequestListener) {
-    // Node's own idle timeouts reset a timer on every request, at a tenth of its cost, so a sweep does the job.
     const limits = { headersTimeout: 10_000, requestTimeout: 15_000, connectionsCheckingInterval: 1000 }
+    // Node's keep-alive timeout sets a timer for every request, which is a tenth of what a request costs. So it is
+    // turned off, and a periodic sweep closes the idle connections.
     this.#server = createServer({ ...limits, keepAliveTimeout: 0 }, handle)
     // If a full collection finds no tick object alive, as on an idle service, V8 forgets their shape, and
     // every later request is a sixth slower. So one is kept.
@@ -31,56 +47,71 @@ export class Listener {
     this.#server.maxConnections = MAX_CONNECTIONS
     this.#server.on('connection', (socket: Socket) => {
       this.#accepted++
-      this.#traffic.set(socket, -1)
+      this.#traffic.set(socket, NOT_SWEPT)
       socket.once('close', () => this.#traffic.delete(socket))
     })
   }
 
-  /** Gives the URL that it listens on. */
+  /** Starts listening, and returns the URL. */
   async listen(host: string, port: number): Promise<string> {
-    await once(this.#server.listen(port, host.replace(/^\[|\]$/g, '')), 'listening').catch(
-      (error: unknown) => {
-        throw new IdgenError(
-          'INVALID_SETTINGS',
-          `Cannot listen: ${messageOf(error)}.`,
-          'Choose another --host or --port.',
-        )
-      },
-    )
-    this.#sweeper = setInterval(() => this.#dropQuiet(() => false), QUIET_MS).unref()
+    // An IPv6 address may be given in brackets, as in a URL, but Node wants it without.
+    this.#server.listen(port, host.replace(/^\[|\]$/g, ''))
+    try {
+      await once(this.#server, 'listening')
+    } catch (error) {
+      throw new IdgenError(
+        'INVALID_SETTINGS',
+        `Cannot listen: ${messageOf(error)}.`,
+        'Choose another --host or --port.',
+      )
+    }
+    this.#sweeper = setInterval(() => this.#closeQuiet(), QUIET_MS).unref()
     const bound = this.#server.address() as AddressInfo
-    return `http://${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`
+    const address = bound.family === 'IPv6' ? `[${bound.address}]` : bound.address
+    return `http://${address}:${bound.port}`
   }
 
-  /** Stops listening, and then gives each open connection its chance to be answered. */
-  async stop(onClosed: () => void, isOwed: (socket: Socket) => boolean): Promise<void> {
+  /** Stops listening, and resolves once every open connection has been answered, gone quiet or run out of time. */
+  async stop({ onStoppedListening, isOwed }: StopHooks): Promise<void> {
     clearInterval(this.#sweeper)
-    // Connections that the kernel has accepted for us would be reset, so they are taken first.
-    for (let before = -1, turns = 0; before !== this.#accepted && turns < 512; turns++) {
-      before = this.#accepted
-      await setImmediate()
-      await setImmediate()
-    }
-    // The HTTP server's own close would cut idle connections at once, with any request that is on its way.
+    await this.#acceptQueued()
+    // The HTTP server's own `close` would cut idle connections at once, and lose any request that is on its way to
+    // one. That of the TCP server beneath it only stops listening.
     const closed = once(NetServer.prototype.close.call(this.#server), 'close')
-    onClosed()
-    for (const socket of this.#traffic.keys())
-      this.#traffic.set(socket, socket.bytesRead + socket.bytesWritten)
-    // After the next poll, so that a request which has arrived counts even if this process was held up.
-    const sweep = setInterval(() => void setImmediate().then(() => this.#dropQuiet(isOwed)), LAST_CALL_MS)
+    onStoppedListening()
+    for (const socket of this.#traffic.keys()) this.#traffic.set(socket, trafficOf(socket))
+    // Timers run before sockets are read. If this process was held up, a request may have arrived unseen, so each
+    // sweep waits until the sockets have been read.
+    const sweeper = setInterval(() => void setImmediate().then(() => this.#closeQuiet(isOwed)), LAST_CALL_MS)
     const limit = setTimeout(() => this.#server.closeAllConnections(), STOP_MS)
     await closed
-    clearInterval(sweep)
+    clearInterval(sweeper)
     clearTimeout(limit)
-    // Ends the HTTP server's own timer.
+    // No connection is left to cut, and this clears the timer with which the HTTP server checks its timeouts.
     this.#server.close()
   }
 
-  #dropQuiet(isOwed: (socket: Socket) => boolean): void {
+  /** Accepts the connections that wait in the kernel's queue, which closing the listening socket would reset. */
+  async #acceptQueued(): Promise<void> {
+    for (let round = 0; round < MAX_ACCEPT_ROUNDS; round++) {
+      const before = this.#accepted
+      // The first may fire before the event loop has polled its sockets again. The second cannot.
+      await setImmediate()
+      await setImmediate()
+      if (this.#accepted === before) return
+    }
+  }
+
+  /** The sweep: closes each connection that has had no traffic since the last sweep, unless `mustStay` spares it. */
+  #closeQuiet(mustStay?: (socket: Socket) => boolean): void {
     for (const [socket, before] of this.#traffic) {
-      const bytes = socket.bytesRead + socket.bytesWritten
-      if (bytes === before && !isOwed(socket)) socket.destroy()
+      const bytes = trafficOf(socket)
+      if (bytes === before && !mustStay?.(socket)) socket.destroy()
       else this.#traffic.set(socket, bytes)
     }
   }
+}
+
+function trafficOf(socket: Socket): number {
+  return socket.bytesRead + socket.bytesWritten
 }

@@ -3,36 +3,49 @@ import { toBusinessName } from '../base/input/business-name.js'
 import type { Generator } from '../engine/generator.js'
 import type { Log } from './monitor.js'
 
-/** Enough to share their claims, and few enough that none waits in line for long. */
+/** How many businesses load at once. With many more, the last in line for a connection could miss its deadline. */
 const AT_ONCE = 32
 
-/** Loads the first buffer of each business. Every name is checked before any is loaded, so a typing error claims nothing. */
+/**
+ * Fills the first buffer of each business before the service listens. All the names are looked up before any claim is
+ * made, so that a mistyped name stops the start without wasting the others' numbers.
+ */
 export async function preload(
   generator: Generator,
   businesses: readonly string[],
   { log, hasReserve }: { log: Log; hasReserve: boolean },
 ): Promise<void> {
   const names = businesses.map(toBusinessName)
-  let isOver = false
-  const skipOrThrow = (error: unknown): void => {
-    const isAboutOne =
-      hasCode(error, 'HALTED', 'EXHAUSTED', 'RETIRED') ||
-      (error instanceof BusinessError && isTransient(error))
-    // In an outage each would take its whole deadline. Those that the reserve has are loaded on first use.
-    isOver ||= !isAboutOne
-    if (!isAboutOne && !(hasReserve && isOutage(error))) throw error
+  let hasGivenUp = false
+  const onFailure = (error: unknown): void => {
+    if (!affectsOneBusiness(error)) {
+      // Each further business would wait out its whole deadline, only to fail in the same way.
+      hasGivenUp = true
+      // With a reserve the service can start in an outage, and loads each business when it is first used.
+      const canStart = hasReserve && isOutage(error)
+      if (!canStart) throw error
+    }
     log('not-loaded', messageOf(error))
   }
   const forEach = async (items: string[], work: (name: string) => Promise<unknown>): Promise<void> => {
+    // The loops all read from one iterator, so each name goes to whichever loop is free first.
     const queue = items.values()
-    const drain = async (): Promise<void> => {
-      for (const name of queue) if (!isOver) await work(name).catch(skipOrThrow)
+    const loop = async (): Promise<void> => {
+      for (const name of queue) {
+        if (hasGivenUp) return
+        await work(name).catch(onFailure)
+      }
     }
-    await Promise.all(Array.from({ length: AT_ONCE }, drain))
+    await Promise.all(Array.from({ length: AT_ONCE }, loop))
   }
   await forEach(names, (name) => generator.open(name))
-  await forEach(
-    generator.handles.map(({ name }) => name),
-    (name) => generator.business(name),
+  const opened = generator.handles.map(({ name }) => name)
+  await forEach(opened, (name) => generator.business(name))
+}
+
+/** Such a failure is no reason to keep the service from serving the other businesses. */
+function affectsOneBusiness(error: unknown): boolean {
+  return (
+    hasCode(error, 'HALTED', 'EXHAUSTED', 'RETIRED') || (error instanceof BusinessError && isTransient(error))
   )
 }

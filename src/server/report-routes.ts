@@ -1,28 +1,30 @@
 import type { ServerResponse } from 'node:http'
 import type { ServableTier } from '../sources/tier.js'
-import { Backlog } from './backlog.js'
+import type { Backlog } from './backlog.js'
 import { METRICS_TYPE, renderMetrics } from './metrics.js'
 import { JSON_TYPE, send } from './respond.js'
 import { inSlices } from './slices.js'
-import type { Status } from './status.js'
+import type { BusinessStatus, Status } from './status.js'
 
 export interface Reports {
   tier: ServableTier
-  /** Of every worker. */
+  /** The status of the whole service, summed over its workers. */
   status: () => Promise<Status>
 }
+
+/**
+ * The backlog counts a report as no more than this. Otherwise one on very many businesses would be over the limit
+ * for a client all by itself, and could never be sent.
+ */
+const MAX_COUNTED_BYTES = 8 * 1024 * 1024
 
 export async function serveMetrics(
   response: ServerResponse,
   { tier, status }: Reports,
   backlog: Backlog,
 ): Promise<void> {
-  await sendPieces(
-    response,
-    METRICS_TYPE,
-    renderMetrics(await status(), tier.reserved !== undefined),
-    backlog,
-  )
+  const pieces = renderMetrics(await status(), { hasReserve: tier.reserved !== undefined })
+  await sendPieces(response, METRICS_TYPE, pieces, backlog)
 }
 
 export async function serveStatus(
@@ -31,24 +33,22 @@ export async function serveStatus(
   backlog: Backlog,
 ): Promise<void> {
   const { database, isReserveBroken, workers, responses, businesses } = await status()
-  async function* pieces(): AsyncGenerator<string> {
-    const head = {
-      store: tier.id,
-      database,
-      reserve: tier.reserved !== undefined,
-      isReserveBroken,
-      workers,
-      responses,
-    }
-    let separator = ''
-    yield `${JSON.stringify(head).slice(0, -1)},"businesses":[`
-    for await (const slice of inSlices(businesses)) {
-      yield separator + JSON.stringify(slice).slice(1, -1)
-      separator = ','
-    }
-    yield ']}'
+  const reserve = tier.reserved !== undefined
+  const summary = { store: tier.id, database, reserve, isReserveBroken, workers, responses }
+  await sendPieces(response, JSON_TYPE, renderStatus(summary, businesses), backlog)
+}
+
+/** The JSON of `{ ...summary, businesses }`, in pieces, as one call for thousands of businesses would hold up requests. */
+async function* renderStatus(summary: object, businesses: BusinessStatus[]): AsyncGenerator<string> {
+  const withoutClosingBrace = JSON.stringify(summary).slice(0, -1)
+  yield `${withoutClosingBrace},"businesses":[`
+  let separator = ''
+  for await (const slice of inSlices(businesses)) {
+    const withoutBrackets = JSON.stringify(slice).slice(1, -1)
+    yield separator + withoutBrackets
+    separator = ','
   }
-  await sendPieces(response, JSON_TYPE, pieces(), backlog)
+  yield ']}'
 }
 
 async function sendPieces(
@@ -60,7 +60,6 @@ async function sendPieces(
   const buffers: Buffer[] = []
   for await (const piece of pieces) buffers.push(Buffer.from(piece))
   const body = Buffer.concat(buffers)
-  // However many businesses there are, one report has to fit.
-  backlog.hold(response, Math.min(body.length, 8 << 20))
+  backlog.hold(response, Math.min(body.length, MAX_COUNTED_BYTES))
   send(response, 200, type, body)
 }

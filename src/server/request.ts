@@ -17,41 +17,63 @@ export interface Query {
 
 const USUAL = /^(?:n=(\d+)(?:&user=([\w-]+))?|user=([\w-]+)(?:&n=(\d+))?)?$/
 const MAX_BODY = 1024
+const EMPTY_BODY = /^\s*(\{\s*\}|null)?\s*$/
 
-/** `search` is what follows the "?". With `isLenient`, a parameter that no route has is let by. */
-export function readQuery(search: string, allowed: readonly (keyof Query)[], isLenient = false): Query {
-  const query: Query = {}
-  // Most ask for IDs in the plainest way, for which URLSearchParams would be a twentieth of the whole request.
-  const usual = allowed[0] === 'user' && allowed[1] === 'n' && USUAL.exec(search)
+export interface QuerySpec {
+  /** The parameters that the route takes. */
+  parameters: readonly (keyof Query)[]
+  /** Whether any other parameter is an error, or is ignored. */
+  isStrict: boolean
+}
+
+/** Reads `search`, which is the part of a URL after the "?". */
+export function readQuery(search: string, { parameters, isStrict }: QuerySpec): Query {
+  const usual = parameters[0] === 'user' && parameters[1] === 'n' && USUAL.exec(search)
   if (usual) return { n: usual[1] ?? usual[4], user: usual[2] ?? usual[3] }
+  const query: Query = {}
   for (const [name, value] of new URLSearchParams(search)) {
-    const key = allowed.find((each) => each === name)
-    if (key === 'mark') (query.mark ??= []).push(value)
-    else if (key && query[key] === undefined) query[key] = value
-    else if (key) throw new IdgenError('INVALID_INPUT', `The parameter ${key} is given more than once.`)
-    else if (!isLenient || name === 'n') {
-      throw new IdgenError(
-        'INVALID_INPUT',
-        `This route has no parameter ${quoted(name)}.`,
-        `It takes ${allowed.join(', ') || 'none'}.`,
-      )
+    const key = parameters.find((each) => each === name)
+    if (key === undefined) {
+      // `n` is never ignored, or a caller who asked for several IDs would get one and no error.
+      if (isStrict || name === 'n') throw unknownParameter(name, parameters)
+    } else if (key === 'mark') {
+      query.mark ??= []
+      query.mark.push(value)
+    } else if (query[key] === undefined) {
+      query[key] = value
+    } else {
+      throw new IdgenError('INVALID_INPUT', `The parameter ${key} is given more than once.`)
     }
   }
   return query
+}
+
+function unknownParameter(name: string, parameters: readonly string[]): IdgenError {
+  return new IdgenError(
+    'INVALID_INPUT',
+    `This route has no parameter ${quoted(name)}.`,
+    `It takes ${parameters.join(', ') || 'none'}.`,
+  )
 }
 
 export function hasBody({ headers }: IncomingMessage): boolean {
   return (headers['content-length'] ?? '0') !== '0' || headers['transfer-encoding'] !== undefined
 }
 
-/** Some clients send `{}` or an empty stream with every POST. Anything more would be a request that we ignored. */
+/**
+ * No route reads a body, so a caller who sent `{"n":3}` has to learn that it had no effect. A body that says nothing
+ * is accepted, because some clients send `{}` or an empty stream with every POST.
+ */
 export async function refuseBody(request: IncomingMessage): Promise<void> {
   let body = ''
+  // By default, leaving the loop early would destroy the connection, on which the error still has to be sent.
   for await (const chunk of request.setEncoding('utf8').iterator({ destroyOnReturn: false })) {
-    if ((body += chunk as string).length > MAX_BODY) break
+    body += chunk as string
+    if (body.length > MAX_BODY) break
   }
+  // Discard the rest, so that the connection can take its next request.
   request.resume()
-  if (/^\s*(\{\s*\}|null)?\s*$/.test(body)) return
+  if (EMPTY_BODY.test(body)) return
   throw new IdgenError(
     'INVALID_INPUT',
     `This route takes no body, but got ${quoted(body)}.`,

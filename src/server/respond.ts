@@ -4,12 +4,12 @@ import { IdgenError, meaningOf, toIdgenError } from '../base/errors.js'
 export const JSON_TYPE = 'application/json'
 export const TEXT_TYPE = 'text/plain'
 
-/** A refusal that only HTTP has a word for. */
+/** An error whose HTTP status cannot be worked out from its code, such as 404 for an unknown route. */
 export class HttpRefusal extends IdgenError {
   readonly status: number
 
   constructor(status: 401 | 403 | 404 | 405, reason: string, nextStep?: string) {
-    super(status <= 403 ? 'ACCESS_DENIED' : 'INVALID_INPUT', reason, nextStep)
+    super(status === 401 || status === 403 ? 'ACCESS_DENIED' : 'INVALID_INPUT', reason, nextStep)
     this.status = status
   }
 }
@@ -17,9 +17,13 @@ export class HttpRefusal extends IdgenError {
 export function send(response: ServerResponse, status: number, type: string, body: string | Buffer): void {
   const length = typeof body === 'string' ? Buffer.byteLength(body) : body.length
   response.writeHead(status, headersFor(type, length))
-  // On a stop, Node cuts a connection whose response has ended, even if a slow client has yet to read it.
-  if (typeof body === 'string') response.end(body)
-  else response.write(body, () => response.end())
+  if (typeof body === 'string') {
+    response.end(body)
+  } else {
+    // A Buffer may be large. At a stop, Node cuts a connection whose response has ended, even if a slow client has
+    // yet to read it all, so the response is ended only once the body has been written out.
+    response.write(body, () => response.end())
+  }
 }
 
 /** The same for one ID, where each microsecond is a twentieth of the request. An ID is ASCII, and needs no date. */
@@ -44,7 +48,7 @@ export function sendError(response: ServerResponse, cause: unknown): void {
   send(response, status, JSON_TYPE, JSON.stringify({ error: { code, message } }))
 }
 
-/** A cached response would be the same IDs twice. */
+/** Nothing may be cached, since a cache would give the same IDs to a second caller. */
 function headersFor(type: string, length: number): string[] {
   return ['Content-Type', type, 'Content-Length', String(length), 'Cache-Control', 'no-store']
 }

@@ -2,12 +2,12 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { unescape } from 'node:querystring'
 import { IdgenError, quoted } from '../base/errors.js'
 import type { Generator } from '../engine/generator.js'
-import type { Guard } from './access.js'
-import { Backlog } from './backlog.js'
+import type { Guard, Guards } from './access.js'
+import type { Backlog } from './backlog.js'
 import type { Directory } from './directory.js'
 import { type Call, serveIds, serveLeafId } from './id-routes.js'
 import { type Reports, serveMetrics, serveStatus } from './report-routes.js'
-import { hasBody, type Query, readQuery, refuseBody } from './request.js'
+import { hasBody, type Query, type QuerySpec, readQuery, refuseBody } from './request.js'
 import { HttpRefusal, sendError, sendJson } from './respond.js'
 import { serveGenes, serveSegment, serveState, serveStates, type Upstream } from './segment-routes.js'
 
@@ -15,27 +15,30 @@ export interface RouterOptions extends Upstream, Reports {
   generator: Generator
   directory: Directory
   backlog: Backlog
-  guards: { ids: Guard; reports: Guard }
+  guards: Guards
 }
 
-interface Route {
+interface Route extends QuerySpec {
   path: string
-  /** The name of a business follows the path. */
+  /** Whether the name of a business follows the path. */
   takesName: boolean
   methods: string[]
-  parameters: (keyof Query)[]
-  /** Undefined for the routes that anyone may call. */
-  guard: Guard | undefined
-  /** It refuses whatever it does not understand. Leaf's callers and probes send what they like. */
+  guard: Guard
+  /** Whether an unknown parameter or a body is an error. It is not for probes and Leaf's clients, which we do not control. */
   isStrict: boolean
+  /** A request is refused while this many are waiting, on all routes together. Undefined for the backlog's default. */
   maxWaiting: number | undefined
   serve: (response: ServerResponse, query: Query, name: string) => void | Promise<void>
 }
 
 const READ = ['GET', 'HEAD']
+const READ_OR_POST = [...READ, 'POST']
+/** The lower limit of the routes on which every request goes to the database, so that they cannot crowd out IDs. */
+const MAX_WAITING_FOR_DATABASE = 1024
 
+/** Checks each request, passes it to its route, and turns what that throws into a response. */
 export class Router {
-  /** From `draining` on, the service is not ready. Once `closing`, connections end after their current request. */
+  /** From `draining` on, `/readyz` fails. Once `closing`, each connection is closed after its current request. */
   phase: 'serving' | 'draining' | 'closing' = 'serving'
   readonly #options: RouterOptions
   readonly #routes: Route[]
@@ -43,69 +46,63 @@ export class Router {
   constructor(options: RouterOptions) {
     this.#options = options
     const { guards, backlog, tier } = options
-    const route = (path: string, serve: Route['serve'], more: Partial<Route> = {}): Route => {
-      return {
-        path,
-        takesName: path.endsWith('/'),
-        serve,
-        methods: READ,
-        parameters: [],
-        guard: guards.ids,
-        isStrict: path.startsWith('/v1/'),
-        maxWaiting: undefined,
-        ...more,
-      }
-    }
-    const methods = [...READ, 'POST']
-    // For the routes on which every request goes to the database.
-    const maxWaiting = 1024
+    const route = (path: string, settings: Partial<Route>, serve: Route['serve']): Route => ({
+      path,
+      takesName: path.endsWith('/'),
+      serve,
+      methods: READ,
+      parameters: [],
+      guard: guards.ids,
+      isStrict: path.startsWith('/v1/'),
+      maxWaiting: undefined,
+      ...settings,
+    })
+    const maxWaiting = MAX_WAITING_FOR_DATABASE
+    // Reports and probes are answered however busy the service is, since that is when they matter most.
+    const report = { guard: guards.reports, maxWaiting: Infinity }
+    const probe = { guard: allowAnyone, maxWaiting: Infinity }
     this.#routes = [
       route(
         '/v1/ids/',
+        { methods: READ_OR_POST, parameters: ['user', 'n', 'like'] },
         this.#onBusiness((call) => serveIds(call, backlog)),
-        { methods, parameters: ['user', 'n', 'like'] },
       ),
-      route('/api/segment/get/', this.#onBusiness(serveLeafId), { methods, parameters: ['user', 'like'] }),
+      route(
+        '/api/segment/get/',
+        { methods: READ_OR_POST, parameters: ['user', 'like'] },
+        this.#onBusiness(serveLeafId),
+      ),
       route(
         '/v1/segments/',
-        this.#onBusiness((call) => serveSegment(call, options)),
         { methods: ['POST'], parameters: ['n', 'min', 'max', 'bulk', 'needed', 'retry', 'mark'], maxWaiting },
+        this.#onBusiness((call) => serveSegment(call, options)),
       ),
       route(
         '/v1/businesses/',
-        this.#onBusiness((call) => serveState(call, options)),
         { maxWaiting },
+        this.#onBusiness((call) => serveState(call, options)),
       ),
-      route('/v1/businesses', (response, query) => serveStates(response, query, options), {
-        parameters: ['names'],
-        maxWaiting,
-      }),
-      route('/v1/genes', (response) => serveGenes(response, options), { maxWaiting }),
-      route('/v1/store', (response) => sendJson(response, { store: tier.id })),
-      route('/v1/status', (response) => serveStatus(response, options, backlog), {
-        guard: guards.reports,
-        maxWaiting: Infinity,
-      }),
-      route('/metrics', (response) => serveMetrics(response, options, backlog), {
-        guard: guards.reports,
-        maxWaiting: Infinity,
-      }),
-      route('/healthz', (response) => sendJson(response, { status: 'alive' }), {
-        guard: undefined,
-        maxWaiting: Infinity,
-      }),
-      route('/readyz', (response) => this.#serveReadiness(response), {
-        guard: undefined,
-        maxWaiting: Infinity,
-      }),
+      route('/v1/businesses', { parameters: ['names'], maxWaiting }, (response, query) =>
+        serveStates(response, query, options),
+      ),
+      route('/v1/genes', { maxWaiting }, (response) => serveGenes(response, options)),
+      route('/v1/store', {}, (response) => sendJson(response, { store: tier.id })),
+      route('/v1/status', report, (response) => serveStatus(response, options, backlog)),
+      route('/metrics', report, (response) => serveMetrics(response, options, backlog)),
+      route('/healthz', probe, (response) => sendJson(response, { status: 'alive' })),
+      route('/readyz', probe, (response) => this.#serveReadiness(response)),
     ]
   }
 
+  /** Not async, so that a request which can be answered from memory costs no promise. */
   handle(request: IncomingMessage, response: ServerResponse): void {
     if (this.phase === 'closing') response.shouldKeepAlive = false
     try {
       const pending = this.#route(request, response)
-      if (pending) return void this.#finish(response, pending)
+      if (pending) {
+        void this.#finish(response, pending)
+        return
+      }
     } catch (error) {
       sendError(response, error)
     }
@@ -116,6 +113,7 @@ export class Router {
     await this.#options.backlog
       .track(response.req.socket, pending)
       .catch((error: unknown) => sendError(response, error))
+    // Nothing is sent to a client that left while it waited.
     if (response.headersSent) this.#count(response)
   }
 
@@ -128,34 +126,39 @@ export class Router {
     const url = request.url ?? ''
     const queryAt = url.indexOf('?')
     const path = queryAt < 0 ? url : url.slice(0, queryAt)
+    const search = queryAt < 0 ? '' : url.slice(queryAt + 1)
     const route = this.#find(path)
-    ;(route ? route.guard : guards.ids)?.(request.headers)
+    // The guard runs even for an unknown path, so that a caller without access cannot learn which routes exist.
+    const guard = route?.guard ?? guards.ids
+    guard(request.headers)
     if (!route) throw new HttpRefusal(404, `There is no route ${quoted(path)}.`, 'IDs are at /v1/ids/BIZ.')
     if (!route.methods.includes(request.method ?? '')) {
       response.setHeader('Allow', route.methods.join(', '))
       throw new HttpRefusal(405, `This route takes ${route.methods.join(' or ')}.`)
     }
     backlog.admit(route.maxWaiting)
-    const query = readQuery(queryAt < 0 ? '' : url.slice(queryAt + 1), route.parameters, !route.isStrict)
+    const query = readQuery(search, route)
     const name = path.slice(route.path.length)
     if (!route.isStrict || !hasBody(request)) return route.serve(response, query, name)
     return refuseBody(request).then(() => route.serve(response, query, name))
   }
 
   #find(path: string): Route | undefined {
-    for (const route of this.#routes)
-      if (route.takesName ? path.startsWith(route.path) : path === route.path) return route
+    for (const route of this.#routes) {
+      const matches = route.takesName ? path.startsWith(route.path) : path === route.path
+      if (matches) return route
+    }
     return undefined
   }
 
+  /** Wraps a route about one business, which is opened first if this is the first request for it. */
   #onBusiness(serve: (call: Call) => void | Promise<void>): Route['serve'] {
     const { generator, directory } = this.#options
     return (response, query, name) => {
       const known = generator.find(name)
       if (known) return serve({ response, handle: known, query })
-      return directory
-        .open(unescape(name.replace(/\/$/, '')))
-        .then((handle) => serve({ response, handle, query }))
+      const plainName = unescape(name.replace(/\/$/, ''))
+      return directory.open(plainName).then((handle) => serve({ response, handle, query }))
     }
   }
 
@@ -167,3 +170,5 @@ export class Router {
     sendJson(response, { status: 'ready' })
   }
 }
+
+function allowAnyone(): void {}

@@ -33,35 +33,47 @@ export interface ServeOptions
   drain?: Amount | undefined
   /** Loaded before the service listens. Others are loaded on first use. */
   businesses?: readonly string[] | undefined
-  /** Hears of each event, never of single requests. */
+  /** Called for each event, such as a halt or an outage, but never for single requests. */
   log?: Log | undefined
 }
 
 export interface Service {
+  /** Where it listens, such as `http://127.0.0.1:8080`. */
   url: string
   /** Finishes the requests in flight, then saves the buffers to the reserve. */
   close(): Promise<void>
 }
 
+type ReadStatus = () => Promise<Status>
+
+/** Given the way to read this process's status, returns the way to read that of the whole service. */
+type CombineStatus = (readOwn: ReadStatus) => ReadStatus
+
+/** How many requests may wait for the numbers of one business. */
 const MAX_WAITERS = 4096
+/** An idle connection to the database is kept this long, so that the checks, which come every few seconds, reuse it. */
+const IDLE_CONNECTION_MS = 10_000
 
-/** Starts the HTTP service. */
+/**
+ * Starts the HTTP service in this process, and resolves once it is listening.
+ *
+ * ```ts
+ * const service = await serve({ url: 'mysql://app@db/ids', port: 8080, businesses: ['SON'] })
+ * const response = await fetch(`${service.url}/v1/ids/SON?user=123&n=2`)
+ * const { ids } = await response.json()
+ * await service.close()
+ * ```
+ */
 export function serve(options: ServeOptions): Promise<Service> {
-  return startService(options)
+  return startService(options, (readOwn) => readOwn)
 }
 
-/** A worker passes `share`, which turns its own status into that of all the workers. */
-export function startService(
-  options: ServeOptions,
-  share = (own: () => Promise<Status>) => own,
-): Promise<Service> {
-  return whileStarting(options, () => start(options, share))
+/** `serve`, for a process that may be one of several workers, whose reports have to cover them all. */
+export function startService(options: ServeOptions, combineStatus: CombineStatus): Promise<Service> {
+  return whileStarting(options, () => start(options, combineStatus))
 }
 
-async function start(
-  options: ServeOptions,
-  share: (own: () => Promise<Status>) => () => Promise<Status>,
-): Promise<Service> {
+async function start(options: ServeOptions, combineStatus: CombineStatus): Promise<Service> {
   const { host = '127.0.0.1', businesses = [], log = ignore } = options
   const port = toInteger(options.port ?? 8080, '--port', 0, 65_535)
   const drainMs = toAmount(options.drain ?? 0, '--drain', 3600) * 1000
@@ -72,12 +84,9 @@ async function start(
     checkEveryMs: options.checkEveryMs ?? CHECK_EVERY_MS,
     onEvent: (event) => monitor.hear(event),
   })
-  // The checks come every few seconds, so the connection is worth keeping.
-  const tier = await openServableTier(
-    { ...options, host: undefined, port: undefined, ...options.connection },
-    settings,
-    10_000,
-  )
+  // Here `host` and `port` are where the service listens. Those of the database are in `connection`.
+  const storeOptions = { ...options, host: undefined, port: undefined, ...options.connection }
+  const tier = await openServableTier(storeOptions, settings, IDLE_CONNECTION_MS)
   const generator = new Generator({
     ...settings,
     source: tier,
@@ -87,7 +96,7 @@ async function start(
   const deadline = { ...settings, label: tier.label, silentForMs: tier.silentForMs?.bind(tier) }
   const directory = new Directory(generator, tier, deadline)
   const backlog = new Backlog()
-  const status = share(() => monitor.status(generator.handles, tier))
+  const status = combineStatus(() => monitor.status(generator.handles, tier))
   const router = new Router({ generator, tier, directory, monitor, guards, backlog, deadline, status })
   const listener = new Listener((request, response) => router.handle(request, response))
 
@@ -102,15 +111,23 @@ async function start(
   void monitor.watchDatabase(tier, deadline)
 
   let closing: Promise<void> | undefined
-  const close = async (): Promise<void> => {
+  const drainAndStop = async (): Promise<void> => {
     router.phase = 'draining'
     if (drainMs > 0) await sleep(settings.clock, drainMs, true)
-    await listener.stop(
-      () => (router.phase = 'closing'),
-      (socket) => backlog.isOwed(socket),
-    )
+    await listener.stop({
+      onStoppedListening: () => {
+        router.phase = 'closing'
+      },
+      isOwed: (socket) => backlog.isOwed(socket),
+    })
     monitor.stop()
     await generator.close()
   }
-  return { url, close: () => (closing ??= close()) }
+  return {
+    url,
+    close() {
+      closing ??= drainAndStop()
+      return closing
+    },
+  }
 }

@@ -3,7 +3,7 @@ import { inBatches } from '../base/batches.js'
 
 const SLICE = 500
 
-/** A long list a piece at a time, with a turn for waiting requests in between. */
+/** Gives a long list in slices, and lets the event loop run between them, so that a report does not hold up requests. */
 export async function* inSlices<T>(items: T[]): AsyncGenerator<T[]> {
   for (const [index, slice] of inBatches(items, SLICE).entries()) {
     if (index > 0) await setImmediate()

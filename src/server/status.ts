@@ -5,13 +5,13 @@ export interface BusinessStatus extends Counts {
   state: (typeof STATES)[number]
   buffered: number
   reserved: number
-  /** As of the last check; null before the first. */
+  /** The numbers that were left at the last check of the database. Null before the first. */
   remaining: string | null
-  /** At the measured burn; null until there is a day of that. */
+  /** How long they will last at the measured burn. Null until there is a day of history to measure. */
   yearsLeft: number | null
 }
 
-/** Since the service started. */
+/** A business's totals since the service started. */
 export type Counts = Record<(typeof COUNTS)[number], number>
 
 /** What a service, or one of its workers, has to report. It is plain data, so that it can pass between them. */
@@ -19,7 +19,7 @@ export interface Status {
   database: 'up' | 'down'
   isReserveBroken: boolean
   workers: number
-  /** How many were sent, by HTTP status. */
+  /** How many responses were sent, by HTTP status. */
   responses: Record<string, number>
   claimSeconds: Histogram
   businesses: BusinessStatus[]
@@ -41,7 +41,7 @@ export function noCounts(): Counts {
   return Object.fromEntries(COUNTS.map((name) => [name, 0])) as Counts
 }
 
-/** The workers' reports as one. Those of workers that have ended still count, or totals would go down. */
+/** Adds up the workers' statuses. Workers that have ended are included, or the totals would go down when one dies. */
 export function sumStatuses(running: Status[], ended: Status[] = []): Status {
   const responses: Status['responses'] = {}
   const businesses = new Map<string, BusinessStatus>()
@@ -50,9 +50,7 @@ export function sumStatuses(running: Status[], ended: Status[] = []): Status {
       responses[code] = (responses[code] ?? 0) + count
     const hasEnded = ended.includes(status)
     for (const each of status.businesses) {
-      const own = hasEnded
-        ? { ...each, state: STATES[0], buffered: 0, reserved: 0, remaining: null, yearsLeft: null }
-        : each
+      const own = hasEnded ? withCountsOnly(each) : each
       const other = businesses.get(each.business)
       businesses.set(each.business, other ? sumBusiness(other, own) : own)
     }
@@ -67,12 +65,17 @@ export function sumStatuses(running: Status[], ended: Status[] = []): Status {
   }
 }
 
+/** A worker that has ended holds no numbers, and what it last knew of the business is out of date. */
+function withCountsOnly(status: BusinessStatus): BusinessStatus {
+  return { ...status, state: 'ok', buffered: 0, reserved: 0, remaining: null, yearsLeft: null }
+}
+
 function sumBusiness(one: BusinessStatus, other: BusinessStatus): BusinessStatus {
   const sum: BusinessStatus = {
     ...one,
     state: STATES.indexOf(one.state) > STATES.indexOf(other.state) ? one.state : other.state,
     buffered: one.buffered + other.buffered,
-    // They all look at one file, and one database.
+    // All workers use the same reserve file and the same database, so these three are not added up.
     reserved: Math.max(one.reserved, other.reserved),
     remaining: one.remaining ?? other.remaining,
     yearsLeft: one.yearsLeft ?? other.yearsLeft,

@@ -1,24 +1,26 @@
-// `serve --workers`: a supervisor that only keeps workers running, and passes their statuses between them.
+// `serve --workers`. Each worker is a whole service, and all listen on one port. The supervisor serves no requests. It
+// replaces workers that die, and adds up their statuses for whichever worker is asked for a report.
 import cluster, { type Worker } from 'node:cluster'
 import { once } from 'node:events'
 import { sleep, systemClock } from '../base/clock.js'
-import { withDeadline } from '../base/deadline.js'
 import { ignore } from '../base/errors.js'
 import type { Log } from './monitor.js'
 import { type ServeOptions, type Service, startService } from './serve.js'
 import { type Status, sumStatuses } from './status.js'
+import { type Message, StatusChannel } from './status-channel.js'
 
-type Message =
-  | { type: 'listening'; url: string }
-  /** A worker wants the sum; the supervisor wants one worker's own. */
-  | { type: 'ask'; id: number }
-  | { type: 'answer'; id: number; status: Status }
+interface WorkerEntry {
+  channel: StatusChannel
+  /** Whether it has started listening. */
+  isServing: boolean
+  lastStatus?: Status
+}
 
 const RESPAWN_MS = 1000
-/** A worker that takes longer than this to report is counted by its last report. */
+/** If a worker takes longer than this to give its status, the last one that it gave is used. */
 const REPORT_MS = 2000
 
-/** A worker has failed to start, and has said why. */
+/** A worker exited before it was listening. It has printed the reason itself, so only its exit code is passed on. */
 export class WorkerFailed extends Error {
   readonly exitCode: number
 
@@ -28,42 +30,15 @@ export class WorkerFailed extends Error {
   }
 }
 
-/** Questions and answers over the channel between a worker and its supervisor. */
-class Channel {
-  readonly #peer: Worker
-  readonly #asked = new Map<number, (status: Status) => void>()
-  #lastId = 0
-
-  constructor(peer: Worker, answer: () => Promise<Status>) {
-    this.#peer = peer
-    peer.on('message', (message: Message) => {
-      if (message.type === 'answer') this.#asked.get(message.id)?.(message.status)
-      if (message.type === 'ask')
-        void answer().then((status) => this.send({ type: 'answer', id: message.id, status }))
-    })
-  }
-
-  send(message: Message): void {
-    if (this.#peer.isConnected()) this.#peer.send(message, ignore)
-  }
-
-  ask(timeoutMs: number): Promise<Status> {
-    const id = ++this.#lastId
-    const answered = new Promise<Status>((resolve) => this.#asked.set(id, resolve))
-    this.send({ type: 'ask', id })
-    return withDeadline(
-      { clock: systemClock, timeoutMs, label: 'the other workers' },
-      () => answered,
-    ).finally(() => this.#asked.delete(id))
-  }
-}
-
-/** Runs this same command `count` times over, on one port. */
+/** Starts the workers, each of which runs the same command line as this process, and keeps them running. */
 export class Supervisor {
   readonly #log: Log
-  readonly #workers = new Map<Worker, { channel: Channel; isServing: boolean; last?: Status }>()
+  readonly #workers = new Map<Worker, WorkerEntry>()
+  /** The sum of the last statuses of the workers that have ended, if any has. */
   #ended: Status[] = []
-  #port = ''
+  /** The port that the first worker got. */
+  #boundPort = ''
+  /** The port that new workers ask for. While it is empty, they ask for that of the command line. */
   #askedPort = ''
   #isStopping = false
 
@@ -71,12 +46,12 @@ export class Supervisor {
     this.#log = log
   }
 
-  /** Gives the URL. The first starts alone, so that a wrong setting is reported once. */
+  /** Returns the URL. The first worker starts alone, so that a wrong setting is reported once and not by each. */
   async start(count: number): Promise<string> {
     try {
       const url = await this.#spawn()
-      this.#port = new URL(url).port || '80'
-      await Promise.all(Array.from({ length: this.#isStopping ? 0 : count - 1 }, () => this.#spawn()))
+      this.#boundPort = new URL(url).port || '80'
+      if (!this.#isStopping) await Promise.all(Array.from({ length: count - 1 }, () => this.#spawn()))
       return url
     } catch (error) {
       await this.stop()
@@ -84,7 +59,7 @@ export class Supervisor {
     }
   }
 
-  /** Whether every worker stopped cleanly. */
+  /** Stops the workers, and returns whether they all stopped cleanly. */
   async stop(): Promise<boolean> {
     this.#isStopping = true
     const exits = [...this.#workers.keys()].map((worker) => {
@@ -94,12 +69,18 @@ export class Supervisor {
     return (await Promise.all(exits)).every(([code, signal]) => code === 0 || signal === 'SIGTERM')
   }
 
+  /** Starts a worker, and returns its URL once it is listening. */
   #spawn(): Promise<string> {
-    // With --port 0, workers share a port by asking for the same, but once all have died it has to be named.
-    if (![...this.#workers.values()].some(({ isServing }) => isServing)) this.#askedPort = this.#port
+    // Node's cluster gives workers the same socket if they ask for the same port, even port 0. But once all have
+    // died that socket is gone, and asking for 0 again would move the service to another port.
+    if (this.#serving().length === 0) this.#askedPort = this.#boundPort
     const worker = cluster.fork({ IDGEN_WORKER_PORT: this.#askedPort })
-    const entry = { channel: new Channel(worker, () => this.#sum()), isServing: false }
+    const entry: WorkerEntry = {
+      channel: new StatusChannel(worker, () => this.#sumStatuses()),
+      isServing: false,
+    }
     this.#workers.set(worker, entry)
+    // A message to a worker that has just died fails, which must not end the supervisor. Its exit is handled below.
     worker.on('error', ignore)
     return new Promise((resolve, reject) => {
       worker.on('message', (message: Message) => {
@@ -108,48 +89,58 @@ export class Supervisor {
         resolve(message.url)
       })
       worker.once('exit', (code: number | null, signal: string | null) => {
-        const { last } = this.#workers.get(worker) ?? {}
         this.#workers.delete(worker)
-        if (last) this.#ended = [sumStatuses([], [...this.#ended, last])]
-        reject(new WorkerFailed(code ?? 1))
-        if (!entry.isServing || this.#isStopping) return
-        this.#log(
-          'worker-died',
-          `Worker ${worker.process.pid} ended with ${signal ?? code}. Starting another.`,
-        )
-        void this.#replace()
+        if (entry.lastStatus) this.#ended = [sumStatuses([], [...this.#ended, entry.lastStatus])]
+        if (!entry.isServing) {
+          reject(new WorkerFailed(code ?? 1))
+        } else if (!this.#isStopping) {
+          this.#log(
+            'worker-died',
+            `Worker ${worker.process.pid} ended with ${signal ?? code}. Starting another.`,
+          )
+          void this.#replace()
+        }
       })
     })
   }
 
+  /** Keeps trying to start a worker, since what stops one from starting, such as an outage, may pass. */
   async #replace(): Promise<void> {
-    while (!this.#isStopping && !(await this.#spawn().catch(ignore)))
-      await sleep(systemClock, RESPAWN_MS, true)
+    while (!this.#isStopping) {
+      try {
+        await this.#spawn()
+        return
+      } catch {
+        await sleep(systemClock, RESPAWN_MS, true)
+      }
+    }
   }
 
-  async #sum(): Promise<Status> {
-    const serving = [...this.#workers.values()].filter(({ isServing }) => isServing)
-    await Promise.all(
-      serving.map(async (entry) => (entry.last = await entry.channel.ask(REPORT_MS).catch(() => entry.last))),
-    )
-    return sumStatuses(
-      [...this.#workers.values()].flatMap(({ last }) => last ?? []),
-      this.#ended,
-    )
+  #serving(): WorkerEntry[] {
+    return [...this.#workers.values()].filter(({ isServing }) => isServing)
+  }
+
+  async #sumStatuses(): Promise<Status> {
+    const refresh = async (entry: WorkerEntry): Promise<void> => {
+      entry.lastStatus = await entry.channel.ask(REPORT_MS).catch(() => entry.lastStatus)
+    }
+    await Promise.all(this.#serving().map(refresh))
+    const running = [...this.#workers.values()].flatMap(({ lastStatus }) => lastStatus ?? [])
+    return sumStatuses(running, this.#ended)
   }
 }
 
-/** Starts this process's part of the service. */
+/** Starts the service in a worker, whose reports then come from the supervisor and cover all the workers. */
 export async function startWorker(self: Worker, options: ServeOptions): Promise<Service> {
-  let own: () => Promise<Status>
-  const channel = new Channel(self, () => own())
-  const service = await startService(
-    { ...options, port: process.env.IDGEN_WORKER_PORT || options.port },
-    (status) => {
-      own = status
-      return () => channel.ask(2 * REPORT_MS)
-    },
-  )
+  // It is set while the service starts, and the supervisor asks only once it is listening.
+  let readOwnStatus: () => Promise<Status>
+  const channel = new StatusChannel(self, () => readOwnStatus())
+  const port = process.env.IDGEN_WORKER_PORT || options.port
+  const service = await startService({ ...options, port }, (readOwn) => {
+    readOwnStatus = readOwn
+    // The supervisor may itself wait REPORT_MS for a slow worker, so this has to wait longer.
+    return () => channel.ask(2 * REPORT_MS)
+  })
   channel.send({ type: 'listening', url: service.url })
   return service
 }
