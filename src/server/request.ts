@@ -15,7 +15,6 @@ export interface Query {
   mark?: string[]
 }
 
-const USUAL = /^(?:n=(\d+)(?:&user=([\w-]+))?|user=([\w-]+)(?:&n=(\d+))?)?$/
 const MAX_BODY = 1024
 const EMPTY_BODY = /^\s*(\{\s*\}|null)?\s*$/
 
@@ -28,8 +27,6 @@ export interface QuerySpec {
 
 /** Reads `search`, which is the part of a URL after the "?". */
 export function readQuery(search: string, { parameters, isStrict }: QuerySpec): Query {
-  const usual = parameters[0] === 'user' && parameters[1] === 'n' && USUAL.exec(search)
-  if (usual) return { n: usual[1] ?? usual[4], user: usual[2] ?? usual[3] }
   const query: Query = {}
   for (const [name, value] of new URLSearchParams(search)) {
     const key = parameters.find((each) => each === name)
