@@ -32,7 +32,6 @@ export class Listener {
   readonly #server: Server
   /** How many bytes each connection had read and written at the last sweep. */
   readonly #traffic = new Map<Socket, number>()
-  readonly #pinned: object[] = []
   #accepted = 0
   #sweeper: NodeJS.Timeout | undefined
 
@@ -41,9 +40,7 @@ export class Listener {
     // Node's keep-alive timeout sets a timer for every request, which is a tenth of what a request costs. So it is
     // turned off, and a periodic sweep closes the idle connections.
     this.#server = createServer({ ...limits, keepAliveTimeout: 0 }, handle)
-    // If a full collection finds no tick object alive, as on an idle service, V8 forgets their shape, and
-    // every later request is a sixth slower. So one is kept.
-    process.nextTick(() => this.#pinned.push(executionAsyncResource()))
+    keepOneTickObject()
     this.#server.maxConnections = MAX_CONNECTIONS
     this.#server.on('connection', (socket: Socket) => {
       this.#accepted++
@@ -114,4 +111,18 @@ export class Listener {
 
 function trafficOf(socket: Socket): number {
   return socket.bytesRead + socket.bytesWritten
+}
+
+const keptTickObjects: object[] = []
+
+/**
+ * Node makes an object for each call of `process.nextTick`, several times in every request. If a full garbage
+ * collection finds none of them alive, as happens while a service waits for its first traffic, V8 discards their
+ * hidden class and leaves `nextTick` unoptimised for good. Every later request then takes about 15% more CPU time.
+ * Keeping one such object alive prevents that. Inside a tick's callback, `executionAsyncResource` returns it.
+ */
+function keepOneTickObject(): void {
+  process.nextTick(() => {
+    keptTickObjects[0] ??= executionAsyncResource()
+  })
 }

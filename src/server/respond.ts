@@ -26,11 +26,17 @@ export function send(response: ServerResponse, status: number, type: string, bod
   }
 }
 
-/** The same for one ID, where each microsecond is a twentieth of the request. An ID is ASCII, and needs no date. */
+/**
+ * Sends a response with one ID, whose body is ASCII. It leaves out the Date header, which only a cache would need.
+ *
+ * `end(body)` would be simpler, but Node then writes an empty chunk after the body, and two chunks take its slower
+ * way to the socket. Writing the body while corked sends it with the headers as one chunk. Without this a request
+ * takes 9% more CPU time, and the service falls below 0.9 times the rate of a bare `node:http` server.
+ */
 export function sendId(response: ServerResponse, type: string, body: string): void {
   response.sendDate = false
-  // `end(body)` would follow the body with an empty piece, and two pieces take Node's slower way to the socket.
-  response.writeHead(200, headersFor(type, body.length)).cork()
+  response.writeHead(200, headersFor(type, body.length))
+  response.cork()
   response.write(body, 'latin1')
   response.uncork()
   response.end()
