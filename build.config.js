@@ -76,11 +76,3 @@ const asCommand = {
   plugins: [linkParts],
 }
 await build({ ...asCommand, entryPoints: { main: './src/cli/main.ts', ...PARTS } })
-
-// `take` is the command that scripts wait for, and it starts sooner without the others' code.
-const others = readdirSync('src/cli/commands').filter((file) => file !== 'take.ts')
-await build({
-  ...asCommand,
-  entryPoints: { take: './src/cli/main.ts' },
-  external: [...asBundle.external, ...others.map((file) => `./commands/${file.replace('.ts', '.js')}`)],
-})

@@ -1,6 +1,8 @@
 #!/usr/bin/env node
-const bundle = `${__dirname}/../dist/cli/${process.argv[2] === 'take' ? 'take' : 'main'}.cjs`
-if (require('node:fs').existsSync(bundle)) {
+const { existsSync } = require('node:fs')
+
+const bundle = `${__dirname}/../dist/cli/main.cjs`
+if (existsSync(bundle)) {
   require(bundle)
 } else {
   console.error('idgen is not built yet. Run `npm ci` in its folder.')
