@@ -76,7 +76,7 @@ export function subjectOf(rows: Rows): Subject {
     ceiling: max,
     remainingUnder: (limit) =>
       rows.reduce((sum, row) => sum + remainingOf(row, row.value, row.base + limit), 0n),
-    share: rows.length / stride,
+    listedFraction: rows.length / stride,
     halted: isHalted(rows),
     measured: measureBurn(rows),
     period: periods && {
@@ -96,7 +96,7 @@ function imaginedSubject(): Subject {
     maxStep,
     ceiling,
     remainingUnder: (limit) => limit,
-    share: 1,
+    listedFraction: 1,
     halted: false,
     measured: null,
   }

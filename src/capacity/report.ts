@@ -12,7 +12,7 @@ export interface Subject extends Numbering {
   /** The numbers that would be left under a ceiling. */
   remainingUnder: (ceiling: bigint) => bigint
   /** The fraction of the numbers that the listed databases own. It is below 1 if some members of a set are left out. */
-  share: number
+  listedFraction: number
   halted: boolean
   measured: MeasuredBurn | null
 }
@@ -74,7 +74,7 @@ export function buildReports(subjects: Subject[], options: ReportOptions): Capac
 function basicReport(subject: Subject, forecast: Forecast, { plan, nowMs }: ReportOptions): CapacityReport {
   const { business, step, maxStep, ceiling, halted, measured, period } = subject
   const room = roomOf(subject)
-  const used = period ? period.fullest : Number(ceiling) - room / subject.share
+  const used = period ? period.fullest : Number(ceiling) - room / subject.listedFraction
   const yearsLeft = forecast.years(room, 'expected')
   const measuredYearsLeft =
     measured && yearsToBurn(room, plan.growth, (factor) => measured.perDay * factor, period)
@@ -103,7 +103,7 @@ function basicReport(subject: Subject, forecast: Forecast, { plan, nowMs }: Repo
 
 /** The numbers that a forecast may use up: those left under the ceiling, or with a serial, those of a whole period. */
 function roomOf(subject: Subject, ceiling = subject.ceiling): number {
-  return subject.period ? Number(ceiling) * subject.share : Number(subject.remainingUnder(ceiling))
+  return subject.period ? Number(ceiling) * subject.listedFraction : Number(subject.remainingUnder(ceiling))
 }
 
 /** The day that is `years` from now. Null if that is never, or past the year 9999. */
