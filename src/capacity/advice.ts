@@ -13,7 +13,10 @@ export interface Target {
   fewestDigits: number | null
 }
 
-/** A level of traffic at which each node makes one more claim before it restarts, so that the years left fall sharply. */
+/**
+ * A level of traffic at which each node makes one more claim before it restarts, so that the years left fall
+ * sharply.
+ */
 export interface Edge {
   idsPerDay: number
   yearsBelow: number | null

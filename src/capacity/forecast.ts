@@ -73,7 +73,10 @@ export class Forecast {
   readonly today: Burn
   readonly #plan: Plan
   readonly #numbering: Numbering
-  /** Working out a year's burn is the slow part, and a report on thousands of businesses asks for it again and again. */
+  /**
+   * Working out a year's burn is the slow part, and a report on thousands of businesses asks for it again and
+   * again.
+   */
   readonly #burnByYear: Burn[] = []
 
   constructor(plan: Plan, numbering: Numbering) {

@@ -76,7 +76,10 @@ function measureMember(history: History): MemberBurn | undefined {
   return older && newer && newer.claimedPerDay > older.claimedPerDay ? newer : older
 }
 
-/** A single jump says nothing about how often jumps happen. So only the later ones count, over the time since the first. */
+/**
+ * A single jump says nothing about how often jumps happen. So only the later ones count, over the time since
+ * the first.
+ */
 function jumpsPerDay({ jumps: [first, ...later], readAt }: History): number {
   const days = Math.max(MIN_WINDOW_SECONDS, readAt - (first?.at ?? 0)) / DAY_SECONDS
   return later.reduce((sum, jump) => sum + Number(jump.count), 0) / days

@@ -17,7 +17,10 @@ export interface Subject extends Numbering {
   measured: MeasuredBurn | null
 }
 
-/** How long a business's numbers will last. Years are null if there is no data for them, or if the numbers never run out. */
+/**
+ * How long a business's numbers will last. Years are null if there is no data for them, or if the numbers
+ * never run out.
+ */
 export interface CapacityReport extends Steps {
   /** Null for a what-if. */
   business: string | null

@@ -169,7 +169,10 @@ export class Renderer {
     }
   }
 
-  /** Sets the block to the numbers that differ from this one only in their low digits. Returns the template's pieces. */
+  /**
+   * Sets the block to the numbers that differ from this one only in their low digits. Returns the template's
+   * pieces.
+   */
   #layOutCounted(offset: number, values: Values): string[] {
     const { parts, number } = this.#format
     const pieces = renderPieces(this.#format, values)

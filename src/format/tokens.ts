@@ -53,7 +53,10 @@ const MAX_NUMBER_TEXT = String(MAX_NUMBER)
 /** Used where the real key does not matter, as in a sample ID that only shows what the format looks like. */
 const NO_KEY = '0'.repeat(32)
 
-/** Every format token, by name. Each function is given the words after the name, split at colons, and makes the part. */
+/**
+ * Every format token, by name. Each function is given the words after the name, split at colons, and makes
+ * the part.
+ */
 export const TOKENS: Record<string, (args: string[], fail: Fail) => Part> = {
   biz(args, fail) {
     refuseArgs(args, fail)

@@ -27,7 +27,10 @@ export interface StopHooks {
   isOwed: (socket: Socket) => boolean
 }
 
-/** The listening socket and its connections. It closes connections that are idle, and stops without losing a request. */
+/**
+ * The listening socket and its connections. It closes connections that are idle, and stops without losing a
+ * request.
+ */
 export class Listener {
   readonly #server: Server
   /** How many bytes each connection had read and written at the last sweep. */

@@ -38,7 +38,10 @@ export async function serveStatus(
   await sendPieces(response, JSON_TYPE, renderStatus(summary, businesses), backlog)
 }
 
-/** The JSON of `{ ...summary, businesses }`, in pieces, as one call for thousands of businesses would hold up requests. */
+/**
+ * The JSON of `{ ...summary, businesses }`, in pieces, as one call for thousands of businesses would hold up
+ * requests.
+ */
 async function* renderStatus(summary: object, businesses: BusinessStatus[]): AsyncGenerator<string> {
   const withoutClosingBrace = JSON.stringify(summary).slice(0, -1)
   yield `${withoutClosingBrace},"businesses":[`

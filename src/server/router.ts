@@ -24,7 +24,10 @@ interface Route extends QuerySpec {
   takesName: boolean
   methods: string[]
   guard: Guard
-  /** Whether an unknown parameter or a body is an error. It is not for probes and Leaf's clients, which we do not control. */
+  /**
+   * Whether an unknown parameter or a body is an error. It is not for probes and Leaf's clients, which we do
+   * not control.
+   */
   isStrict: boolean
   /** A request is refused while this many are waiting, on all routes together. Undefined for the backlog's default. */
   maxWaiting: number | undefined
