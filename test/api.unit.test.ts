@@ -17,7 +17,8 @@ test.each(FUNCTIONS)('%s refuses an unknown option and a non-object, and repeats
   for (const options of [{ pasword: 'secret' }, 'mysql://u:secret@h/d', null]) {
     const error = await failure(() => kit[name](options))
     expect(error).toBeInstanceOf(kit.IdgenError)
-    expect([error.code, error.message.includes('secret')]).toEqual(['INVALID_INPUT', false])
+    expect(error.code).toBe('INVALID_INPUT')
+    expect(error.message).not.toContain('secret')
   }
 })
 
@@ -85,7 +86,8 @@ describe('with no database', () => {
     })
     const first = await idgen.next('I')
     vi.setSystemTime(new Date('2032-01-01T00:00Z'))
-    expect([first, await idgen.next('I')]).toEqual(['2031/040', '2032/001'])
+    expect(first).toBe('2031/040')
+    expect(await idgen.next('I')).toBe('2032/001')
   })
 
   test('a parser takes a file, needs the key of a scrambled format, and can be told of past widths', async () => {
@@ -97,7 +99,8 @@ describe('with no database', () => {
     )
     const id = await (await connectInMemory({ file })).next('C')
     const parser = await kit.createParser({ file, pastDigits: { w: [4] } })
-    expect([parser.parse(id).number, parser.parse('W0012').number]).toEqual(['1', '12'])
+    expect(parser.parse(id).number).toBe('1')
+    expect(parser.parse('W0012').number).toBe('12')
     await expect(kit.createParser({ businesses: { C: { format: 'C{scrambled:8}' } } })).rejects.toThrow(
       /without its key/,
     )

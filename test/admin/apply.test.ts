@@ -145,11 +145,9 @@ function suite(newUrl) {
     const applying = apply({ url, businesses: declare(2) }).then((done) => (result = done))
     while (!result && ids.length < 300) ids.push(await idgen.next('B1999'))
     await applying
-    expect([
-      result.changes.length,
-      repeatsIn(ids),
-      (await list({ url })).filter(({ step }) => step === 2).length,
-    ]).toEqual([1000, 0, 1000])
+    expect(result.changes).toHaveLength(1000)
+    expect(repeatsIn(ids)).toBe(0)
+    expect((await list({ url })).filter(({ step }) => step === 2)).toHaveLength(1000)
   })
 
   test('a retired business refuses claims, leaves the checks, and keeps its counter and its form', async () => {
@@ -207,7 +205,8 @@ test('above is a lower bound too', async () => {
   await query(url, 'CREATE TABLE orders_1 AS SELECT CAST(70 AS INTEGER) AS id')
   const businesses = { N: { numeric: true, above: 'orders_*.id' } }
   await apply({ url, businesses })
-  expect([(await apply({ url, businesses })).changes, await nextOf(url)]).toEqual([[], '71'])
+  expect((await apply({ url, businesses })).changes).toEqual([])
+  expect(await nextOf(url)).toBe('71')
   await query(url, 'INSERT INTO orders_1 VALUES (900)')
   await apply({ url, businesses })
   expect(await nextOf(url)).toBe('901')

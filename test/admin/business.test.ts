@@ -95,10 +95,11 @@ onEachStore((newUrl) => {
     }
     await query(url, 'CREATE TABLE orders_notes (note TEXT)')
     const { stdout } = await cli('register N --numeric --above orders_0.id --above other.id', { url })
-    expect([stdout.match(/^Read .* from \d+/gm), await nextOf(url)]).toEqual([
-      ['Read orders_0.id: free from 901', 'Read other.id: free from 21'],
-      '901',
+    expect(stdout.match(/^Read .* from \d+/gm)).toEqual([
+      'Read orders_0.id: free from 901',
+      'Read other.id: free from 21',
     ])
+    expect(await nextOf(url)).toBe('901')
     await query(url, 'INSERT INTO orders_1 VALUES (2000)')
     expect(await advance({ url, business: 'N', above: 'orders_*.id' })).toMatchObject({
       next: '2001',
@@ -141,7 +142,8 @@ onEachStore((newUrl) => {
     await alter({ url, business: 'SON', format: '{biz}{seq:3}{gene:1}' })
     expect(await handle.next(5)).toBe('SON0105')
     const parser = await createParser({ url })
-    expect([parser.parse('SON95').number, handle.parse('SON0105').number]).toEqual(['9', '10'])
+    expect(parser.parse('SON95').number).toBe('9')
+    expect(handle.parse('SON0105').number).toBe('10')
     expect(() => parser.parse('SON105')).toThrow(/not an ID/)
     expect(await register({ url, business: 'SON', ...original })).toMatchObject({ created: false })
   })
@@ -175,10 +177,8 @@ onEachStore((newUrl) => {
     }
     const adopt = (business, settings) =>
       register({ url, business, numeric: true, above: 'orders.id', ...settings })
-    expect([(await adopt('N', { start: 7 })).next, (await adopt('M', { start: 700 })).next]).toEqual([
-      '91',
-      '700',
-    ])
+    expect((await adopt('N', { start: 7 })).next).toBe('91')
+    expect((await adopt('M', { start: 700 })).next).toBe('700')
     for (const bad of [
       { above: 'orders.note' },
       { above: 'orders.nope' },

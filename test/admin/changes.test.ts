@@ -72,7 +72,9 @@ onEachStore((newUrl) => {
       changeRow(behind(rival, connection), 'N', () => ({ step: 7 })),
     )
     const last = numbers.at(-1)
-    expect([races, changed.value - last, await nextOf(url)]).toEqual([22, 170n, String(last + 171n)])
+    expect(races).toBe(22)
+    expect(changed.value - last).toBe(170n)
+    expect(await nextOf(url)).toEqual(String(last + 171n))
   })
 
   test('that gap takes at most a tenth of what is left', async () => {
@@ -115,7 +117,8 @@ test("that gap never carries a serial's counter from one day into the next", asy
   await withConnections({ url }, ([connection]) =>
     changeRow(behind(rival, connection), 'N', () => ({ step: 7 })),
   )
-  expect([races, await nextOf(url)]).toEqual([22, '1'])
+  expect(races).toBe(22)
+  expect(await nextOf(url)).toBe('1')
 })
 
 withMysql('on MySQL', () => {

@@ -35,11 +35,9 @@ test('a what-if needs no database, shows its work and fits 80 columns', async ()
   expect(stdout).toMatch(/expected +│ +5,000,000 │ +54\.8 /)
   expect(stdout).toContain('1,000 restarts x 1.2 x 5,000 = 6,100,000')
   expect(stdout).toMatch(/IDs a day +100,000 \(assumed\)/)
-  expect([Math.max(...lines.map((line) => line.length)) <= 80, stdout.includes('\u001b'), stderr]).toEqual([
-    true,
-    false,
-    '',
-  ])
+  expect(Math.max(...lines.map((line) => line.length))).toBeLessThanOrEqual(80)
+  expect(stdout).not.toContain('\u001b')
+  expect(stderr).toBe('')
 })
 
 test('a what-if refuses a store, which it would not read', async () => {

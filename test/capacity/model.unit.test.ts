@@ -32,17 +32,16 @@ async function live(steps, phases) {
 test('the reference case lasts about 54 years, and 45 at worst', async () => {
   const report = await whatIf({})
   expect(report.burnPerDay).toMatchObject({ expected: 5_000_000, worstCase: 6_100_000, stranded: 4_900_000 })
-  expect([report.yearsLeft.toFixed(1), report.worstCaseYearsLeft.toFixed(1), report.edge]).toEqual([
-    '54.8',
-    '44.9',
-    null,
-  ])
+  expect(report.yearsLeft.toFixed(1)).toBe('54.8')
+  expect(report.worstCaseYearsLeft.toFixed(1)).toBe('44.9')
+  expect(report.edge).toBe(null)
 })
 
 test('burn is a staircase, and a plan near an edge is told', async () => {
   const [below, above] = [await whatIf({ idsPerDay: 3_990_000 }), await whatIf({ idsPerDay: 4_010_000 })]
   expect([below.yearsLeft, above.yearsLeft].map(Math.round)).toEqual([55, 27])
-  expect([below.edge.idsPerDay, above.edge.idsPerDay]).toEqual([4_000_000, 4_000_000])
+  expect(below.edge.idsPerDay).toBe(4_000_000)
+  expect(above.edge.idsPerDay).toBe(4_000_000)
 })
 
 test('the expected burn is within 10% of the real engine under steady traffic', async () => {

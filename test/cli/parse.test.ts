@@ -24,7 +24,9 @@ test('gives the parts and the shard', async () => {
 test('reports each unreadable line and goes on', async () => {
   const input = `\ufeff${ID}\r\n\r\nnonsense\r${'x'.repeat(3_000_000)}\n  ${ID.toLowerCase()}`
   const { code, stdout, stderr } = await cli('parse --json', { url: await newStore(), input })
-  expect([code, JSON.parse(stdout).length, stderr.match(/^line \d/gm)]).toEqual([1, 2, ['line 3', 'line 4']])
+  expect(code).toBe(1)
+  expect(JSON.parse(stdout)).toHaveLength(2)
+  expect(stderr.match(/^line \d/gm)).toEqual(['line 3', 'line 4'])
 })
 
 test('streams a million lines through a small heap', async () => {
@@ -34,7 +36,8 @@ test('streams a million lines through a small heap', async () => {
     input: `${ID}\n`.repeat(1_000_000),
     env,
   })
-  expect([code, lines.length]).toEqual([0, 1_000_000])
+  expect(code).toBe(0)
+  expect(lines).toHaveLength(1_000_000)
 })
 
 test.each([
@@ -43,7 +46,8 @@ test.each([
   Buffer.from(`\ufeff订单号\r\n${ID}\r\n${ID}\r\n`, 'utf16le'),
 ])('reads a one-column export: %#', async (input) => {
   const { code, lines } = await cli('parse', { url: await newStore(), input })
-  expect([code, lines]).toEqual([0, Array(2).fill(`${ID}\tSON\t2027-01-02\t7\t123`)])
+  expect(code).toBe(0)
+  expect(lines).toEqual(Array(2).fill(`${ID}\tSON\t2027-01-02\t7\t123`))
 })
 
 test.each([

@@ -51,7 +51,8 @@ test('an unreachable server is exit 3, in one line with no password', async () =
   const { code, stderr } = await cli('take SON', {
     url: `mysql://app:secret@127.0.0.1:${await freePort()}/shop`,
   })
-  expect([code, stderr.includes('secret')]).toEqual([3, false])
+  expect(code).toBe(3)
+  expect(stderr).not.toContain('secret')
   expect(stderr).toMatch(/^error: Cannot reach mysql:\/\/127.0.0.1:\d+\/shop: .*\n$/)
 })
 
@@ -87,7 +88,8 @@ test.each([
   { DATABASE_URL: 'postgres://h/d' },
 ])('with %o, init makes no embedded file', async (env) => {
   const cwd = tempFolder()
-  expect([(await cli('init', { cwd, env })).code, existsSync(join(cwd, 'idgen.db'))]).toEqual([2, false])
+  expect((await cli('init', { cwd, env })).code).toBe(2)
+  expect(existsSync(join(cwd, 'idgen.db'))).toBe(false)
 })
 
 test('the flag wins over the environment, and that over .env', async () => {

@@ -22,12 +22,10 @@ onEachStore((newUrl) => {
       range(1, 100).map((n) => `${n.padStart(11, '0')}0123`),
     )
     const { business, ids } = JSON.parse((await cli('--json take SON --user 7 -n 23_456', { url })).stdout)
-    expect([business, new Set(ids).size, await nextOf(url, 'SON'), stderr]).toEqual([
-      'SON',
-      23_456,
-      '23557',
-      '',
-    ])
+    expect(business).toBe('SON')
+    expect(new Set(ids).size).toBe(23_456)
+    expect(await nextOf(url, 'SON')).toBe('23557')
+    expect(stderr).toBe('')
   })
 
   test('16 processes at step 5 all succeed, with no duplicate', async () => {
@@ -85,7 +83,8 @@ test('waits for a slow reader, and says how many it printed if it then fails', a
   await alter({ url, business: 'N', max: 400_000 })
   run.child.stdout.resume()
   const { code, lines, stderr } = await run.done
-  expect([code, lines.length]).toEqual([4, 400_000])
+  expect(code).toBe(4)
+  expect(lines).toHaveLength(400_000)
   expect(stderr).toContain('Printed 400000 of 100000000 IDs.')
 })
 

@@ -144,7 +144,8 @@ onEachStore((newUrl) => {
     await take(url, 1, 'M')
     await query(url, 'UPDATE idgen_sequence SET canary = 5')
     await cli('resume --moved', { url })
-    expect([(await take(url))[0] > 1100, await take(url, 1, 'M')]).toEqual([true, ['2']])
+    expect(Number(await take(url))).toBeGreaterThan(1100)
+    expect(await take(url, 1, 'M')).toEqual(['2'])
   })
 
   test('advance does not skip one that is due, and capacity counts those that recur', async () => {
@@ -235,7 +236,8 @@ withOwnServers('a real server', () => {
     await server.rollBack(snapshot)
     expect(repeatsIn([...ids, ...(await take(url, 3000))])).toBe(0)
     const held = await handle.take(9000)
-    expect([held[0], repeatsIn(held)]).toEqual(['601', 0])
+    expect(held[0]).toBe('601')
+    expect(repeatsIn(held)).toBe(0)
   }, 240_000)
 
   test('with a binary log that is not synced is refused, unless that was accepted', async () => {
@@ -249,6 +251,7 @@ withOwnServers('a real server', () => {
       })
     expect((await doctor({ url })).ok).toBe(false)
     await init({ url, allowUnsafeDurability: true })
-    expect([await take(url), (await doctor({ url })).ok]).toEqual([['1'], true])
+    expect(await take(url)).toEqual(['1'])
+    expect((await doctor({ url })).ok).toBe(true)
   })
 })

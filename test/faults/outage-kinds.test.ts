@@ -52,7 +52,8 @@ withMysql('an outage', () => {
       const waiting = [cli('init --wait 60', { url }), service(['--db', url, '--wait', '60'])]
       await sleep(700)
       proxy.target = real
-      expect([(await waiting[0]).code, await statusOf(await waiting[1], '/v1/ids/N')]).toEqual([0, 200])
+      expect((await waiting[0]).code).toBe(0)
+      expect(await statusOf(await waiting[1], '/v1/ids/N')).toBe(200)
     },
   )
 
@@ -87,8 +88,10 @@ withMysql('an outage', () => {
       await query(root, begin(new URL(url).username))
       proxy.cut()
       await expect.poll(() => run.stderr).toContain('database-down')
-      expect([await statusOf(run, '/readyz'), await statusOf(run, '/v1/ids/N?n=200')]).toEqual([200, 200])
-      expect([await statusOf(run, '/readyz'), await statusOf(run, '/v1/ids/N')]).toEqual([503, 503])
+      expect(await statusOf(run, '/readyz')).toBe(200)
+      expect(await statusOf(run, '/v1/ids/N?n=200')).toBe(200)
+      expect(await statusOf(run, '/readyz')).toBe(503)
+      expect(await statusOf(run, '/v1/ids/N')).toBe(503)
       // With nothing to serve from, it is a wrong setting, and no wait.
       for (const flags of ['', ' --reserve new.db'])
         expect((await cli(`take N${flags}`, { url, timeout: 4000 })).code).toBe(2)
@@ -116,7 +119,8 @@ withMysql('an outage', () => {
     rival.query('BEGIN IMMEDIATE')
     setTimeout(() => rival.query('COMMIT'), 100)
     ids.push(...(await handle.take(25)))
-    expect([ids, events.includes('reserve-failed')]).toEqual([range(1, 50), false])
+    expect(ids).toEqual(range(1, 50))
+    expect(events).not.toContain('reserve-failed')
   })
 
   test('that leaves a connection hanging still lets a client follow the address', async () => {
@@ -158,7 +162,8 @@ withOwnServers('a frozen server', () => {
       runs.map(async (run) => (await fetch(`${run.url}/v1/ids/N?n=2000`)).json()),
     )
     expect(repeatsIn(answers.flatMap(({ ids }) => ids))).toBe(0)
-    expect([await broken(), (await cli('take N', { url: proxy.front(url) })).code]).toEqual([before, 0])
+    expect(await broken()).toEqual(before)
+    expect((await cli('take N', { url: proxy.front(url) })).code).toBe(0)
   })
 
   test('does not ban commands that give up and exit', async () => {
@@ -180,9 +185,7 @@ withOwnServers('a frozen server', () => {
     const options = { url, cwd: tempFolder() }
     await cli('take N --reserve r.db', options)
     await sql(server.url, 'SET GLOBAL offline_mode = ON')
-    expect([
-      (await cli('take N --reserve r.db', options)).lines,
-      (await cli('take N', options)).code,
-    ]).toEqual([['2'], 3])
+    expect((await cli('take N --reserve r.db', options)).lines).toEqual(['2'])
+    expect((await cli('take N', options)).code).toBe(3)
   })
 })

@@ -54,7 +54,8 @@ withOwnServers('two instances under load', () => {
     running = false
     await Promise.all(load)
 
-    expect([failed[0], repeatsIn(ids)]).toEqual([0, 0])
+    expect(failed[0]).toBe(0)
+    expect(repeatsIn(ids)).toBe(0)
     expect(survivor.stderr + reborn.stderr).not.toContain('Discarded')
   })
 })

@@ -91,7 +91,8 @@ function suite(newUrl, ways, asApplication) {
 
     const { businesses } = JSON.parse((await cli('resume --json', { url })).stdout)
     for (const { business, next } of businesses) expect(await take(url, 1, business)).toEqual([next])
-    expect([repeatsIn([...ids, ...(await take(url, 3000))]), (await doctor({ url })).ok]).toEqual([0, true])
+    expect(repeatsIn([...ids, ...(await take(url, 3000))])).toBe(0)
+    expect((await doctor({ url })).ok).toBe(true)
   })
 
   test('resume --moved leaves no gap, even for a business that was never claimed from', async () => {
@@ -100,11 +101,9 @@ function suite(newUrl, ways, asApplication) {
     const url = await (await Object.values(ways)[0](original))()
     await cli('take N', { url })
     expect((await cli('resume --moved', { url })).code).toBe(0)
-    expect([await take(url), await take(url, 1, 'idle'), await take(url, 1, 'unused')]).toEqual([
-      ['101'],
-      ['7'],
-      ['1'],
-    ])
+    expect(await take(url)).toEqual(['101'])
+    expect(await take(url, 1, 'idle')).toEqual(['7'])
+    expect(await take(url, 1, 'unused')).toEqual(['1'])
   })
 
   test('advance lifts one halt, with the margin, and the others stay', async () => {
@@ -244,9 +243,8 @@ withMysql('mysql', () => {
     const ids = await take(url, 200)
     await restore()
     const meanwhile = await take(url, 200)
-    expect([new Set(meanwhile.map((id) => id % 2)).size, await cli('take N', { url: url[0] })]).toMatchObject(
-      [1, HALTED],
-    )
+    expect(new Set(meanwhile.map((id) => id % 2)).size).toBe(1)
+    expect(await cli('take N', { url: url[0] })).toMatchObject(HALTED)
     await resume({ url })
     expect(repeatsIn([...ids, ...meanwhile, ...(await take(url[0], 200)), ...(await take(url, 200))])).toBe(0)
   })

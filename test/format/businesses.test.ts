@@ -193,10 +193,8 @@ test('an ID can follow another to its shard, through each interface, unless thei
       code: 2,
       stderr: expect.stringMatching(cause),
     })
-  expect([await nextOf(url, 'WIDE'), (await fetch(`${run.url}/v1/ids/PAY?like=x`)).status]).toEqual([
-    '1',
-    400,
-  ])
+  expect(await nextOf(url, 'WIDE')).toBe('1')
+  expect((await fetch(`${run.url}/v1/ids/PAY?like=x`)).status).toBe(400)
 })
 
 withMysql('on MySQL', () => {
@@ -225,7 +223,8 @@ withMysql('on MySQL', () => {
     for (const proxy of proxies) proxy.cut('drop')
     ids.push(...(await cli('take C -n 20 --reserve r.db', options)).lines)
     const remote = await (await open({ url: run.url })).business('C')
-    expect([repeatsIn(ids), ids.filter((id) => remote.parse(id).number < 1e9).length]).toEqual([0, 80])
+    expect(repeatsIn(ids)).toBe(0)
+    expect(ids.filter((id) => remote.parse(id).number < 1e9)).toHaveLength(80)
     const { key } = await readKey({ url, business: 'C' })
     for (const path of ['/v1/businesses/C', '/v1/businesses?names=C', '/v1/genes', '/v1/status', '/metrics'])
       expect(await (await fetch(run.url + path)).text()).not.toContain(key)
@@ -249,10 +248,8 @@ withMysql('on MySQL', () => {
     await expect(query(url, registerSql({ business: 'X', format: 'C-A{seq}' }))).rejects.toThrow(
       /could collide/,
     )
-    expect([(await readKey({ url, business: 'C' })).key, ...(await take(url, 1, 'D'))]).toEqual([
-      '1'.repeat(64),
-      expect.stringMatching(/^D#\d{4}-\d\d-\d\d\/001$/),
-    ])
+    expect((await readKey({ url, business: 'C' })).key).toBe('1'.repeat(64))
+    expect(await take(url, 1, 'D')).toEqual([expect.stringMatching(/^D#\d{4}-\d\d-\d\d\/001$/)])
   })
 })
 

@@ -152,7 +152,8 @@ test('businesses that can make the same ID are found to, and have related collis
 test('a gene is the same for a number, a BigInt and a string', () => {
   const gene = new Gene(definitionFor({ geneMod: 1024 }))
   const property = fc.property(fc.bigInt(0n, 10n ** 40n), fc.maxSafeNat(), (big, small) => {
-    expect([gene.of(big), gene.of(String(big))]).toEqual([Number(big % 1024n), Number(big % 1024n)])
+    expect(gene.of(big)).toEqual(Number(big % 1024n))
+    expect(gene.of(String(big))).toEqual(Number(big % 1024n))
     expect(gene.of(small)).toBe(gene.of(BigInt(small)))
   })
   fc.assert(property, SEEDED)

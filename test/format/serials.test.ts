@@ -68,7 +68,8 @@ describe('on the embedded store', () => {
       setClock(time)
       ids.push(...(await handle.take(3)), await (await open({ url })).next('ORD'))
     }
-    expect([repeatsIn(ids), ids.filter((id) => id.includes('0102')).length]).toEqual([0, 3])
+    expect(repeatsIn(ids)).toBe(0)
+    expect(ids.filter((id) => id.includes('0102'))).toHaveLength(3)
   })
 
   test('a clock that is years ahead has to be confirmed', async () => {
@@ -121,10 +122,8 @@ describe('on the embedded store', () => {
   test('capacity holds a day against what a day needs', async () => {
     const { url } = await setUp('2027-01-02T12:00Z')
     const years = async (idsPerDay) => (await capacity({ url, idsPerDay }))[0].yearsLeft
-    expect([Math.round(await years(5000)), (await years(20_000)) * 365.25]).toEqual([
-      7973,
-      expect.closeTo(0.5, 1),
-    ])
+    expect(Math.round(await years(5000))).toBe(7973)
+    expect((await years(20_000)) * 365.25).toBeCloseTo(0.5, 1)
   })
 
   test.each([
@@ -199,7 +198,8 @@ withMysql('on MySQL', () => {
     for (const options of [{ url }, { url, reserve: join(tempFolder(), 'r.db') }, { url: run.url }])
       ids.push(...(await (await (await open(options)).business('ORD')).take(30)))
     days.push(await today())
-    expect([repeatsIn(ids), ids.filter((id) => !days.includes(id.slice(4, 12)))]).toEqual([0, []])
+    expect(repeatsIn(ids)).toBe(0)
+    expect(ids.filter((id) => !days.includes(id.slice(4, 12)))).toEqual([])
   })
 
   test("resume clears today's serials, though the dump is from yesterday", async () => {
@@ -210,7 +210,8 @@ withMysql('on MySQL', () => {
     const ids = await take(url, 900, 'ORD')
     await loadDump(url, text)
     await resume({ url })
-    expect([ids[0].slice(-4), repeatsIn([...ids, ...(await take(url, 900, 'ORD'))])]).toEqual(['0001', 0])
+    expect(ids[0].slice(-4)).toBe('0001')
+    expect(repeatsIn([...ids, ...(await take(url, 900, 'ORD'))])).toBe(0)
   })
 
   test('resume gives each member of a set its margin in its own period', async () => {

@@ -111,7 +111,8 @@ test('strings, bytes and the parser agree with the plain renderer, for every tok
 })
 
 test("the check is Damm's, over every digit", () => {
-  expect([plain('{seq}{check}', 572n), plain('A5-{seq}{check}', 72n)]).toEqual(['5724', 'A5-724'])
+  expect(plain('{seq}{check}', 572n)).toBe('5724')
+  expect(plain('A5-{seq}{check}', 72n)).toBe('A5-724')
 })
 
 test.each([

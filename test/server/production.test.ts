@@ -75,7 +75,8 @@ test('workers share a port and a reserve, sum their reports, are replaced, and a
     code: 0,
     stderr: expect.stringMatching(/worker-died.*stopped cleanly\n$/s),
   })
-  expect([repeatsIn(ids), (await stock()) - before]).toEqual([0, buffered])
+  expect(repeatsIn(ids)).toBe(0)
+  expect((await stock()) - before).toEqual(buffered)
   for (const pid of workers) expect(() => process.kill(pid, 0)).toThrow('ESRCH')
 })
 
@@ -83,7 +84,8 @@ test('workers that cannot start say why once, with the exit code of that', async
   const { code, stderr } = await cli('serve --port 0 --workers 3 --business nope', {
     url: await makeStore(newSqliteUrl()),
   })
-  expect([code, stderr.match(/No business named nope/g).length]).toEqual([2, 1])
+  expect(code).toBe(2)
+  expect(stderr.match(/No business named nope/g)).toHaveLength(1)
 })
 
 test.each(['1', '2'])(
@@ -116,11 +118,9 @@ test.each(['1', '2'])(
     expect(await text(late)).toMatch(/^HTTP\/1.1 200/)
     await Promise.all(load)
     // The limit for a connection that is owed an answer is 10 s.
-    expect([await Promise.race([stopped, sleep(8000)]), new Set(outcomes), await text(mute)]).toMatchObject([
-      { code: 0 },
-      new Set([200]),
-      '',
-    ])
+    expect(await Promise.race([stopped, sleep(8000)])).toMatchObject({ code: 0 })
+    expect(new Set(outcomes)).toEqual(new Set([200]))
+    expect(await text(mute)).toBe('')
   },
 )
 
@@ -128,11 +128,9 @@ test('--drain goes on serving while /readyz fails', async () => {
   const run = await service(['--db', await makeStore(newSqliteUrl()), '--drain', '2'])
   const stopped = run.stop()
   await expect.poll(async () => (await get(run, '/readyz')).status).toBe(503)
-  expect([
-    (await json(run, '/v1/ids/N')).ids,
-    (await get(run, '/healthz')).status,
-    (await stopped).code,
-  ]).toEqual([['1'], 200, 0])
+  expect((await json(run, '/v1/ids/N')).ids).toEqual(['1'])
+  expect((await get(run, '/healthz')).status).toBe(200)
+  expect((await stopped).code).toBe(0)
 })
 
 test('what it does not understand is a 400 that names it, and uses up nothing', async () => {
@@ -180,10 +178,8 @@ test('the metrics token opens the metrics and the status, and nothing else', asy
         async (path) => (await get(run, path, { headers: { authorization: `Bearer ${token}` } })).status,
       ),
     )
-  expect([await statuses('look'), await statuses('all')]).toEqual([
-    [200, 200, 401, 401, 401, 401],
-    Array(6).fill(200),
-  ])
+  expect(await statuses('look')).toEqual([200, 200, 401, 401, 401, 401])
+  expect(await statuses('all')).toEqual(Array(6).fill(200))
   expect(
     (await cli('serve --port 0', { url, env: { IDGEN_TOKEN: 'x', IDGEN_METRICS_TOKEN: 'x' } })).code,
   ).toBe(2)
@@ -285,7 +281,8 @@ withMysql('on MySQL', () => {
     await query(url, "UPDATE idgen_sequence SET halt_mark = 9999999 WHERE name = 'M00700'")
     await expect.poll(() => run.stderr).toContain('M00700 is halted')
     const { businesses } = await json(run, '/v1/status')
-    expect([businesses.filter(({ buffered }) => buffered > 0).length, packets < 15]).toEqual([999, true])
+    expect(businesses.filter(({ buffered }) => buffered > 0)).toHaveLength(999)
+    expect(packets).toBeLessThan(15)
   })
 
   test('a restore is logged once, however many businesses it halts', async () => {

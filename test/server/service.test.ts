@@ -100,11 +100,9 @@ test('refuses clearly, and a refused request uses up nothing', async () => {
       json: { error: { code: expect.any(String), message: expect.any(String) } },
     })
   }
-  expect([await nextOf(url), await nextOf(url, 'SON'), (await call('/v1/ids/tiny?n=5')).json.ids]).toEqual([
-    '1',
-    '1',
-    range(1, 5),
-  ])
+  expect(await nextOf(url)).toBe('1')
+  expect(await nextOf(url, 'SON')).toBe('1')
+  expect((await call('/v1/ids/tiny?n=5')).json.ids).toEqual(range(1, 5))
 })
 
 test('without a token it stays on loopback, and turns web pages away', async () => {
@@ -131,10 +129,8 @@ test('with a token, everything but the health routes needs it', async () => {
   const statuses = (headers) => Promise.all(paths.map(async (path) => (await call(path, { headers })).status))
   expect(await statuses({ authorization: 'Bearer s3creT' })).toEqual([200, 200, 401, 401, 401, 401, 401])
   expect(await statuses({ authorization: 'bearer s3cret' })).toEqual([200, 200, 200, 200, 200, 200, 404])
-  expect([
-    (await cli('take N', { url: run.url })).code,
-    (await cli('take N', { url: run.url, env })).code,
-  ]).toEqual([2, 0])
+  expect((await cli('take N', { url: run.url })).code).toBe(2)
+  expect((await cli('take N', { url: run.url, env })).code).toBe(0)
   expect(run.stderr).not.toContain('s3cret')
 })
 
@@ -179,7 +175,8 @@ test('SIGTERM lets a slow reader finish, and saves the buffers', async () => {
   const [response] = await once(request(`${run.url}/v1/ids/W?n=100000`).end(), 'response')
   const stopped = run.stop()
   await sleep(300)
-  expect([JSON.parse(await text(response)).ids.length, (await stopped).code]).toEqual([100_000, 0])
+  expect(JSON.parse(await text(response)).ids).toHaveLength(100_000)
+  expect((await stopped).code).toBe(0)
   expect((await cli(`take N --reserve ${reserve}`, { url })).lines).toEqual(['4'])
 })
 
@@ -214,7 +211,8 @@ test('its clients run their own buffers, fail over, and refuse a reserve or a se
   const { run: first, url } = await setUp()
   const [second, { run: stranger }] = [await service(['--db', url]), await setUp()]
   const both = [first.url, second.url]
-  expect([(await cli('take N -n 25', { url: both })).lines, await nextOf(url)]).toEqual([range(1, 25), '26'])
+  expect((await cli('take N -n 25', { url: both })).lines).toEqual(range(1, 25))
+  expect(await nextOf(url)).toBe('26')
   expect((await cli('take N --reserve r.db', { url: both })).code).toBe(2)
   await expect(open({ url: [first.url, stranger.url] })).rejects.toMatchObject(code('WRONG_STORE'))
   const handle = await (await open({ url: both })).business('N')

@@ -29,7 +29,9 @@ test.each([
   ['mysql://app:pw@db/app$default', 'mysql://db:3306/app$default'],
 ])('%s means what it means elsewhere', async (url, label) => {
   const address = parse(url)
-  expect([address.label, address.user, await address.password()]).toEqual([label, 'app', 'pw'])
+  expect(address.label).toEqual(label)
+  expect(address.user).toBe('app')
+  expect(await address.password()).toBe('pw')
 })
 
 test.each([

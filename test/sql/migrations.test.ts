@@ -58,10 +58,8 @@ onEachStore((newUrl) => {
       await query(url, 'DELETE FROM idgen_migration_lock')
       expect((await init({ url })).databases[0].applied).toEqual(NAMES.filter((other) => other >= name))
     }
-    expect([await query(url, 'SELECT store_id FROM idgen_store'), (await list({ url }))[0].next]).toEqual([
-      before,
-      '6',
-    ])
+    expect(await query(url, 'SELECT store_id FROM idgen_store')).toEqual(before)
+    expect((await list({ url }))[0].next).toBe('6')
   })
 
   test('a newer schema serves this release, until it names a later one as the oldest', async () => {
@@ -216,7 +214,8 @@ withMysql('on MySQL', () => {
       do run = ways[way](proxy.front(url))
       while (!(await run.done) && (await sleep(30, true)))
       expect(seen.size).toBeGreaterThan(migrations.flatMap(({ columns = {} }) => Object.keys(columns)).length)
-      expect([await shapeOf(url), (await migrateStatus({ url }))[0].pending]).toEqual([expected, []])
+      expect(await shapeOf(url)).toEqual(expected)
+      expect((await migrateStatus({ url }))[0].pending).toEqual([])
       expect((await cli('take N', { url })).lines).toEqual(['6'])
     },
   )

@@ -49,7 +49,8 @@ withMysql('a password', () => {
       await rotate('two')
       ids.push(...(await handle.take(40)))
     }
-    expect([ids.length, repeatsIn(ids)]).toEqual([140, 0])
+    expect(ids).toHaveLength(140)
+    expect(repeatsIn(ids)).toBe(0)
     await expect(list({ ...place, password: () => Promise.reject(new Error('down')) })).rejects.toThrow(
       /password function failed: down/,
     )
