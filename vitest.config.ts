@@ -6,6 +6,7 @@ export default defineConfig({
   test: {
     testTimeout: 90_000,
     hookTimeout: 60_000,
+    setupFiles: 'test/support/watchdog.ts',
     // Most of a test's time goes on waiting for real servers and deadlines.
     maxWorkers: 3,
     expect: { requireAssertions: true, poll: { timeout: 15_000 } },

@@ -83,6 +83,8 @@ export async function service(args, options) {
 export function cli(args, { url = [], bin = BIN, ...options } = {}) {
   const flags = [url].flat().flatMap((each) => ['--db', each])
   const words = Array.isArray(args) ? args : args.split(' ')
-  return start(process.execPath, [bin, ...words, ...flags], { ...options, cwd: options.cwd ?? tempFolder() })
-    .done
+  // A command that should have been refused, such as `serve`, would otherwise outlive its test.
+  const deadline = { timeout: 80_000, killSignal: 'SIGKILL' }
+  const cwd = options.cwd ?? tempFolder()
+  return start(process.execPath, [bin, ...words, ...flags], { ...deadline, ...options, cwd }).done
 }
