@@ -12,7 +12,16 @@ import { execFileSync } from 'node:child_process'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
-import { cli, makeStore, newMysqlUrl, proxyTo, tempFolder, withMysql } from './support/fixtures.js'
+import {
+  cli,
+  makeStore,
+  newGate,
+  newMysqlUrl,
+  nextOf,
+  proxyTo,
+  tempFolder,
+  withMysql,
+} from './support/fixtures.js'
 import { ROOT, start } from './support/processes.js'
 import { sh } from './support/shell.js'
 
@@ -157,9 +166,9 @@ withMysql('the library', () => {
   test('does not keep an idle process alive, even while it retries', async () => {
     const direct = await makeStore(newMysqlUrl())
     const proxy = await proxyTo(direct)
-    let claims = 0
-    proxy.onRequest = (text) => {
-      if (text.includes('UPDATE idgen_sequence') && ++claims > 1) proxy.mode = 'freeze'
+    // The server falls silent after the first claim.
+    proxy.holdsRequest = async () => {
+      if ((await nextOf(direct)) !== '1') await newGate().opened
     }
     const script = `const idgen = await (await import('idgen-kit')).connect({ url: process.argv[1] })
       console.log((await (await idgen.business('N')).take(9)).length)`

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { changeRow, changeRows } from '../../src/admin/change-rows.js'
 import { withConnections } from '../../src/admin/members.js'
@@ -22,6 +21,7 @@ import {
   withMysql,
   withOwnServers,
 } from '../support/fixtures.js'
+import { writesRow } from '../support/proxy.js'
 
 async function claimer(url) {
   const source = await sourceOf({ url })
@@ -41,7 +41,7 @@ async function claimer(url) {
 function behind(rival, connection) {
   const { dialect, witness, label } = connection
   const transact = async (statements) => {
-    if (statements.some(([text]) => text.startsWith('UPDATE'))) await rival()
+    if (statements.some(([text]) => writesRow(text))) await rival()
     return connection.transact(statements)
   }
   return { dialect, witness, label, transact }
@@ -124,17 +124,15 @@ test("that gap never carries a serial's counter from one day into the next", asy
 withMysql('on MySQL', () => {
   test('a change of many rows that waits for one names it, and holds up no other', async () => {
     const url = await makeStore(newMysqlUrl(), { A: { numeric: true }, B: { numeric: true } })
-    const proxy = await proxyTo(url)
     await lockRows(url, ['B'])
-    let taken = Promise.resolve([])
-    proxy.onRequest = (text) => {
-      if (/BEGIN.*'B'\) FOR UPDATE/s.test(text))
-        taken = sleep(200).then(() =>
-          query(url, "SELECT name FROM idgen_sequence WHERE name = 'A' FOR UPDATE NOWAIT"),
-        )
-    }
-    await expect(resume({ url: proxy.front(url) })).rejects.toThrow(/^B is locked/)
-    expect(await taken).toEqual([{ name: 'A' }])
+    const outcome = resume({ url }).catch((error) => error)
+    const waiters = `SELECT id FROM information_schema.innodb_trx JOIN information_schema.processlist
+      ON id = trx_mysql_thread_id WHERE db = DATABASE() AND trx_state = 'LOCK WAIT'`
+    // InnoDB refreshes that table only once it has gone unread for 100 ms.
+    await expect.poll(() => query(url, waiters), { interval: 150 }).toHaveLength(1)
+    const free = await query(url, "SELECT name FROM idgen_sequence WHERE name = 'A' FOR UPDATE NOWAIT")
+    expect(free).toEqual([{ name: 'A' }])
+    expect(await outcome).toMatchObject({ message: expect.stringMatching(/^B is locked/) })
   })
 
   test.each([
@@ -147,7 +145,7 @@ withMysql('on MySQL', () => {
     const [url, other] = [await makeStore(newMysqlUrl()), newMysqlUrl()]
     const proxy = await proxyTo(url)
     const { claim, numbers } = await claimer(url)
-    proxy.holdsRequest = (text) => text.includes('UPDATE idgen_sequence') && claim()
+    proxy.holdsRequest = (text) => writesRow(text) && claim()
     await command(proxy.front(url), other)
     const [{ claimed }] = await query(url, 'SELECT claimed FROM idgen_sequence')
     expect(Number(claimed)).toBe(numbers.length)

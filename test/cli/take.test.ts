@@ -78,6 +78,7 @@ test('waits for a slow reader, and says how many it printed if it then fails', a
   const run = start(process.execPath, [BIN, 'take', 'N', '-n', '100000000', '--db', url])
   run.child.stdout.pause()
   await expect.poll(() => nextOf(url)).not.toBe('1')
+  // Time in which a command that did not wait would claim far more.
   await sleep(700)
   expect(Number(await nextOf(url))).toBeLessThan(400_000)
   await alter({ url, business: 'N', max: 400_000 })

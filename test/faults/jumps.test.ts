@@ -24,6 +24,7 @@ import {
   withMysql,
   withOwnServers,
 } from '../support/fixtures.js'
+import { nextSecond } from '../support/next-second.js'
 
 const DEFAULT = { N: { numeric: true } }
 const DAY = 86_400
@@ -177,7 +178,7 @@ withMysql('on MySQL', () => {
     await take(url)
     const events = [
       () => dump(url),
-      () => sleep(1000).then(() => query(url, 'OPTIMIZE TABLE idgen_sequence')),
+      () => nextSecond().then(() => query(url, 'OPTIMIZE TABLE idgen_sequence')),
       () => query(url, 'ALTER TABLE idgen_sequence ADD COLUMN note TEXT, ALGORITHM = COPY'),
       () => migrateDown({ url }).then(() => init({ url })),
     ]
@@ -210,7 +211,7 @@ withOwnServers('a real server', () => {
     }
     const handle = await (await open(options)).business('held')
     await take(url, 3)
-    await sleep(1000)
+    await nextSecond()
     await server.kill('SIGTERM')
     await server.restart()
     expect(Number(await take(url))).toSatisfy((next) => next > 33 && next < 100)
@@ -218,6 +219,7 @@ withOwnServers('a real server', () => {
     execFileSync('chown', ['-R', String(process.getuid()), server.data])
     await server.restart()
     await take(url)
+    // Time for the client to reconnect and make its checks, which must drop nothing.
     await sleep(1500)
     expect(await handle.take(500)).toEqual(range(1, 500))
     expect(events.filter((type) => ['drop', 'reserve-discarded'].includes(type))).toEqual([])
@@ -229,7 +231,7 @@ withOwnServers('a real server', () => {
     const url = await userOf(await makeStore(`${server.url}/shop`, { ...DEFAULT, M: { numeric: true } }))
     const ids = await take(url, 400)
     await take(url, 600, 'M')
-    await sleep(1000)
+    await nextSecond()
     const snapshot = server.snapshot()
     ids.push(...(await take(url, 3000)))
     const handle = await (await open({ url, timeoutMs: 20_000 })).business('M')

@@ -25,16 +25,17 @@ import {
 import { freePort } from '../support/ports.js'
 import { program } from '../support/processes.js'
 
-/** A server that turns every connection away with one error, and its port. */
+/** A server that turns every connection away with one error. */
 async function refusing(errno) {
   const payload = Buffer.concat([Buffer.from([0xff, errno & 0xff, errno >> 8]), Buffer.from('#HY000Not now')])
-  const server = createServer((socket) =>
-    socket.on('error', () => {}).end(Buffer.concat([Buffer.from([payload.length, 0, 0, 0]), payload])),
-  )
-  const port = await freePort()
-  await once(server.listen(port, '127.0.0.1'), 'listening')
+  const refuser = { port: await freePort(), refusals: 0 }
+  const server = createServer((socket) => {
+    refuser.refusals++
+    socket.on('error', () => {}).end(Buffer.concat([Buffer.from([payload.length, 0, 0, 0]), payload]))
+  })
+  await once(server.listen(refuser.port, '127.0.0.1'), 'listening')
   onTestFinished(() => server.close())
-  return port
+  return refuser
 }
 
 const statusOf = async (run, path) => (await fetch(run.url + path)).status
@@ -43,17 +44,28 @@ withMysql('an outage', () => {
   test.each([3032, 1129, 9001, 4242])(
     'by error %i is served from the reserve, and otherwise waited for',
     async (errno) => {
-      const { take, proxy, url } = await setUp()
+      const { take, proxy, url, direct } = await setUp()
       await take(1)
-      const real = proxy.target
-      proxy.target = await refusing(errno)
+      proxy.target = (await refusing(errno)).port
       expect(await take(500)).toMatchObject({ code: 0, lines: range(2, 501) })
       expect((await cli('take N', { url })).code).toBe(3)
-      const waiting = [cli('init --wait 60', { url }), service(['--db', url, '--wait', '60'])]
-      await sleep(700)
-      proxy.target = real
-      expect((await waiting[0]).code).toBe(0)
-      expect(await statusOf(await waiting[1], '/v1/ids/N')).toBe(200)
+      /** Starts a process, and ends its outage once it has been turned away and has tried again. */
+      const afterOutage = async (launch) => {
+        const refuser = await refusing(errno)
+        const route = await proxyTo(direct)
+        const real = route.target
+        route.target = refuser.port
+        const run = launch(route.front(direct))
+        await expect.poll(() => refuser.refusals).toBeGreaterThan(1)
+        route.target = real
+        return run
+      }
+      const [initRun, serveRun] = await Promise.all([
+        afterOutage((address) => cli('init --wait 60', { url: address })),
+        afterOutage((address) => service(['--db', address, '--wait', '60'])),
+      ])
+      expect(initRun).toMatchObject({ code: 0 })
+      expect(await statusOf(serveRun, '/v1/ids/N')).toBe(200)
     },
   )
 
@@ -155,6 +167,7 @@ withOwnServers('a frozen server', () => {
     const broken = () => sql(server.url, "SHOW GLOBAL STATUS LIKE 'Aborted_connects'")
     const before = await broken()
     server.freeze()
+    // Long enough for each service to give up on an attempt and begin another.
     await sleep(9000)
     server.thaw()
     await expect.poll(() => runs.every((run) => run.stderr.includes('database-up'))).toBe(true)
@@ -175,7 +188,9 @@ withOwnServers('a frozen server', () => {
       ['take N', 'take N', 'take N', 'list', 'init'].map((command) => cli(command, { url, env })),
     )
     server.thaw()
-    await sleep(isMysql8 ? 3000 : 500)
+    const handshakes =
+      "SELECT id FROM information_schema.processlist WHERE user IN ('app', 'unauthenticated user')"
+    await expect.poll(() => sql(server.url, handshakes)).toEqual([])
     expect([...runs, await cli('take N', { url, env })].map(({ code }) => code)).toEqual([3, 3, 3, 3, 3, 0])
   })
 

@@ -113,6 +113,7 @@ test.each(['1', '2'])(
     await expect.poll(() => outcomes.length).toBeGreaterThan(300)
     const stopped = run.stop()
     await expect.poll(() => run.stderr, { interval: 5 }).toContain('stopping')
+    // A request that was on its way when the stop began.
     await sleep(100)
     late.write('GET /v1/ids/N HTTP/1.1\r\nHost: localhost\r\n\r\n')
     expect(await text(late)).toMatch(/^HTTP\/1.1 200/)
@@ -276,13 +277,12 @@ withMysql('on MySQL', () => {
     const names = await copyBusiness(url, 1000)
     const proxy = await proxyTo(url)
     const run = await service(['--db', proxy.front(url), '--business', names.join()])
-    let packets = 0
-    proxy.onRequest = (sql) => void (packets += Number(sql.includes('SELECT')))
+    proxy.requests = 0
     await query(url, "UPDATE idgen_sequence SET halt_mark = 9999999 WHERE name = 'M00700'")
     await expect.poll(() => run.stderr).toContain('M00700 is halted')
     const { businesses } = await json(run, '/v1/status')
     expect(businesses.filter(({ buffered }) => buffered > 0)).toHaveLength(999)
-    expect(packets).toBeLessThan(15)
+    expect(proxy.requests).toBeLessThan(15)
   })
 
   test('a restore is logged once, however many businesses it halts', async () => {

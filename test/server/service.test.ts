@@ -174,7 +174,12 @@ test('SIGTERM lets a slow reader finish, and saves the buffers', async () => {
   await call('/v1/ids/N?n=3')
   const [response] = await once(request(`${run.url}/v1/ids/W?n=100000`).end(), 'response')
   const stopped = run.stop()
-  await sleep(300)
+  const isListening = () =>
+    fetch(`${run.url}/healthz`).then(
+      () => true,
+      () => false,
+    )
+  await expect.poll(isListening).toBe(false)
   expect(JSON.parse(await text(response)).ids).toHaveLength(100_000)
   expect((await stopped).code).toBe(0)
   expect((await cli(`take N --reserve ${reserve}`, { url })).lines).toEqual(['4'])
@@ -187,6 +192,7 @@ test('a client that never reads is cut off from further IDs, and frees its share
   socket.write('GET /v1/ids/SON?user=1&n=100000 HTTP/1.1\r\nHost: localhost\r\n\r\n'.repeat(200))
   const issued = async () => (await call('/v1/status')).json.businesses[0]?.issued
   await expect.poll(issued).toBeGreaterThan(500_000)
+  // Time in which a service with no limit would issue millions more.
   await sleep(300)
   expect(await issued()).toBeLessThan(1_500_000)
   expect((await call('/v1/ids/SON?user=1&n=100000')).status).toBe(200)
@@ -203,6 +209,7 @@ test('drops a client that never finishes its headers, and keeps an idle one', as
   await ask()
   slow.write('GET /v1/ids/N HTTP/1.1\r\nHost: local')
   expect(await text(slow)).toMatch(/^HTTP\/1.1 408/)
+  // The idle one began earlier, so by the next sweep it would have been dropped too.
   await sleep(1100)
   expect(await ask()).toMatch(/^HTTP\/1.1 200/)
 })
@@ -237,11 +244,10 @@ withMysql('on MySQL', () => {
     const direct = await makeStore(newMysqlUrl())
     const proxy = await proxyTo(direct)
     const call = caller(await service(['--db', proxy.front(direct)]))
-    let queries = 0
-    proxy.onRequest = (sql) => void (queries += Number(sql.includes('FROM idgen_sequence')))
+    proxy.requests = 0
     const answers = await Promise.all(range(1, 600).map((n) => call(`/v1/ids/x${n}`)))
     expect(new Set(answers.map((answer) => answer.status))).toEqual(new Set([404]))
-    expect(queries).toBeLessThan(60)
+    expect(proxy.requests).toBeLessThan(60)
     expect((await call('/metrics')).body).not.toContain('business=')
   })
 

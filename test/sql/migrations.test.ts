@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises'
 import { CamelCasePlugin, Kysely, Migrator, MysqlDialect, SqliteDialect } from 'kysely'
 import { DatabaseSync } from '@photostructure/sqlite'
 import mysql from 'mysql2'
@@ -198,22 +197,30 @@ withMysql('on MySQL', () => {
       const expected = await shapeOf(await makeStore(newMysqlUrl()))
       const url = await olderStore(newMysqlUrl())
       const proxy = await proxyTo(url)
-      const seen = new Set()
-      let [run, step] = []
-      // Each run dies at the first change that no run has sent before. That change still reaches the server.
-      proxy.onRequest = (text) => {
-        const isExecute = text.includes('EXECUTE')
-        if (text.includes('@idgen_step =')) return void (step = text)
-        const change = isExecute ? step : /(alter table|update) `idgen.*/s.exec(text)?.[0]
-        if (!change || seen.has(change)) return false
-        seen.add(change)
-        run.kill?.()
-        setTimeout(() => proxy.cut(), 20)
-        return true
+      const stateOf = async () =>
+        JSON.stringify([
+          await shapeOf(url),
+          await query(url, 'SELECT * FROM idgen_store; SELECT * FROM idgen_sequence'),
+        ])
+      let state = await stateOf()
+      let kills = 0
+      let run
+      // Each run dies once it has changed something, before it hears that it has.
+      proxy.holdsReply = async () => {
+        const current = run
+        const now = await stateOf()
+        if (now === state) return
+        state = now
+        kills++
+        current.kill?.()
+        proxy.cut()
       }
-      do run = ways[way](proxy.front(url))
-      while (!(await run.done) && (await sleep(30, true)))
-      expect(seen.size).toBeGreaterThan(migrations.flatMap(({ columns = {} }) => Object.keys(columns)).length)
+      for (let runs = 1; ; runs++) {
+        run = ways[way](proxy.front(url))
+        if (await run.done) break
+        expect(kills, 'a run failed by itself').toBe(runs)
+      }
+      expect(kills).toBeGreaterThan(migrations.flatMap(({ columns = {} }) => Object.keys(columns)).length)
       expect(await shapeOf(url)).toEqual(expected)
       expect((await migrateStatus({ url }))[0].pending).toEqual([])
       expect((await cli('take N', { url })).lines).toEqual(['6'])
@@ -229,7 +236,9 @@ withMysql('on MySQL', () => {
     onTestFinished(() => db.destroy())
     await pool.promise().query('SET lock_wait_timeout = 77, autocommit = 0')
     const upgrade = kit.up(db)
-    await sleep(300)
+    const waiters = `SELECT id FROM information_schema.processlist
+      WHERE db = DATABASE() AND state = 'Waiting for table metadata lock'`
+    await expect.poll(() => query(url, waiters)).toHaveLength(1)
     // It would wait for the dump too, if the ALTER did.
     await query(url, 'UPDATE idgen_sequence SET value = value + 1; SELECT * FROM idgen_store')
     await endDump()

@@ -1,6 +1,5 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { list, serve } from '../../src/index.js'
 import { sql } from '../support/db-server.js'
@@ -37,14 +36,19 @@ withMysql('a password', () => {
     const { place, rotate } = await setUp()
     await rotate('one')
     let answer = async () => 'one'
-    const handle = await (await open({ ...place, password: () => answer() })).business('N')
+    let lastClaimed
+    const onEvent = (event) => {
+      if (event.type === 'claim') lastClaimed = event.last
+    }
+    const handle = await (await open({ ...place, password: () => answer(), onEvent })).business('N')
     const ids = await handle.take(20)
     for (const next of [
       async () => 'two',
       () => Promise.reject(new Error('down')),
       () => new Promise(() => {}),
     ]) {
-      await sleep(50)
+      // The next segment has arrived, so no claim is under way.
+      await expect.poll(() => lastClaimed).toBeGreaterThan(BigInt(ids.at(-1)))
       answer = next
       await rotate('two')
       ids.push(...(await handle.take(40)))

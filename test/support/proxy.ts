@@ -2,6 +2,11 @@ import { once } from 'node:events'
 import { connect, createServer } from 'node:net'
 import { freePort } from './ports.js'
 
+/** For a fault that must strike as a business's row is written. Only this knows how such a request reads. */
+export function writesRow(request) {
+  return request.includes('UPDATE idgen_sequence')
+}
+
 /** A loopback TCP proxy that can drop, refuse, delay and redirect connections. */
 export class Proxy {
   port
@@ -11,6 +16,8 @@ export class Proxy {
   delayMs = 0
   /** The address that the server sees. It never bans 127.0.0.1. */
   localAddress
+  /** How many packets clients have sent. */
+  requests = 0
   /** Sees what clients send. If it returns true, that connection's replies are lost from then on. */
   onRequest
   /** If it returns a promise, that request is passed on only once it resolves. */
@@ -56,6 +63,7 @@ export class Proxy {
       let line
       from.on('error', () => {})
       from.on('data', (data) => {
+        if (from === client) this.requests++
         if (from === client && this.onRequest?.(data.toString('latin1'))) deaf = true
         const held = (from === client ? this.holdsRequest : this.holdsReply)?.(data.toString('latin1'))
         // What follows it must not get there first.
