@@ -1,0 +1,32 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    name: Node ${{ matrix.node }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        node: [20, 22, 24]
+    # Root on Debian, so that .ci/run can install MariaDB and Galera.
+    container:
+      image: node:${{ matrix.node }}-bookworm
+      # Reaps the processes that the tests orphan on purpose.
+      options: --init
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          # The upgrade tests build past releases from history.
+          fetch-depth: 0
+      # The checkout belongs to another user than the container's.
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
+      - run: .ci/run
