@@ -6,8 +6,8 @@ import { largest, smallest } from '../base/input/integer.js'
 import { locked } from '../sources/plan-claim.js'
 import type { Connection } from '../sql/connection.js'
 import { type Changes, remainingOf, type SequenceRow, withCounter } from '../sql/tables/sequence-row.js'
-import { type Swap, swapRows } from '../sql/tables/sequence-writes.js'
-import { isAnyLocked, readRow } from '../sql/tables/sequence.js'
+import { compareAndSet, compareAndSetAll, type RowChange } from '../sql/tables/sequence-writes.js'
+import { readRow } from '../sql/tables/sequence.js'
 
 /** What to change in a row, if anything. It sees the very row that its changes replace. */
 type Decide = (row: SequenceRow) => Changes | undefined
@@ -30,12 +30,12 @@ export async function changeRow(connection: Connection, name: string, decide: De
     previous = row
     // What is left of a serial's new period says nothing of the old one, where its counter still is.
     const room = row.storedValue < row.value ? 0n : remainingOf(row) / 10n
-    const swap = swapFor(row, decide, smallest(lead, room))
-    if (!swap) return row
-    const [isMade] = await swapRows(connection, [swap]).catch((error: unknown) =>
+    const change = changeFor(row, decide, smallest(lead, room))
+    if (!change) return row
+    const isMade = await compareAndSet(connection, change).catch((error: unknown) =>
       Promise.reject(error instanceof LockTimeout ? locked(name, connection.label, error) : error),
     )
-    if (isMade) return { ...row, ...swap.changes }
+    if (isMade) return { ...row, ...change.changes }
     await sleep(systemClock, systemClock.random() * 5, true)
   }
   throw new IdgenError('BUSY', `${name} is being claimed too fast for a change to get in.`, 'Try again.')
@@ -43,16 +43,14 @@ export async function changeRow(connection: Connection, name: string, decide: De
 
 /** The same for many rows that have been read. A commit for each of a thousand would take seconds. */
 export async function changeRows(connection: Connection, rows: SequenceRow[], decide: Decide): Promise<void> {
-  const swaps = rows.flatMap((row) => swapFor(row, decide, 0n) ?? [])
-  for (const batch of inBatches(swaps, ROWS_A_COMMIT)) {
-    const names = batch.map(({ row }) => row.name)
-    // A batch that waited for one row would keep the others locked meanwhile.
-    const made = (await isAnyLocked(connection, names)) ? [] : await swapRows(connection, batch)
-    for (const name of names.filter((_, index) => !made[index])) await changeRow(connection, name, decide)
+  const changes = rows.flatMap((row) => changeFor(row, decide, 0n) ?? [])
+  for (const batch of inBatches(changes, ROWS_A_COMMIT)) {
+    for (const { row } of await compareAndSetAll(connection, batch))
+      await changeRow(connection, row.name, decide)
   }
 }
 
-function swapFor(row: SequenceRow, decide: Decide, lead: bigint): Swap | undefined {
+function changeFor(row: SequenceRow, decide: Decide, lead: bigint): RowChange | undefined {
   const upTo = row.storedValue + lead * BigInt(row.stride)
   const changes = decide(withCounter(row, upTo))
   return changes && { row, upTo, changes: { value: upTo, ...changes, revision: row.revision + 1n } }

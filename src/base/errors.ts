@@ -64,6 +64,13 @@ export class BusinessError extends IdgenError {}
 /** A statement gave up waiting for a lock that another transaction holds. */
 export class LockTimeout extends IdgenError {}
 
+/** The server rolled a write back in favour of a rival's, in a deadlock or on a cluster. It is safe to repeat. */
+export class WriteConflict extends IdgenError {}
+
+export function isLostRace(error: unknown): boolean {
+  return error instanceof LockTimeout || error instanceof WriteConflict
+}
+
 /** The user may log in, but not do this. */
 export class MissingGrant extends IdgenError {}
 

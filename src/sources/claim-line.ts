@@ -1,5 +1,4 @@
 import type { Clock } from '../base/clock.js'
-import { whileAnyWaits } from '../base/deadline.js'
 import { LockTimeout } from '../base/errors.js'
 import type { ClaimRequest, Segment } from '../engine/source.js'
 import { MAX_CONNECTIONS } from '../sql/pool.js'
@@ -13,8 +12,6 @@ export interface ClaimLineOptions {
   clock: Clock
   /** `mayWait` says whether to wait for a row that is locked. */
   alone: (ticket: Ticket, mayWait: boolean) => Promise<Segment>
-  /** Claims in one statement, for as many of them as it can. */
-  together: (tickets: Ticket[], signal: AbortSignal) => Promise<Map<Ticket, Segment | undefined>>
 }
 
 interface Waiting extends Ticket {
@@ -24,20 +21,12 @@ interface Waiting extends Ticket {
 
 /** One connection never waits for a lock, so however many rows are locked, the others are served. */
 const MAX_PATIENT = MAX_CONNECTIONS - 1
-const MAX_SHARED = 100
-/** With fewer waiting, there are connections enough to keep each business's troubles its own. */
-const MIN_SHARED = 9
 const RETRY_EVERY_MS = 10
 
-/**
- * Lines claims up for the connections. When many are waiting they go together, as a commit costs more than a row.
- * Any that gets nothing that way then goes alone, and so hears of no trouble but its own.
- */
+/** Lines claims up for the connections. */
 export class ClaimLine {
   readonly #options: ClaimLineOptions
   readonly #untried: Waiting[] = []
-  /** These go first, as they have waited longest. */
-  readonly #leftOver: Waiting[] = []
   /** These met a lock, and are due a connection that may wait for it. */
   readonly #blocked: Waiting[] = []
   #running = 0
@@ -71,9 +60,7 @@ export class ClaimLine {
     const mayWait = this.#patient < MAX_PATIENT
     const blocked = mayWait && this.#blocked.shift()
     if (blocked) return this.#serveAlone(blocked, true)
-    const mayShare = this.#leftOver.length === 0 && this.#untried.length >= MIN_SHARED
-    if (mayShare) return this.#share(this.#untried.splice(0, MAX_SHARED))
-    const next = this.#leftOver.shift() ?? this.#untried.shift() ?? this.#nextRetry()
+    const next = this.#untried.shift() ?? this.#nextRetry()
     return next && this.#serveAlone(next, mayWait)
   }
 
@@ -95,18 +82,5 @@ export class ClaimLine {
       else waiting.reject(error)
     })
     this.#patient -= Number(mayWait)
-  }
-
-  async #share(batch: Waiting[]): Promise<void> {
-    const wanted = batch.filter(({ request }) => !request.signal.aborted)
-    const signals = wanted.map(({ request }) => request.signal)
-    const segments = await whileAnyWaits(signals, (signal) => this.#options.together(wanted, signal)).catch(
-      () => undefined,
-    )
-    for (const waiting of batch) {
-      const segment = segments?.get(waiting)
-      if (segment) waiting.resolve(segment)
-      else this.#leftOver.push(waiting)
-    }
   }
 }

@@ -1,4 +1,5 @@
-import type { Clock } from '../base/clock.js'
+import { backoffMs, type Clock, sleep } from '../base/clock.js'
+import { WriteConflict } from '../base/errors.js'
 import { countFor } from '../engine/run.js'
 import type {
   BusinessState,
@@ -9,15 +10,15 @@ import type {
   Verdicts,
 } from '../engine/source.js'
 import type { Readable } from '../format/definition.js'
-import { formatOf, isReadable } from '../format/format.js'
+import { formatOf } from '../format/format.js'
 import type { Connection, Database } from '../sql/connection.js'
 import { refuseUnsafe } from '../sql/dialect.js'
 import { ConnectionPool } from '../sql/pool.js'
 import { requireUsableSchema } from '../sql/schema/status.js'
 import { type TokenTable, tokenTable } from '../sql/tables/reserve.js'
-import { canShareClaim, type Claim, claimFrom, type Claims } from '../sql/tables/sequence-claim.js'
+import { claimFrom } from '../sql/tables/sequence-claim.js'
 import type { SequenceRow } from '../sql/tables/sequence-row.js'
-import { isAnyLocked, readAsClaim, readGenes, readNames } from '../sql/tables/sequence.js'
+import { isAnyLocked, named, readAsClaim, readGenes, readNames } from '../sql/tables/sequence.js'
 import { readStoreAndSafety, type StoreRow } from '../sql/tables/store.js'
 import { ClaimLine, type Ticket } from './claim-line.js'
 import { ClaimQueue } from './claim-queue.js'
@@ -39,6 +40,7 @@ export class DatabaseSource implements StoreTier {
   readonly label: string
   readonly labels: string[]
   readonly #marks: MarkBook
+  readonly #clock: Clock
   readonly #pool: ConnectionPool
   readonly #guard: RowGuard
   readonly #queue: ClaimQueue
@@ -49,13 +51,13 @@ export class DatabaseSource implements StoreTier {
     this.label = options.database.label
     this.labels = [this.label]
     this.#marks = options.marks
+    this.#clock = options.clock
     this.#guard = new RowGuard({ ...options, label: this.label })
     this.#known = new KnownRows(options.clock, this.#guard)
     this.#rows = new RowChecks({ guard: this.#guard, known: this.#known, marks: this.#marks })
     const line = new ClaimLine({
       clock: options.clock,
       alone: (ticket, mayWait) => this.#claimAlone(ticket, mayWait),
-      together: (tickets, signal) => this.#claimTogether(tickets, signal),
     })
     this.#queue = new ClaimQueue({
       label: this.label,
@@ -96,68 +98,47 @@ export class DatabaseSource implements StoreTier {
   /** One round trip while the row is as we knew it. */
   #claimAlone({ business, request }: Ticket, mayWait: boolean): Promise<Segment> {
     return this.#pool.use(request.signal, async (connection) => {
-      for (let known = this.#known.fitToClaim(business, request); ; known = undefined) {
-        const row =
-          known ?? (await this.#rows.settle(connection, business, request, { isClaiming: true, mayWait }))
-        const [segment] = await this.#claimFrom(connection, [this.#plan(row, request)], {
-          isFresh: !known,
-          mayWait,
-        })
-        if (segment) return segment
+      if (!mayWait) await connection.batch(connection.dialect.lockRows(named([business])))
+      let conflicts = 0
+      let known = this.#known.fitToClaim(business, request)
+      for (;;) {
+        const row = known ?? (await this.#rows.settle(connection, business, request, { isClaiming: true }))
+        try {
+          const segment = await this.#claimFrom(connection, row, request, { isFresh: !known })
+          if (segment) return segment
+          known = undefined
+        } catch (error) {
+          if (!(error instanceof WriteConflict)) throw error
+          // A rival on another node of a cluster won. Rivals that try again at once keep aborting each other.
+          conflicts++
+          await sleep(this.#clock, backoffMs(this.#clock, Math.min(conflicts, 5)))
+          known = row
+        }
       }
     })
   }
 
-  /** Leaves out any whose row would have to be read first, or that cannot share a statement with the others. */
-  #claimTogether(tickets: Ticket[], signal: AbortSignal): Promise<Map<Ticket, Segment | undefined>> {
-    return this.#pool.use(signal, async (connection) => {
-      const [along, claims]: [Ticket[], Claim[]] = [[], []]
-      for (const ticket of tickets) {
-        const { business, request } = ticket
-        const row = this.#known.fitToClaim(business, request)
-        if (
-          !row ||
-          !isReadable(row) ||
-          countFor(request, row) < 1 ||
-          !canShareClaim(claims[0]?.row ?? row, row)
-        )
-          continue
-        along.push(ticket)
-        claims.push(this.#plan(row, request))
-      }
-      // They do not wait for a lock, or one that is held would hold up them all.
-      const segments =
-        claims.length > 1
-          ? await this.#claimFrom(connection, claims as Claims, { isFresh: false, mayWait: false })
-          : []
-      return new Map(along.map((ticket, index) => [ticket, segments[index]]))
-    })
-  }
-
-  #plan(row: SequenceRow, request: ClaimRequest): Claim {
-    // Nothing is claimed that could not be rendered.
-    formatOf(row)
-    return planClaim(row, request, this.#guard.markOf(row, request.marks))
-  }
-
-  /** Gives the segment of each claim that holds good. `isFresh` says that the rows have just been read. */
+  /** Gives the segment if the claim holds good. `isFresh` says that the row has just been read. */
   async #claimFrom(
     connection: Connection,
-    claims: Claims,
-    { isFresh, mayWait }: { isFresh: boolean; mayWait: boolean },
-  ): Promise<(Segment | undefined)[]> {
-    const member = this.storeRow?.member ?? ''
-    const watches = claims.map(({ row }) => this.#marks.watch(row.name))
-    return (await claimFrom(connection, claims, member, mayWait)).map((row, index) => {
-      const { count } = claims[index] as Claim
-      const first = row.value - (count - 1n) * BigInt(row.stride)
-      const run = { first, count: Number(count), stride: row.stride, member }
-      const isRepeat = watches[index]?.(run)
-      this.#marks.record(row.name, run)
-      if (isRepeat) return void this.#guard.repeated.set(row.name, true)
-      const { definition, floor, storeTimeMs } = this.#known.remember(row, isFresh)
-      return { definition, floor, storeTimeMs, ...run }
-    })
+    row: SequenceRow,
+    request: ClaimRequest,
+    { isFresh }: { isFresh: boolean },
+  ): Promise<Segment | undefined> {
+    // Nothing is claimed that could not be rendered.
+    formatOf(row)
+    const claim = planClaim(row, request, this.#guard.markOf(row, request.marks))
+    const meetsLaterClaim = this.#marks.watch(row.name)
+    const after = await claimFrom(connection, row, claim)
+    if (after === 'changed') return undefined
+    if (after === 'restored') return void this.#guard.repeated.set(row.name, true)
+    const first = after.value - (claim.count - 1n) * BigInt(row.stride)
+    const run = { first, count: Number(claim.count), stride: row.stride, member: row.store.member }
+    const isRepeat = meetsLaterClaim(run)
+    this.#marks.record(row.name, run)
+    if (isRepeat) return void this.#guard.repeated.set(row.name, true)
+    const { definition, floor, storeTimeMs } = this.#known.remember(after, isFresh)
+    return { definition, floor, storeTimeMs, ...run }
   }
 
   check(business: string, request: CheckRequest): Promise<BusinessState> {

@@ -24,7 +24,7 @@ export function planClaim(row: SequenceRow, request: ClaimRequest, mark: bigint)
   const count = smallest(BigInt(countFor(request, row)), remaining)
   if (count < 1n)
     throw new BusinessError('FAILED', `A claim on ${row.name} would be empty.`, 'Check its step.')
-  return { row, count, mark, above }
+  return { count, mark, above }
 }
 
 export function exhausted(business: Definition, detail: string): IdgenError {

@@ -32,13 +32,11 @@ export interface RowGuardOptions {
 
 export interface Purpose {
   isClaiming: boolean
-  /** Whether a write to the row waits for its lock. */
-  mayWait: boolean
   /** This process's marks when the row was asked for. A later one is expected to be past what was read. */
   ours?: Marks | undefined
 }
 
-export const CHECKING: Purpose = { isClaiming: false, mayWait: true }
+export const CHECKING: Purpose = { isClaiming: false }
 
 /** Decides whether a business's row may be claimed from, and makes the halt or the jump that it needs first. */
 export class RowGuard {
@@ -87,7 +85,7 @@ export class RowGuard {
     business: string,
     reading: Reading,
     request: CheckRequest,
-    { isClaiming, mayWait, ours }: Purpose,
+    { isClaiming, ours }: Purpose,
   ): Promise<SequenceRow> {
     for (let isReread = false; ;) {
       request.signal.throwIfAborted()
@@ -97,8 +95,8 @@ export class RowGuard {
       const mark = this.markOf(row, request.marks, ours)
       if (row.isRestored && row.haltMark === 0n) {
         // One who may not write, or is kept from it by a lock, is told of the halt all the same.
-        reading = await haltIfRestored(connection)
-          .then(() => haltRow(connection, row, true))
+        await haltIfRestored(connection)
+          .then(() => haltRow(connection, row))
           .catch((error: unknown) =>
             Promise.reject(
               hasCode(error, 'ACCESS_DENIED') || error instanceof LockTimeout
@@ -108,19 +106,19 @@ export class RowGuard {
           )
       } else if (this.repeated.has(business)) {
         if (isHaltedRow(row)) this.repeated.delete(business)
-        else reading = await haltRow(connection, row, mayWait)
+        else await haltRow(connection, row)
       } else if (!isHaltedRow(row) && !row.isLeap && hasNewLife(row) && (isClaiming || row.value < mark)) {
-        reading = await this.#jump(connection, row, mayWait)
+        await this.#jump(connection, row)
       } else if (row.value < mark && row.haltMark < mark) {
-        reading = await haltIfBelow(connection, row, mark, mayWait)
+        await haltIfBelow(connection, row, mark)
       } else if (!isReread && reading.store.members.length < (this.store?.members.length ?? 0)) {
         // It may only be a late reply, from just before the set was formed.
         isReread = true
-        reading = await readSequence(connection, [business])
       } else {
         await this.#restoreMembers(connection, reading.store)
         return this.judge(row, reading.store)
       }
+      reading = await readSequence(connection, [business])
     }
   }
 
@@ -175,7 +173,7 @@ export class RowGuard {
     return row.overruled.includes(mark) ? 0n : mark
   }
 
-  async #jump(connection: Connection, row: SequenceRow, mayWait: boolean): Promise<Reading> {
+  async #jump(connection: Connection, row: SequenceRow): Promise<void> {
     const jump = dueJump(row)
     const isCluster = await connection.dialect.server?.isCluster(connection)
     const written = await jumpBy(
@@ -183,9 +181,8 @@ export class RowGuard {
       row,
       spanOf(row, jump),
       settledIn(row, connection.witness, jump, isCluster),
-      mayWait,
     )
-    if (jump && written.changed) {
+    if (jump && written) {
       const { count, cause, wasCut } = jump
       this.#options.emit({
         type: 'jump',
@@ -196,7 +193,6 @@ export class RowGuard {
         message: describeJump(row.name, jump),
       })
     }
-    return written
   }
 
   /**

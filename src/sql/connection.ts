@@ -43,9 +43,11 @@ export interface Connection {
   readonly inTransaction?: boolean
   query(sql: string, params?: readonly Param[], timeoutMs?: number): Promise<Result>
   /**
-   * One round trip, and if it writes, one transaction: so no lock waits on this client. A proxy that splits reads
-   * from writes sends all of it to the primary.
+   * Sends the statements in one round trip, and each commits by itself. A proxy that splits reads from writes sends
+   * all of them to the primary.
    */
+  batch(statements: Sql[]): Promise<Result[]>
+  /** Commits all of the statements or none. Their locks are held for a round trip, so claims never use it. */
   transact(statements: Sql[]): Promise<Result[]>
   /** Returns at once, failing the statement in flight. That statement may still commit. */
   close(): void

@@ -19,16 +19,14 @@ export interface Dialect {
   forUpdate: string
   insertIgnore: string
   greatest: string
-  /**
-   * Statements that lock the rows of `where` in the sequence table. They go before any plain read, or MariaDB's
-   * snapshot isolation would fail a write that had waited for its row.
-   */
-  lockRows(where: Sql, mayWait: boolean): Sql[]
-  /**
-   * Statements, the last of them the UPDATE, that change the rows of `where` in the sequence table only if
-   * `guard`, an aggregate over those rows, is true.
-   */
-  guardedUpdate(where: Sql, guard: Sql, set: Sql): Sql[]
+  /** Statements that lock the rows of `where` in the sequence table, or fail at once if another holds any of them. */
+  lockRows(where: Sql): Sql[]
+  /** The statements of an update, the last of which is the UPDATE itself. */
+  updateRow(update: RowUpdate): Sql[]
+  /** The statements, for a transaction, that make `set` in every row if `test`, an aggregate over them all, is true. */
+  updateAllRows(test: string, set: string): Sql[]
+  /** Makes a claim's update, and gives what that very statement did. Undefined if it changed nothing. */
+  claim(connection: Connection, update: ClaimUpdate): Promise<Claimed | undefined>
   /** SQL for a text column, such that comparing it heeds case. */
   caseSensitive(column: string): string
   /** A query that gives a row if one of our tables has this column. */
@@ -54,6 +52,28 @@ export interface Dialect {
   }
 }
 
+/** A change to one business's row. It is one UPDATE, and changes nothing unless both of its tests pass. */
+export interface RowUpdate {
+  name: string
+  /** A test of columns that are equal on every replica. It is made under the row's lock. */
+  rowTest: Sql
+  /** A test of whatever differs on a replica: the server's life, whether it is read-only, and the row's canary. */
+  serverTest: Sql
+  set: Sql
+}
+
+export interface ClaimUpdate extends RowUpdate {
+  /** SQL for the counter's new value, which `set` leaves out. */
+  counter: string
+}
+
+export interface Claimed {
+  /** The counter as the claim left it. Undefined if the row turned out to be a restored copy. */
+  value: bigint | undefined
+  /** How many numbers the business has claimed in all, if the database can tell that too. */
+  total?: bigint
+}
+
 /** Why a server could lose a commit, if it could. */
 export interface Safety {
   engine?: IdgenError | undefined
@@ -68,7 +88,7 @@ export const ADMIN_LOCK_SECONDS = 60
 
 export async function readSafety(connection: Connection): Promise<Safety> {
   const { server } = connection.dialect
-  const row = server && (await connection.transact([[`SELECT ${server.safetyColumns}`]]))[0]?.rows[0]
+  const row = server && (await connection.batch([[`SELECT ${server.safetyColumns}`]]))[0]?.rows[0]
   return row ? server.toSafety(row, connection.label) : {}
 }
 

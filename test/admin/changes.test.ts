@@ -40,11 +40,11 @@ async function claimer(url) {
 /** The connection, with `rival` getting in before each of its writes. */
 function behind(rival, connection) {
   const { dialect, witness, label } = connection
-  const transact = async (statements) => {
+  const batch = async (statements) => {
     if (statements.some(([text]) => writesRow(text))) await rival()
-    return connection.transact(statements)
+    return connection.batch(statements)
   }
-  return { dialect, witness, label, transact }
+  return { dialect, witness, label, batch, transact: batch }
 }
 
 onEachStore((newUrl) => {

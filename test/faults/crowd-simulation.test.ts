@@ -15,7 +15,7 @@ import { SimulatedProcess } from './simulated-node.js'
 const SEEDS = Number(process.env.IDGEN_TEST_CROWD_SEEDS ?? 4)
 const REFUSALS = ['UNREACHABLE', 'BUSY', 'EXHAUSTED', 'RETIRED']
 
-/** Every business is asked at once, so that claims queue for a connection. Gives how many were shared. */
+/** Every business is asked at once, so that claims queue for a connection. Gives how many IDs were issued. */
 async function simulateCrowd(seed) {
   const clock = new FakeClock(seed)
   const below = (limit) => Math.floor(clock.random() * limit)
@@ -38,16 +38,6 @@ async function simulateCrowd(seed) {
     members,
     businesses.map((settings) => firstRow(members, settings, undefined, clock.now())),
   )
-
-  let shared = 0
-  for (const { file } of databases) {
-    const query = file.query.bind(file)
-    file.query = (sql, params) => {
-      const result = query(sql, params)
-      if (result.changed > 1 && sql.includes('claimed = claimed +')) shared++
-      return result
-    }
-  }
 
   const today = () => new Date(clock.now()).toISOString().slice(0, 10).replaceAll('-', '')
   const [issued, problems] = [new Set(), []]
@@ -104,13 +94,13 @@ async function simulateCrowd(seed) {
     assert.ok(!processes.some(({ pending }) => pending), 'a call never settled after the faults')
     assert.ok(!(await readBusinesses(members)).some(isHalted), 'a healthy business was halted')
     assert.deepEqual(problems.slice(0, 3), [])
-    return shared
+    return issued.size
   } finally {
     for (const { file } of databases) file.close()
   }
 }
 
 test.each(Array.from({ length: SEEDS }, (_, index) => index + 1))(
-  'shared claims under faults repeat no ID and halt nothing, with seed %i',
-  async (seed) => expect(await simulateCrowd(seed)).toBeGreaterThan(0),
+  'claims of many businesses under faults repeat no ID and halt nothing, with seed %i',
+  async (seed) => expect(await simulateCrowd(seed)).toBeGreaterThan(100),
 )

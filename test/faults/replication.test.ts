@@ -89,7 +89,7 @@ withOwnServers('a failover', () => {
       witness,
       isOpen: true,
       close() {},
-      transact: (statements) => backend.transact(statements),
+      batch: (statements) => backend.batch(statements),
     }
     const source = new DatabaseSource({
       database: { label: 'proxy', connect: async () => connection },

@@ -98,7 +98,7 @@ export class SimulatedDatabase {
 
   #connection(transact, more) {
     const query = async (sql, params) => (await transact([[sql, params]]))[0]
-    return { dialect, witness, label: this.label, query, transact, ...more }
+    return { dialect, witness, label: this.label, query, batch: transact, transact, ...more }
   }
 
   /** An operator's connection. It is quick and sound, unless `beforeEach` delays a round trip or fails it. */

@@ -1,7 +1,8 @@
 import { join } from 'node:path'
+import mysql from 'mysql2/promise'
 import { expect, onTestFinished, test } from 'vitest'
 import { LockTimeout } from '../../src/base/errors.js'
-import { advance, apply } from '../../src/index.js'
+import { advance, apply, list } from '../../src/index.js'
 import { ClaimLine } from '../../src/sources/claim-line.js'
 import { parseAddresses } from '../../src/sql/address.js'
 import { openDatabase } from '../../src/sql/open-database.js'
@@ -26,7 +27,7 @@ const FIXED = { numeric: true, step: 10, maxStep: 10 }
 const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
 const LOCKED = { ...code('BUSY'), message: expect.stringContaining('is locked') }
 
-const waitsForLock = (text) => /'B\d+'.* FOR UPDATE/.test(text) && !text.includes('NOWAIT')
+const waitsForLock = (text) => /UPDATE idgen_sequence.*'B\d+'/s.test(text)
 const claimerOn = (source) => (name) =>
   source.claim(name, { ...REQUEST, signal: new AbortController().signal }).catch((error) => error)
 
@@ -144,8 +145,8 @@ withMysql('locks', () => {
     proxy.holdsRequest = (text) => waitsForLock(text) && gate.opened
     let isAsked = false
     proxy.onRequest = (text) => {
-      if (isAsked && text.includes('ROLLBACK')) isRefused.open()
-      isAsked = text.includes("IN ('brief')")
+      if (isAsked) isRefused.open()
+      isAsked ||= text.includes("'brief'")
     }
     for (const name of names) void claim(name)
     const brief = claim('brief')
@@ -172,7 +173,7 @@ withMysql('locks', () => {
     await advance({ url, business: 'moved', to: 500 })
     await lockRows(url, ['A', 'B', 'C'])
     let waits = 0
-    proxy.onRequest = (text) => void (waits += /IN \('[ABC]'\) FOR UPDATE;/.test(text))
+    proxy.onRequest = (text) => void (waits += /UPDATE idgen_sequence.*'[ABC]'/s.test(text))
     const verdicts = await source.checkAll(names, REQUEST)
     expect([...names.map((name) => verdicts.get(name)), waits]).toMatchObject([
       LOCKED,
@@ -193,6 +194,24 @@ withMysql('locks', () => {
     const verdicts = await source.checkAll(['A', 'B'], REQUEST)
     expect([...verdicts.values(), writes]).toMatchObject([code('HALTED'), code('HALTED'), 1])
     expect(await claim('A')).toMatchObject(code('HALTED'))
+  })
+
+  test.each([
+    ['an older counter', 'value = 0'],
+    ['the same counter', 'value = value'],
+  ])('a backup with %s that lands while a claim waits for the row halts it', async (_, counter) => {
+    const { url, claim } = await setUp(['A'])
+    const dba = await mysql.createConnection(url)
+    onTestFinished(() => dba.destroy())
+    await dba.query('BEGIN')
+    await dba.query(`UPDATE idgen_sequence SET canary = 16777200, ${counter}`)
+    const outcome = claim('A')
+    const waiting =
+      "SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND state = 'Updating'"
+    await expect.poll(() => query(url, waiting), { interval: 10 }).toHaveLength(1)
+    await dba.query('COMMIT')
+    expect(await outcome).toMatchObject(code('HALTED'))
+    expect(await list({ url })).toMatchObject([{ halted: true }])
   })
 
   test('a transaction that gives up on a lock keeps none of its own, and leaves nothing for the next to commit', async () => {

@@ -72,7 +72,7 @@ onEachStore((newUrl) => {
     const url = await makeStore(newUrl())
     await cli('take N -n 50', { url })
     await withConnections({ url }, async ([connection]) =>
-      haltIfBelow(connection, await readRow(connection, 'N'), 50n, true),
+      haltIfBelow(connection, await readRow(connection, 'N'), 50n),
     )
     expect(await list({ url })).toMatchObject([{ halted: false }])
   })

@@ -15,8 +15,7 @@ export function canStartGalera() {
 
 /** A throwaway Galera cluster on loopback. Every node takes writes. */
 export class GaleraCluster {
-  /** Each is a `DbServer`. */
-  nodes = []
+  nodes: DbServer[] = []
 
   static async start({ size = 3, flags = [] } = {}) {
     const cluster = new GaleraCluster()

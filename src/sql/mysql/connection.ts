@@ -2,7 +2,7 @@ import { createConnection, isIP, type Socket } from 'node:net'
 import mysql from 'mysql2'
 import { systemClock } from '../../base/clock.js'
 import { NoAnswer, withDeadline } from '../../base/deadline.js'
-import { hasCode, IdgenError, ignore, LockTimeout } from '../../base/errors.js'
+import { hasCode, IdgenError, ignore, isLostRace } from '../../base/errors.js'
 import {
   type Connection,
   type ConnectOptions,
@@ -146,18 +146,24 @@ class MysqlConnection implements Connection {
     return (await this.send([[sql, params]], timeoutMs))[0] as Result
   }
 
+  async batch(statements: Sql[]): Promise<Result[]> {
+    // A proxy routes a packet by its first statement, and would send one that starts with a read to a replica.
+    const [first] = [...this.#unsent, ...statements]
+    if (!first || !/^(SELECT|SHOW)/.test(first[0])) return this.send(statements)
+    return (await this.send([['DO 0'], ...statements])).slice(1)
+  }
+
   async transact(statements: Sql[]): Promise<Result[]> {
-    // Each statement's result is sent on its own, so reads go without BEGIN and COMMIT. A proxy routes a packet by
-    // its first statement.
-    if (!statements.some(([sql]) => /^(UPDATE|INSERT)/i.test(sql))) {
-      const isRouted = this.#unsent.length > 0 || !statements[0]?.[0].match(/^(SELECT|SHOW)/)
-      return (await this.send(isRouted ? statements : [['DO 0'], ...statements])).slice(-statements.length)
-    }
     try {
-      return (await this.send([['BEGIN'], ...statements, ['COMMIT']])).slice(1, -1)
+      if (this.#unsent.length > 0) await this.send([])
+      const results = await this.send([['BEGIN'], ...statements])
+      // Galera can acknowledge a COMMIT that shares its packet with the transaction, even though a conflict on
+      // another node has rolled that transaction back. A COMMIT that is sent alone reports the conflict.
+      await this.send([['COMMIT']])
+      return results.slice(1)
     } catch (error) {
       // The server stopped half-way, and may still hold locks.
-      if (error instanceof LockTimeout) await this.send([['ROLLBACK']]).catch(() => this.close())
+      if (isLostRace(error)) await this.send([['ROLLBACK']]).catch(() => this.close())
       else this.close()
       throw error
     }
@@ -205,9 +211,9 @@ class MysqlConnection implements Connection {
   }
 
   #toResults(answers: mysql.QueryResult[], statements: Sql[]): Result[] | IdgenError {
-    const isLeftOpen = (answer: mysql.QueryResult | undefined): boolean =>
-      !Array.isArray(answer) && ((answer?.serverStatus ?? 0) & STATUS_IN_TRANSACTION) !== 0
-    if (!isLeftOpen(answers.at(-1)) && (statements[0]?.[0] === 'BEGIN' || !isLeftOpen(answers[0]))) {
+    const isLeftOpen = (answer: mysql.QueryResult): boolean =>
+      !Array.isArray(answer) && (answer.serverStatus & STATUS_IN_TRANSACTION) !== 0
+    if (statements[0]?.[0] === 'BEGIN' || !answers.some(isLeftOpen)) {
       return answers.map((answer) =>
         Array.isArray(answer)
           ? { rows: answer as Row[], changed: 0 }

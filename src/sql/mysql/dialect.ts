@@ -3,12 +3,10 @@ import { findMysqlColumns, readMysqlColumn } from './column.js'
 import { translateMysqlError } from './errors.js'
 import { isCluster, readFacts } from './facts.js'
 import { withBriefLockWaits, withNamedLock } from './locks.js'
+import { claim, lockRows, updateAllRows, updateRow } from './row-updates.js'
 import { SAFETY_COLUMNS, toSafety } from './safety.js'
 
 export const SQL_MODE = "'STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION'"
-
-/** For many names the server might scan the whole table, and so lock other businesses' rows. */
-const TABLE = 'idgen_sequence FORCE INDEX (PRIMARY)'
 
 export const mysqlDialect: Dialect = {
   name: 'mysql',
@@ -19,21 +17,10 @@ export const mysqlDialect: Dialect = {
   forUpdate: ' FOR UPDATE',
   insertIgnore: 'INSERT IGNORE',
   greatest: 'GREATEST',
-  // A column from outside the key, or the server might scan all of the key instead.
-  lockRows: ([where, params], mayWait) => [
-    [
-      `SELECT MAX(revision) INTO @idgen_ok FROM ${TABLE} WHERE ${where} FOR UPDATE${mayWait ? '' : ' NOWAIT'}`,
-      params,
-    ],
-  ],
-  // A guard that is false on a replica would silently skip the UPDATE there, so its result goes by a variable.
-  guardedUpdate: ([where, whereParams = []], [guard, guardParams = []], [set, setParams = []]) => [
-    [
-      `SELECT ${guard} INTO @idgen_ok FROM ${TABLE} WHERE ${where} FOR UPDATE`,
-      [...guardParams, ...whereParams],
-    ],
-    [`UPDATE ${TABLE} SET ${set} WHERE ${where} AND @idgen_ok`, [...setParams, ...whereParams]],
-  ],
+  lockRows,
+  updateRow,
+  updateAllRows,
+  claim,
   caseSensitive: (column) => `CAST(${column} AS BINARY)`,
   findColumn: (table, column) =>
     `SELECT 1 FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = '${table}' AND column_name = '${column}'`,

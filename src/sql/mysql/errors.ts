@@ -5,6 +5,7 @@ import {
   messageOf,
   MissingGrant,
   printable,
+  WriteConflict,
 } from '../../base/errors.js'
 import { notInitialized, olderSchema } from '../connection.js'
 import { TLS_ADVICE } from './tls-options.js'
@@ -23,8 +24,10 @@ const KINDS: [code: ErrorCode, serverErrors: number[], nextStep: string, type?: 
   ],
   ['INVALID_SETTINGS', [3159], `For TLS, ${TLS_ADVICE}.`],
   ['BUSY', [1205, 3572], 'Try again.', LockTimeout],
-  // Out of connections, and deadlocks.
-  ['BUSY', [1020, 1040, 1203, 1213, 1226], 'Try again.'],
+  // Galera reports a conflict between nodes as a deadlock, 1213, and Group Replication as 3101.
+  ['BUSY', [1020, 1213, 3101], 'Try again.', WriteConflict],
+  // Out of connections.
+  ['BUSY', [1040, 1203, 1226], 'Try again.'],
   [
     'UNREACHABLE',
     [1129],

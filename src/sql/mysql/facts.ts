@@ -44,7 +44,7 @@ async function countAsMariaDbDoes(connection: Connection, facts: ServerFacts): P
 
 export async function isCluster(connection: Connection): Promise<boolean> {
   const names = "'wsrep_provider', 'wsrep_on', 'group_replication_single_primary_mode'"
-  const [result] = await connection.transact([[`SHOW GLOBAL VARIABLES WHERE Variable_name IN (${names})`]])
+  const [result] = await connection.batch([[`SHOW GLOBAL VARIABLES WHERE Variable_name IN (${names})`]])
   const values = new Map(result?.rows.map((row) => [row.Variable_name, row.Value]))
   const isGalera = (values.get('wsrep_provider') ?? 'none') !== 'none' && values.get('wsrep_on') !== 'OFF'
   return isGalera || values.get('group_replication_single_primary_mode') === 'OFF'

@@ -57,6 +57,7 @@ export function withBorrowedConnection<T>(
       isOpen: true,
       inTransaction: db.isTransaction,
       query,
+      batch: transact,
       transact,
       close: ignore,
     })

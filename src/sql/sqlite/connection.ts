@@ -63,6 +63,11 @@ class SqliteConnection implements Connection {
     }, timeoutMs)
   }
 
+  /** Nobody else can write to the file during a transaction, and one costs no more than a statement does. */
+  batch(statements: Sql[]): Promise<Result[]> {
+    return this.transact(statements)
+  }
+
   transact(statements: Sql[]): Promise<Result[]> {
     return this.#whenUnlocked((file) => {
       this.#note.expose(file)

@@ -1,6 +1,7 @@
 import { ignore } from '../../base/errors.js'
 import { MAX_NUMBER } from '../../base/input/integer.js'
-import { ADMIN_LOCK_SECONDS, type Dialect } from '../dialect.js'
+import type { Sql } from '../connection.js'
+import { ADMIN_LOCK_SECONDS, type Dialect, type RowUpdate } from '../dialect.js'
 import { notInteger, toLike } from '../tables/user-column.js'
 import { translateSqliteError } from './errors.js'
 
@@ -14,12 +15,19 @@ export const sqliteDialect: Dialect = {
   insertIgnore: 'INSERT OR IGNORE',
   greatest: 'MAX',
   lockRows: () => [],
-  guardedUpdate: ([where, whereParams = []], [guard, guardParams = []], [set, setParams = []]) => [
-    [
-      `UPDATE idgen_sequence SET ${set} WHERE ${where} AND (SELECT ${guard} FROM idgen_sequence WHERE ${where})`,
-      [...setParams, ...whereParams, ...guardParams, ...whereParams],
-    ],
+  updateRow: (update) => [toStatement(update)],
+  updateAllRows: (test, set) => [
+    [`UPDATE idgen_sequence SET ${set} WHERE (SELECT ${test} FROM idgen_sequence)`],
   ],
+
+  async claim(connection, update) {
+    const [setSql, setParams] = update.set
+    const [sql, params] = toStatement({ ...update, set: [`${setSql}, value = ${update.counter}`, setParams] })
+    const [result] = await connection.batch([[`${sql} RETURNING value, claimed`, params]])
+    const row = result?.rows[0]
+    return row && { value: row.value as bigint, total: row.claimed as bigint }
+  },
+
   caseSensitive: (column) => column,
   findColumn: (table, column) => `SELECT 1 FROM pragma_table_info('${table}') WHERE name = '${column}'`,
   kysely: (parts) => ({
@@ -64,4 +72,10 @@ export const sqliteDialect: Dialect = {
     const last = rows[0].counts ? (await connection.query(sql, [column.table])).rows[0]?.seq : 0
     return { next: BigInt(last ?? 0) + 1n, ceiling: MAX_NUMBER }
   },
+}
+
+/** A file has no replicas, so both tests go in the UPDATE itself. */
+function toStatement({ name, rowTest, serverTest, set }: RowUpdate): Sql {
+  const params = [set[1] ?? [], name, rowTest[1] ?? [], serverTest[1] ?? []].flat()
+  return [`UPDATE idgen_sequence SET ${set[0]} WHERE name = ? AND ${rowTest[0]} AND ${serverTest[0]}`, params]
 }

@@ -57,6 +57,11 @@ export class SqliteFile {
     const statement = this.#statements.get(sql) ?? this.#prepare(sql)
     const bound = params.map((param) => (typeof param === 'number' ? BigInt(param) : param))
     if (isRead(sql)) return { rows: statement.all(...bound) as Row[], changed: 0 }
+    // The driver's `all` throws if the commit fails, whereas its `get` would give the row all the same.
+    if (sql.includes(' RETURNING ')) {
+      const rows = statement.all(...bound) as Row[]
+      return { rows, changed: rows.length }
+    }
     return { rows: [], changed: Number(statement.run(...bound).changes) }
   }
 

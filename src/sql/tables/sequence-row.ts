@@ -2,6 +2,7 @@ import type { History, RecordedJump } from '../../capacity/measured.js'
 import type { Definition } from '../../format/definition.js'
 import type { Param, Row } from '../connection.js'
 import { type InPeriod, inPeriod, type Stored } from './row-period.js'
+import type { StoreRow } from './store.js'
 
 /** A business's row in the sequence table: the whole truth about it on one database. */
 export interface SequenceRow extends Definition, History, Stored, InPeriod {
@@ -32,6 +33,8 @@ export interface SequenceRow extends Definition, History, Stored, InPeriod {
   life: string
   /** The life under which it was last written; in a cluster, one for each writer. */
   lives: string[]
+  /** The store that it was read from. */
+  store: StoreRow
   /** Changes with everything that a claim depends on, but for the counter. */
   signature: string
 }
@@ -47,6 +50,7 @@ export type Changes = Partial<
     | 'origin'
     | 'isRestored'
     | 'life'
+    | 'store'
     | 'signature'
   >
 > & {
@@ -92,7 +96,13 @@ export function remainingOf(row: SequenceRow, value = row.value, ceiling = row.c
   return next > ceiling ? 0n : (ceiling - next) / BigInt(row.stride) + 1n
 }
 
-export function toSequenceRow(row: Row, server: Row, hasLocalClock: boolean, nowMs: number): SequenceRow {
+export function toSequenceRow(
+  row: Row,
+  server: Row,
+  store: StoreRow,
+  hasLocalClock: boolean,
+  nowMs: number,
+): SequenceRow {
   const origin = row.original === '1' ? 'original' : row.original === '0' ? 'copy' : 'unknown'
   const life = String(server.life)
   const lives = listOf(row.lives)
@@ -138,6 +148,7 @@ export function toSequenceRow(row: Row, server: Row, hasLocalClock: boolean, now
       (origin !== 'original' && Number(server.restored) === 1) || (origin === 'copy' && lives.includes(life)),
     life,
     lives,
+    store,
     signature: String(row.signature),
     ...stored,
     ...inPeriod(stored, nowMs),

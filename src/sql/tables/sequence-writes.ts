@@ -1,96 +1,153 @@
+// Every change to a business's row but the claim. Each is a compare-and-set: it is made only if the row is still as
+// it was read. Numbers go in as integers, never as strings, with which MySQL would reckon in DOUBLE.
+import { isLostRace, WriteConflict } from '../../base/errors.js'
 import { largest } from '../../base/input/integer.js'
 import { type Connection, placesFor, type Server, type Sql } from '../connection.js'
-import type { Dialect } from '../dialect.js'
+import type { Dialect, RowUpdate } from '../dialect.js'
 import { type Changes, type SequenceRow, toColumns } from './sequence-row.js'
-import {
-  isStoreRestored,
-  named,
-  type Reading,
-  readSequence,
-  readStoreHalt,
-  signatureSql,
-} from './sequence.js'
+import { isStoreRestored, named, readStoreHalt } from './sequence.js'
 
-// Every change to a business's row but the claim. None holds a lock between round trips, so a frozen client blocks nobody.
-// Numbers go in as integers, never as strings, with which MySQL would reckon in DOUBLE.
+interface Tests {
+  /** The server must be in one of these lives. By default it is the one that the row was read under. */
+  lives?: string[]
+  rowTests?: string[]
+  serverTests?: string[]
+}
 
-type Written = Reading & { changed: number }
+/**
+ * The tests that a row, its store and its server are as they were read, in all but the counter and its history.
+ * The revision alone would miss an edit by hand. The server is tested in each write, because a proxy can fail over
+ * under an open connection.
+ */
+export function ifUnchanged(
+  { dialect, witness }: Server,
+  row: SequenceRow,
+  { lives = [row.life], rowTests = [], serverTests = [] }: Tests,
+): Omit<RowUpdate, 'set'> {
+  const { revision, step, maxStep, max, floor, haltMark, stride, share, format, store } = row
+  const columns = {
+    ...toColumns({ revision, step, maxStep, floor, haltMark, stride, share, format, lives: row.lives }),
+    ceiling: max,
+    paused: row.retired ? 2 : Number(row.paused),
+    // Enough of the key to tell it from another, and too little to give it away in a server's log.
+    'SUBSTR(scramble_key, 1, 8)': row.storedKey?.slice(0, 8) ?? '',
+  }
+  const sameColumns = Object.keys(columns).map((column) => `${column} = ?`)
+  const canary = { original: `= ${witness.canary}`, copy: `<> ${witness.canary}`, unknown: 'IS NULL' }
+  const sameServer = [
+    `canary ${canary[row.origin]}`,
+    `${witness.life} IN (${placesFor(lives)})`,
+    `${dialect.readOnly} = 0`,
+    'EXISTS (SELECT 1 FROM idgen_store WHERE id = 1 AND store_id = ? AND members = ? AND last_migration = ? AND oldest_release = ?)',
+  ]
+  return {
+    name: row.name,
+    rowTest: [[...sameColumns, ...rowTests].join(' AND '), Object.values(columns)],
+    serverTest: [
+      [...sameServer, ...serverTests].join(' AND '),
+      [...lives, store.member, store.members.join(' '), store.lastMigration, store.oldestRelease],
+    ],
+  }
+}
 
-/** Moves the counter on by `span`, and makes `changes`. Of several clients that race, one does. */
+/** Undefined if the server rolled the write back for a rival's. The caller then reads the row, and decides again. */
+export async function unlessConflict<T>(write: Promise<T>): Promise<T | undefined> {
+  try {
+    return await write
+  } catch (error) {
+    if (error instanceof WriteConflict) return undefined
+    throw error
+  }
+}
+
+/** Moves the counter on by `span`, and makes `changes`. Of several clients that race, only one is told true. */
 export function jumpBy(
   connection: Connection,
   row: SequenceRow,
   span: bigint,
   changes: Changes,
-  mayWait: boolean,
-): Promise<Written> {
-  const [set, params] = assignmentsOf({ ...changes, revision: row.revision + 1n })
-  // A first claim that came in between would have made the jump larger than nothing.
-  const guard = `(claimed > 0) = ${Number(row.claimed > 0n)} AND value <= ${largest(row.ceiling - span, row.value)}
-    AND NOT ${isStoreRestored(connection.witness)}`
-  return writeIf(connection, row, mayWait, guard, [
-    `${set}, value = ${connection.dialect.greatest}(value, ${row.opening}) + ${span}`,
-    params,
-  ])
+): Promise<boolean> {
+  const { dialect, witness } = connection
+  const [assignments, params] = assignmentsOf({ ...changes, revision: row.revision + 1n })
+  const tests = {
+    rowTests: [
+      // A business that was never claimed from jumps by nothing, which is wrong once a first claim has come.
+      row.claimed > 0n ? 'claimed > 0' : 'claimed = 0',
+      `value <= ${largest(row.ceiling - span, row.value)}`,
+    ],
+    serverTests: [`NOT ${isStoreRestored(witness)}`],
+  }
+  return update(connection, {
+    ...ifUnchanged(connection, row, tests),
+    set: [`${assignments}, value = ${dialect.greatest}(value, ${row.opening}) + ${span}`, params],
+  })
 }
 
-/** The database makes the comparison itself, so a late read cannot halt a healthy business. */
-export function haltIfBelow(
-  connection: Connection,
-  row: SequenceRow,
-  mark: bigint,
-  mayWait: boolean,
-): Promise<Written> {
-  const guard = `value < ${mark} AND halt_mark < ${mark}`
-  return writeIf(connection, row, mayWait, guard, [`halt_mark = ${mark}, revision = revision + 1`])
+/** The database compares the counter with the mark itself, so a late read cannot halt a healthy business. */
+export function haltIfBelow(connection: Connection, row: SequenceRow, mark: bigint): Promise<boolean> {
+  return update(connection, {
+    ...ifUnchanged(connection, row, { rowTests: [`value < ${mark}`, `halt_mark < ${mark}`] }),
+    set: [`halt_mark = ${mark}, revision = revision + 1`],
+  })
 }
 
 /** Halts one business where its counter stands. */
-export function haltRow(connection: Connection, row: SequenceRow, mayWait: boolean): Promise<Written> {
-  return writeIf(connection, row, mayWait, '1 = 1', haltSql(connection.dialect))
+export function haltRow(connection: Connection, row: SequenceRow): Promise<boolean> {
+  return update(connection, { ...ifUnchanged(connection, row, {}), set: [haltSql(connection.dialect)] })
 }
 
 /**
- * Records the halt of a restored store in every row. Then 0.1.0 obeys it too, and it outlasts the first row
- * that is made sound again.
+ * Records the halt of a restored store in every row. The canaries show a restore only while none of them is whole,
+ * so the record is what keeps the other businesses halted once the first has been resumed.
  */
 export async function haltIfRestored(connection: Connection): Promise<void> {
   const { dialect, witness } = connection
   if (!(await readStoreHalt(connection)).isRestored) return
-  const guard = `MAX(canary = ${witness.canary}) = 0 AND MIN(halt_mark) = 0 AND ${dialect.readOnly} = 0`
-  await connection.transact(dialect.guardedUpdate(["name > ''"], [guard], haltSql(dialect)))
+  const test = `MAX(canary = ${witness.canary}) = 0 AND MIN(halt_mark) = 0 AND ${dialect.readOnly} = 0`
+  await unlessConflict(connection.transact(dialect.updateAllRows(test, haltSql(dialect))))
 }
 
-function haltSql({ greatest }: Dialect): Sql {
-  return [`halt_mark = ${greatest}(halt_mark, value, 1), revision = revision + 1`]
+function haltSql({ greatest }: Dialect): string {
+  return `halt_mark = ${greatest}(halt_mark, value, 1), revision = revision + 1`
 }
 
-/** A rare change. It is made only if the row is still as it was read, with its counter at `upTo` at most. */
-export interface Swap {
+/** An operator's change. It is made only if the row is still as it was read, with its counter at `upTo` at most. */
+export interface RowChange {
   row: SequenceRow
   changes: Changes
   upTo: bigint
 }
 
-/** Makes the swaps in one transaction, and gives for each whether it was made. */
-export async function swapRows(connection: Connection, swaps: Swap[]): Promise<boolean[]> {
-  const updates = swaps.map(({ row, changes, upTo }) =>
-    updateIf(
-      connection,
-      [row],
-      [row.life],
-      `value BETWEEN ${row.storedValue} AND ${upTo}`,
-      assignmentsOf(changes),
-    ),
-  )
-  const names = swaps.map(({ row }) => row.name)
-  const lock = connection.dialect.lockRows(named(names), true)
-  const { rows, store, results } = await readSequence(connection, names, [...lock, ...updates.flat()])
-  let end = lock.length - 1
-  const made = updates.map(({ length }) => results[(end += length)]?.changed === 1)
-  const last = rows.find(({ name }) => name === swaps[made.lastIndexOf(true)]?.row.name)
-  if (last) connection.witness.noteChange?.({ ...last, member: store.member })
-  return made
+/** Gives whether the change was made. */
+export async function compareAndSet(connection: Connection, change: RowChange): Promise<boolean> {
+  const isMade = await update(connection, toUpdate(connection, change))
+  if (isMade) noteChange(connection, change)
+  return isMade
+}
+
+/**
+ * Makes many changes in one commit, and gives those that were not made. If any of the rows is locked it makes none,
+ * as it would keep the others locked while it waited.
+ */
+export async function compareAndSetAll(connection: Connection, all: RowChange[]): Promise<RowChange[]> {
+  const { dialect, witness } = connection
+  // The rows are locked before any is read, or MariaDB's snapshot isolation could fail the writes.
+  const statements = [...witness.prelude, ...dialect.lockRows(named(all.map(({ row }) => row.name)))]
+  const resultAt = new Map<RowChange, number>()
+  for (const change of all) {
+    statements.push(...dialect.updateRow(toUpdate(connection, change)))
+    resultAt.set(change, statements.length - 1)
+  }
+  try {
+    const results = await connection.transact(statements)
+    const isMade = (change: RowChange): boolean => results[resultAt.get(change) ?? -1]?.changed === 1
+    const last = all.findLast(isMade)
+    if (last) noteChange(connection, last)
+    return all.filter((change) => !isMade(change))
+  } catch (error) {
+    if (isLostRace(error)) return all
+    throw error
+  }
 }
 
 /** An update that matches no row, so that roles and proxies are judged by what they really allow. */
@@ -98,42 +155,25 @@ export async function tryUpdate(connection: Connection): Promise<void> {
   await connection.query("UPDATE idgen_sequence SET value = value, revision = revision WHERE name = ''")
 }
 
-async function writeIf(
-  connection: Connection,
-  row: SequenceRow,
-  mayWait: boolean,
-  condition: string,
-  set: Sql,
-): Promise<Written> {
-  const written = await readSequence(
-    connection,
-    [row.name],
-    [
-      ...connection.dialect.lockRows(named([row.name]), mayWait),
-      ...updateIf(connection, [row], [row.life], condition, set),
-    ],
+async function update(connection: Connection, rowUpdate: RowUpdate): Promise<boolean> {
+  const { dialect, witness } = connection
+  const results = await unlessConflict(
+    connection.batch([...witness.prelude, ...dialect.updateRow(rowUpdate)]),
   )
-  return { ...written, changed: written.results.at(-1)?.changed ?? 0 }
+  return results?.at(-1)?.changed === 1
 }
 
-/**
- * For rows that are locked. The server's life is checked in the write itself, as a proxy can fail over under an
- * open connection.
- */
-export function updateIf(
-  { dialect, witness }: Server,
-  rows: SequenceRow[],
-  lives: string[],
-  condition: string,
-  set: Sql,
-): Sql[] {
-  const guard = `SUM(${signatureSql(witness)} = CASE name ${rows.map(() => 'WHEN ? THEN ?').join(' ')} END
-    AND ${witness.life} IN (${placesFor(lives)}) AND ${dialect.readOnly} = 0 AND ${condition}) = ${rows.length}`
-  const params = [...rows.flatMap(({ name, signature }) => [name, signature]), ...lives]
-  return dialect.guardedUpdate(named(rows.map(({ name }) => name)), [guard, params], set)
+function toUpdate(server: Server, { row, changes, upTo }: RowChange): RowUpdate {
+  const rowTests = [`value BETWEEN ${row.storedValue} AND ${upTo}`]
+  return { ...ifUnchanged(server, row, { rowTests }), set: assignmentsOf(changes) }
+}
+
+function noteChange({ witness }: Server, { row, changes }: RowChange): void {
+  witness.noteChange?.({ ...row, ...changes, member: row.store.member })
 }
 
 function assignmentsOf(changes: Changes): Sql {
   const columns = toColumns(changes)
-  return [`${Object.keys(columns).join(' = ?, ')} = ?`, Object.values(columns)]
+  const assignments = Object.keys(columns).map((column) => `${column} = ?`)
+  return [assignments.join(', '), Object.values(columns)]
 }

@@ -2,7 +2,7 @@ import { IdgenError, LockTimeout } from '../../base/errors.js'
 import { ByName } from '../../base/input/business-name.js'
 import { memoized } from '../../base/memoized.js'
 import type { Readable } from '../../format/definition.js'
-import { type Connection, placesFor, type Result, type Row, type Sql, type Witness } from '../connection.js'
+import { type Connection, placesFor, type Row, type Sql, type Witness } from '../connection.js'
 import type { Dialect } from '../dialect.js'
 import { busiestSql } from './sequence-history.js'
 import { exact, listOf, type SequenceRow, toSequenceRow } from './sequence-row.js'
@@ -60,43 +60,33 @@ const packedColumns = memoized((dialect: Dialect) =>
       restored: isStoreRestored(witness),
     }),
     fields: packed(COLUMNS, {
-      // A later release may allow any character in a format.
-      format: "REPLACE(format, '|', '?')",
       gene_mod: 'COALESCE(gene_mod, 0)',
       busiest: busiestSql(dialect),
       original: `COALESCE(canary = ${witness.canary}, 2)`,
       signature: signatureSql(witness),
-      description: 'description',
+      // A later release may allow any character in a format.
+      format: 'format',
     }),
   })),
 )
 
-/** The rows of `names`, or of every business. `first` runs before the read, in the same transaction, and gives `results`. */
-export async function readSequence(
-  connection: Connection,
-  names: string[],
-  first: Sql[] = [],
-): Promise<Reading & { results: Result[] }> {
+/** The rows of `names`, or of every business. */
+export async function readSequence(connection: Connection, names: string[]): Promise<Reading> {
   const { dialect, witness, label } = connection
   const { facts, fields } = packedColumns(dialect)(witness)
-  const results = await connection.transact([
+  const results = await connection.batch([
     ...witness.prelude,
-    ...first,
     [`SELECT ${facts.sql} FROM idgen_store WHERE id = 1`],
-    [`SELECT ${fields.sql} FROM idgen_sequence ${filterOf(names)}`, names],
+    [`SELECT description, ${fields.sql} FROM idgen_sequence ${filterOf(names)}`, names],
   ])
   const [server = {}] = results.at(-2)?.rows.map(facts.unpack) ?? []
   const nowMs = dialect.hasLocalClock ? Date.now() : Number(server.now) * 1000
-  return {
-    nowMs,
-    store: toStoreRow(server, label),
-    isReadOnly: Number(server.read_only) !== 0,
-    rows:
-      results
-        .at(-1)
-        ?.rows.map((row) => toSequenceRow(fields.unpack(row), server, dialect.hasLocalClock, nowMs)) ?? [],
-    results: results.slice(witness.prelude.length, -2),
-  }
+  const store = toStoreRow(server, label)
+  const rows = (results.at(-1)?.rows ?? []).map((row) => {
+    const columns = Object.assign(fields.unpack(row), { description: row.description })
+    return toSequenceRow(columns, server, store, dialect.hasLocalClock, nowMs)
+  })
+  return { nowMs, store, isReadOnly: Number(server.read_only) !== 0, rows }
 }
 
 /**
@@ -133,7 +123,7 @@ export async function readRow(connection: Connection, name: string): Promise<Seq
 /** Just enough of each row to tell whether it has changed, which costs a tenth of reading it whole. */
 export async function readSignatures(connection: Connection, names: string[]): Promise<ByName<string>> {
   const query = `SELECT name, CONCAT_WS('|', ${signatureSql(connection.witness)}, value) AS signed FROM idgen_sequence ${filterOf(names)}`
-  const [result] = await connection.transact([[query, names]])
+  const [result] = await connection.batch([[query, names]])
   const signatures = new ByName<string>()
   for (const { name, signed } of result?.rows ?? []) signatures.set(String(name), String(signed))
   return signatures
@@ -146,13 +136,13 @@ export function counterIfSame({ signature }: SequenceRow, signed: string): bigin
 }
 
 export async function readNames(connection: Connection): Promise<string[]> {
-  const [result] = await connection.transact([['SELECT name FROM idgen_sequence']])
+  const [result] = await connection.batch([['SELECT name FROM idgen_sequence']])
   return result?.rows.map((row) => String(row.name)) ?? []
 }
 
 /** The businesses that have a gene. */
 export async function readGenes(connection: Connection): Promise<Readable[]> {
-  const [result] = await connection.transact([
+  const [result] = await connection.batch([
     ['SELECT name, format, past_digits, gene_mod FROM idgen_sequence WHERE gene_mod > 0'],
   ])
   return (result?.rows ?? []).map((row) => ({
@@ -167,7 +157,7 @@ export async function readStoreHalt(
   connection: Connection,
 ): Promise<{ isRestored: boolean; isHalted: boolean }> {
   const { witness } = connection
-  const [result] = await connection.transact([
+  const [result] = await connection.batch([
     [`SELECT ${isStoreRestored(witness)} AS restored, ${isStoreHalted(witness)} AS halted`],
   ])
   const { restored, halted } = result?.rows[0] ?? {}
@@ -177,7 +167,7 @@ export async function readStoreHalt(
 /** Fails or waits wherever a claim would, without writing anything. */
 export async function readAsClaim(connection: Connection): Promise<Pick<Reading, 'store' | 'isReadOnly'>> {
   const { readOnly, forUpdate } = connection.dialect
-  const [, , result] = await connection.transact([
+  const [, , result] = await connection.batch([
     [`SELECT COUNT(*) FROM idgen_sequence WHERE name = ''${forUpdate}`],
     ["EXPLAIN UPDATE idgen_sequence SET value = value WHERE name = ''"],
     [`SELECT *, ${readOnly} AS read_only FROM idgen_store WHERE id = 1`],
@@ -188,7 +178,7 @@ export async function readAsClaim(connection: Connection): Promise<Pick<Reading,
 
 export async function isAnyLocked(connection: Connection, names: string[]): Promise<boolean> {
   try {
-    await connection.transact(connection.dialect.lockRows(named(names), false))
+    await connection.batch(connection.dialect.lockRows(named(names)))
     return false
   } catch (error) {
     if (error instanceof LockTimeout) return true

@@ -54,7 +54,7 @@ export async function readStoreAndSafety(
     dialect: { server },
     label,
   } = connection
-  const [result] = await connection.transact([
+  const [result] = await connection.batch([
     [`SELECT *${server ? `, ${server.safetyColumns}` : ''} FROM idgen_store WHERE id = 1`],
   ])
   const [row = {}] = result?.rows ?? []

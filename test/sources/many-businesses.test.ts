@@ -1,7 +1,5 @@
 import { expect, test } from 'vitest'
-import { advance, alter, apply, list, register, retire } from '../../src/index.js'
-import { ClaimLine } from '../../src/sources/claim-line.js'
-import { FakeClock } from '../support/fake-clock.js'
+import { advance, alter, apply, list, retire } from '../../src/index.js'
 import {
   code,
   lockRows,
@@ -18,10 +16,12 @@ import {
 
 const NAMES = range(10, 69).map((number) => `B${number}`)
 
-async function setUp(url, via = url, formOf = () => undefined) {
+async function setUp(url, via = url) {
   const settingsOf = (index) => ({
     step: 1 + (index % 7),
-    ...(formOf(index) ?? { numeric: true, start: 2n ** BigInt(index), max: 2n ** BigInt(index) + 10_000n }),
+    numeric: true,
+    start: 2n ** BigInt(index),
+    max: 2n ** BigInt(index) + 10_000n,
   })
   await makeStore(url, {})
   await apply({ url, businesses: Object.fromEntries(NAMES.map((name, index) => [name, settingsOf(index)])) })
@@ -51,7 +51,7 @@ function cutOnce(proxy, mode) {
   return new Promise(() => {})
 }
 
-const isShared = (text) => /, '\w+'\) FOR UPDATE NOWAIT/.test(text)
+const isClaim = (text) => text.includes('UPDATE idgen_sequence')
 
 const STEPS = NAMES.map((_, index) => 1 + (index % 7))
 
@@ -109,21 +109,20 @@ withMysql('on MySQL', () => {
       'though the first try at that is cut off',
       (text, proxy) => text.includes('halt_mark = GREATEST') && cutOnce(proxy),
     ],
-  ])('each business whose counter goes back under a shared claim is halted, %s', async (_, holdsLater) => {
-    const url = newMysqlUrl()
+  ])('a business whose counter goes back under its claim is halted, %s', async (_, holdsLater) => {
+    const url = await makeStore(newMysqlUrl())
     const proxy = await proxyTo(url)
-    const { seen, connect } = await setUp(url, proxy.front(url))
-    const [slow, quick] = [await connect(), await connect(url)]
-    proxy.holdsRequest = (text) => {
-      if (!isShared(text)) return undefined
+    const [slow, quick] = [await sourceOf({ url: proxy.front(url) }), await sourceOf({ url })]
+    const request = { min: 1, max: 10, signal: new AbortController().signal }
+    await slow.claim('N', request)
+    proxy.holdsRequest = () => {
       proxy.holdsRequest = (later) => holdsLater(later, proxy)
-      return quick().then(() =>
-        query(url, "UPDATE idgen_sequence SET value = value - step WHERE name IN ('B40', 'B50')"),
-      )
+      return quick
+        .claim('N', request)
+        .then(() => query(url, 'UPDATE idgen_sequence SET value = value - step'))
     }
-    await slow()
-    expect([await slow(), repeatsIn(seen)]).toEqual([STEPS.with(30, 'HALTED').with(40, 'HALTED'), 0])
-    expect((await list({ url })).filter(({ halted }) => halted)).toHaveLength(2)
+    await expect(slow.claim('N', request)).rejects.toMatchObject(code('HALTED'))
+    expect(await list({ url })).toMatchObject([{ halted: true }])
   })
 
   test('a check makes the halt that a claim which saw its own numbers again could not', async () => {
@@ -151,77 +150,31 @@ withMysql('on MySQL', () => {
     const { connect } = await setUp(
       url,
       url.map((each, index) => proxies[index].front(each)),
-      () => ({ format: '{biz}-{date}-{serial:6}' }),
     )
     const claimAll = await connect()
-    // Serials claim one by one, so the last of them wait for longer than an attempt may be silent.
+    // The last in line wait for longer than an attempt may be silent.
     for (const proxy of proxies) proxy.delayMs = 90
     expect(await claimAll()).toEqual(STEPS)
   })
 
-  test('a shared claim goes on for the others when one of them stops waiting', async () => {
-    const line = new ClaimLine({
-      clock: new FakeClock(),
-      alone: async ({ business }) => `${business} alone`,
-      async together(tickets, signal) {
-        aborters[4].abort()
-        signal.throwIfAborted()
-        return new Map(tickets.map((ticket) => [ticket, 'shared']))
-      },
-    })
-    const aborters = NAMES.map(() => new AbortController())
-    const outcomes = await Promise.all(NAMES.map((name, index) => line.claim(name, aborters[index])))
-    expect(new Set(outcomes.slice(4))).toEqual(new Set(['shared']))
-  })
-
-  test('a serial claims alone, and does not stop those behind it from sharing', async () => {
-    const url = newMysqlUrl()
-    const proxy = await proxyTo(url)
-    const { connect } = await setUp(url, proxy.front(url), (index) =>
-      [4, 5, 6, 7, 30].includes(index) ? { format: '{biz}-{date}-{serial:6}' } : undefined,
-    )
-    const claimAll = await connect()
-    const updates = []
-    proxy.onRequest = (text) => {
-      if (text.includes('UPDATE idgen_sequence')) updates.push(text)
-    }
-    expect([await claimAll(), updates.length < 20]).toEqual([STEPS, true])
-    expect(updates.filter((text) => isShared(text) && text.includes('{serial'))).toEqual([])
-  })
-
-  test('a locked row that is not asked for does not stop them from sharing', async () => {
-    const url = newMysqlUrl()
-    const proxy = await proxyTo(url)
-    const { connect } = await setUp(url, proxy.front(url))
-    await register({ url, business: 'B40a' })
-    const claimAll = await connect()
-    await lockRows(url, ['B40a'])
-    let updates = 0
-    proxy.onRequest = (text) => void (updates += text.includes('UPDATE idgen_sequence'))
-    expect([await claimAll(), updates < 10]).toEqual([STEPS, true])
-  })
-
-  test('they share a few statements, and a lost reply or a locked row costs the others nothing but a gap', async () => {
+  test('a lost reply or a locked row costs the others nothing but a gap', async () => {
     const url = newMysqlUrl()
     const proxy = await proxyTo(url)
     const { seen, connect } = await setUp(url, proxy.front(url))
     const claimAll = await connect()
-    let updates = 0
-    proxy.onRequest = (text) => void (updates += text.includes('UPDATE idgen_sequence'))
-    expect([await claimAll(), updates < 10]).toEqual([STEPS, true])
-
     proxy.onRequest = (text) => {
-      if (!isShared(text)) return false
+      if (!isClaim(text)) return false
       proxy.onRequest = undefined
-      setTimeout(() => (proxy.cut('drop'), (proxy.mode = 'pass')), 100)
+      setTimeout(() => {
+        proxy.cut('drop')
+        proxy.mode = 'pass'
+      }, 100)
       return true
     }
     expect(await claimAll()).toEqual(STEPS)
 
     await lockRows(url, ['B40'])
-    let waits = 0
-    proxy.onRequest = (text) =>
-      void (waits += text.includes("IN ('B40') FOR UPDATE") && !text.includes('NOWAIT'))
-    expect([await claimAll(), repeatsIn(seen), waits]).toEqual([STEPS.with(30, 'BUSY'), 0, 1])
+    expect(await claimAll()).toEqual(STEPS.with(30, 'BUSY'))
+    expect(repeatsIn(seen)).toBe(0)
   })
 })

@@ -1,0 +1,110 @@
+import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest'
+import { init, list } from '../../src/index.js'
+import { sql } from '../support/db-server.js'
+import { makeStore, newMysqlUrl, open, range, repeatsIn, take } from '../support/fixtures.js'
+import { canStartGalera, GaleraCluster } from '../support/galera.js'
+import { program, ROOT, start } from '../support/processes.js'
+
+const FIXED = { numeric: true, step: 10, maxStep: 10 }
+
+describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster with three writers', () => {
+  let cluster
+  beforeAll(async () => {
+    cluster = await GaleraCluster.start()
+  }, 180_000)
+  afterAll(() => cluster?.remove())
+
+  /** The URLs of a new store on each node. Each node has made its first claim, and so its one jump. */
+  async function newStore(settings = FIXED) {
+    const urls = cluster.newUrls()
+    await makeStore(urls[0], { N: settings })
+    for (const url of urls) {
+      await cluster.sync()
+      await take(url)
+    }
+    await cluster.sync()
+    return urls
+  }
+
+  /** Clients on every node that take IDs until `isOver` says so, or until a call fails. */
+  function load(urls, isOver, { clients = 12, count = 7 } = {}) {
+    const run = { ids: [], failures: [] }
+    const client = async (url) => {
+      const idgen = await open({ url, timeoutMs: 20_000 })
+      try {
+        const handle = await idgen.business('N')
+        while (!isOver(run)) run.ids.push(...(await handle.take(count)))
+      } catch (error) {
+        run.failures.push(error.code)
+      }
+    }
+    run.done = Promise.all(range(1, clients).map((index) => client(urls[index % urls.length])))
+    return run
+  }
+
+  // Galera is not fair to a row that is saturated from every node: one node's writes keep winning until they let up.
+  // Steps that may grow soon end that, so those clients keep the default time. Fixed steps never do.
+  test.each([
+    { steps: 'that grow from 10', settings: { numeric: true, step: 10 }, idsEach: 2000, timeoutMs: 5000 },
+    { steps: 'fixed at 10', settings: FIXED, idsEach: 400, timeoutMs: 60_000 },
+  ])(
+    '100 clients with steps $steps repeat nothing, halt nothing and fail no call',
+    async ({ settings, idsEach, timeoutMs }) => {
+      const urls = await newStore(settings)
+      // One process for each node, as clients in one process would catch each other's repeats and halt.
+      const library = process.env.IDGEN_TEST_LIBRARY ?? `${ROOT}/dist/lib/src/index.js`
+      const crowds = urls.map((url, index) => {
+        const args = [library, url, index === 0 ? 34 : 33, idsEach, timeoutMs].map(String)
+        return start(process.execPath, [program('crowd-worker.js'), ...args])
+      })
+      const outcomes = await Promise.all(crowds.map(({ done }) => done))
+      const ids = outcomes.flatMap(({ lines }) => lines)
+      expect(repeatsIn(ids)).toBe(0)
+      expect(outcomes.map(({ stderr }) => stderr).join('')).toBe('')
+      expect(ids).toHaveLength(100 * idsEach)
+      await cluster.sync()
+      expect(await list({ url: urls[0] })).toMatchObject([{ halted: false }])
+    },
+    180_000,
+  )
+
+  test('claims that race the ceiling take every number once, and none past it', async () => {
+    const urls = await newStore()
+    const [{ next }] = await list({ url: urls[0] })
+    const last = Number(next) + 1504
+    await sql(urls[0], `UPDATE idgen_sequence SET ceiling = ${last}`)
+    await cluster.sync()
+    const run = load(urls, () => false, { count: 1 })
+    await run.done
+    expect(new Set(run.failures)).toEqual(new Set(['EXHAUSTED']))
+    expect(run.ids.sort((a, b) => a - b)).toEqual(range(Number(next), last))
+  })
+
+  test('no claim gets past a halt that it races', async () => {
+    const urls = await newStore()
+    const run = load(urls, () => false)
+    await expect.poll(() => run.ids.length).toBeGreaterThan(300)
+    const halt = () => sql(urls[1], 'UPDATE idgen_sequence SET halt_mark = value').catch((error) => error)
+    await expect.poll(halt, { interval: 5 }).toMatchObject({ affectedRows: 1 })
+    await run.done
+    await cluster.sync()
+    const [row] = await sql(urls[2], 'SELECT value, halt_mark FROM idgen_sequence')
+    expect(new Set(run.failures)).toEqual(new Set(['HALTED']))
+    expect(row.value).toBe(row.halt_mark)
+    expect(repeatsIn(run.ids)).toBe(0)
+  })
+
+  test('claims that race `init --set` keep to their share once the new member has its own', async () => {
+    const urls = await newStore()
+    const newcomer = newMysqlUrl()
+    let enough = Infinity
+    const run = load(urls, ({ ids }) => ids.length > enough, { clients: 6 })
+    await expect.poll(() => run.ids.length).toBeGreaterThan(300)
+    await init({ url: [urls[0], newcomer], set: true })
+    enough = run.ids.length + 1000
+    const others = await take(newcomer, 2000)
+    await run.done
+    expect(run.failures).toEqual([])
+    expect(repeatsIn([...run.ids, ...others])).toBe(0)
+  })
+})
