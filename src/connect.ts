@@ -1,16 +1,17 @@
 import { systemClock } from './base/clock.js'
-import { attemptMsOf, NoAnswer, withDeadline, withRetries } from './base/deadline.js'
+import { attemptMsOf, NoAnswer, withDeadline } from './base/deadline.js'
 import { hasCode, IdgenError } from './base/errors.js'
 import { toBusinessName } from './base/input/business-name.js'
 import { type Integer, toInteger } from './base/input/integer.js'
+import { withRetries } from './base/retries.js'
 import { type IdgenEvent, shielded } from './engine/events.js'
 import { Generator, type GeneratorOptions, type Idgen } from './engine/generator.js'
-import type { CheckRequest, Source } from './engine/source.js'
+import type { Source } from './engine/source.js'
 import { STEP_LIMIT } from './format/definition.js'
-import { DatabaseSource } from './sources/database-source.js'
+import type { ServableSource, BuiltInSource } from './sources/built-in-source.js'
+import { DatabaseSource } from './sources/database/database-source.js'
 import { type MarkBook, processMarks } from './sources/mark-book.js'
-import { SetSource } from './sources/set-source.js'
-import type { ServableTier, Tier } from './sources/tier.js'
+import { SetSource } from './sources/set/set-source.js'
 import { type Address, firstGiven, parseAddresses, STORE_SPEC, type StoreOptions } from './sql/address.js'
 import { openDatabase } from './sql/open-database.js'
 
@@ -38,7 +39,7 @@ export interface ConnectOptions extends StoreOptions {
 /** Connects to a store that `init` has made. */
 export async function connect(options: ConnectOptions): Promise<Idgen> {
   const settings = readSettings(options)
-  if (!options.source) return new Generator({ ...settings, source: await openOwnTier(options, settings) })
+  if (!options.source) return new Generator({ ...settings, source: await openOwnSource(options, settings) })
   const other = firstGiven(options, { ...STORE_SPEC, reserve: 0, reserveSize: 0, token: 0 })
   if (other)
     throw new IdgenError('INVALID_SETTINGS', `A source of your own cannot be combined with ${other}.`)
@@ -63,34 +64,35 @@ export async function openSource(
   options: Omit<ConnectOptions, 'source' | 'step' | 'checkEveryMs'>,
 ): Promise<Source> {
   const settings = readSettings(options)
-  const tier = await openOwnTier(options, settings)
+  const source = await openOwnSource(options, settings)
   // The tiers leave it to their caller to limit a wait, and to keep the process alive through it.
-  const awaited = <A, R extends CheckRequest, T>(call: (subject: A, request: R) => Promise<T>) => {
-    return (subject: A, request: R): Promise<T> => {
-      const deadline = { ...settings, label: tier.label, signal: request.signal, keepAlive: true }
-      return withDeadline(deadline, (signal) => call(subject, { ...request, signal }))
-    }
-  }
+  const limited = <T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
+    withDeadline({ ...settings, label: source.label, signal, keepAlive: true }, work)
   return {
-    label: tier.label,
-    claim: awaited((business, request) => tier.claim(toBusinessName(business), request)),
-    check: awaited((business, request) => tier.check(toBusinessName(business), request)),
-    checkAll: awaited((businesses, request) => tier.checkAll(businesses.map(toBusinessName), request)),
-    genes: (signal) => tier.genes(signal),
-    putBack: tier.putBack?.bind(tier),
-    close: () => tier.close(),
+    label: source.label,
+    claim: (business, request) =>
+      limited(request.signal, (signal) => source.claim(toBusinessName(business), { ...request, signal })),
+    check: (business, request) =>
+      limited(request.signal, (signal) => source.check(toBusinessName(business), { ...request, signal })),
+    checkAll: (businesses, request) =>
+      limited(request.signal, (signal) =>
+        source.checkAll(businesses.map(toBusinessName), { ...request, signal }),
+      ),
+    genes: (caller) => limited(caller, (signal) => source.genes(signal)),
+    putBack: source.putBack?.bind(source),
+    close: () => source.close(),
   }
 }
 
-function openOwnTier(options: ConnectOptions, settings: Settings): Promise<Tier> {
+function openOwnSource(options: ConnectOptions, settings: Settings): Promise<BuiltInSource> {
   if (options.token === undefined || addressesOf(options)[0]?.kind === 'service')
-    return openTier(options, settings)
+    return openBuiltInSource(options, settings)
   throw new IdgenError('INVALID_SETTINGS', 'The option token is for the URL of a service.')
 }
 
-export async function openTier(options: ConnectOptions, settings: Settings): Promise<Tier> {
+export async function openBuiltInSource(options: ConnectOptions, settings: Settings): Promise<BuiltInSource> {
   const addresses = addressesOf(options)
-  if (addresses[0]?.kind !== 'service') return openServableTier(options, settings, 250)
+  if (addresses[0]?.kind !== 'service') return openServableSource(options, settings, 250)
   if (options.reserve !== undefined) {
     throw new IdgenError(
       'INVALID_SETTINGS',
@@ -98,19 +100,19 @@ export async function openTier(options: ConnectOptions, settings: Settings): Pro
       'Give the reserve to `idgen serve` instead.',
     )
   }
-  const { ServiceSource } = await import('./sources/service-source.js')
+  const { ServiceSource } = await import('./sources/service/service-source.js')
   return makeContact(
-    new ServiceSource({ ...tierOptions(settings), addresses, token: options.token }),
+    new ServiceSource({ ...sourceOptions(settings), addresses, token: options.token }),
     settings,
   )
 }
 
-export async function openServableTier(
+export async function openServableSource(
   options: ConnectOptions,
   settings: Settings,
   idleMs: number,
-): Promise<ServableTier> {
-  const shared = { ...tierOptions(settings), idleMs }
+): Promise<ServableSource> {
+  const shared = { ...sourceOptions(settings), idleMs }
   const databases = addressesOf(options).map(openDatabase)
   const [database] = databases
   const upstream =
@@ -130,7 +132,7 @@ function addressesOf(options: ConnectOptions): Address[] {
   throw new IdgenError('INVALID_SETTINGS', 'A reserve size needs a reserve.', 'Name its file with --reserve.')
 }
 
-function tierOptions(settings: Settings): Settings & { marks: MarkBook; attemptMs: number } {
+function sourceOptions(settings: Settings): Settings & { marks: MarkBook; attemptMs: number } {
   return { ...settings, marks: processMarks, attemptMs: attemptMsOf(settings.timeoutMs) }
 }
 
@@ -138,9 +140,14 @@ function tierOptions(settings: Settings): Settings & { marks: MarkBook; attemptM
  * A refused connection means a wrong address, and fails at once. But when a fleet starts together, the server
  * runs out of connections for a moment, and its listen queue drops some without a word.
  */
-async function makeContact<S extends Tier>(store: S, settings: Settings): Promise<S> {
+async function makeContact<S extends BuiltInSource>(store: S, settings: Settings): Promise<S> {
   try {
-    const deadline = { ...settings, label: store.label, progress: () => store.progress?.() ?? 0 }
+    const deadline = {
+      ...settings,
+      label: store.label,
+      heardAtMs: store.heardAtMs?.bind(store),
+      limitsSilenceOnly: true,
+    }
     const isCrowded = (error: unknown): boolean => error instanceof NoAnswer || hasCode(error, 'BUSY')
     await withRetries(deadline, isCrowded, (signal) => store.open(signal))
     return store

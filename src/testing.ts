@@ -4,7 +4,7 @@ import { withKey } from './admin/key.js'
 import { checkOptions, FUNCTION, RECORD, TEXT } from './base/input/options.js'
 import { type ConnectOptions, readSettings } from './connect.js'
 import { Generator, type Idgen } from './engine/generator.js'
-import { MemorySource } from './sources/memory-source.js'
+import { MemorySource } from './sources/memory.js'
 
 /**
  * The real engine and formats on counters in memory, for an application's unit tests. Each call starts the

@@ -11,7 +11,7 @@ const OUTSIDE = [
   'node:fs',
   '../admin/list.js',
   '../sql/pool.js',
-  '../sources/tier.js',
+  '../sources/failover.js',
   '../connect.js',
 ]
 const FORBIDDEN = {
@@ -19,7 +19,8 @@ const FORBIDDEN = {
   format: [...OUTSIDE, '../engine/run.js'],
   engine: OUTSIDE,
   capacity: OUTSIDE,
-  sql: ['../engine/run.js', '../sources/tier.js', '../admin/list.js'],
+  row: [...OUTSIDE, '../engine/run.js'],
+  sql: ['../engine/run.js', '../sources/failover.js', '../admin/list.js'],
   sources: ['mysql2', 'kysely', '../admin/list.js', '../index.js'],
   admin: ['mysql2/promise', '../cli/text.js'],
   server: ['../sql/pool.js', '../cli/text.js'],

@@ -1,12 +1,12 @@
 import { IdgenError } from '../base/errors.js'
 import { toBusinessName } from '../base/input/business-name.js'
 import { type Integer, largest, MAX_NUMBER, toBigInt } from '../base/input/integer.js'
-import { dueJump, hasNewLife, settledIn, valueAfterJump } from '../sources/jump.js'
-import { clockLeap } from '../sources/plan-claim.js'
-import { hasHigherMark, isHaltedRow, resumePoint } from '../sources/rewind-guard.js'
+import { hasHigherMark, isHaltedRow, resumePoint } from '../row/halt.js'
+import { dueJump, hasNewLife, recordLife, valueAfterJump } from '../row/jump.js'
+import { clockLeap } from '../row/refusals.js'
+import type { Changes, SequenceRow } from '../row/row.js'
 import type { StoreOptions } from '../sql/address.js'
-import type { Connection, Witness } from '../sql/connection.js'
-import type { Changes, SequenceRow } from '../sql/tables/sequence-row.js'
+import type { Connection, Fingerprint } from '../sql/connection.js'
 import { changeRow } from './change-rows.js'
 import { type Above, type ColumnReading, readColumnBounds } from './column-bounds.js'
 import { type BusinessInfo, describe } from './list.js'
@@ -98,12 +98,12 @@ export function planAdvance(
       `If that is meant, run \`idgen advance ${name} --to ${target - base} --force\`.`,
     )
   }
-  return (row, { witness }) => {
+  return (row, { fingerprint }) => {
     const overruled = wrongMark
       ? [...row.overruled.filter((mark) => mark !== wrongMark), wrongMark].slice(-KEPT_OVERRULED)
       : row.overruled
     const judged = row.haltMark === wrongMark ? { ...row, haltMark: 0n } : row
-    return { ...changesFor(judged, witness, target, settings.force ?? false), overruled }
+    return { ...changesFor(judged, fingerprint, target, settings.force ?? false), overruled }
   }
 }
 
@@ -132,7 +132,7 @@ function wrongMarkOf(rows: Rows, { overrule }: AdvanceSettings): bigint | undefi
   )
 }
 
-function changesFor(row: SequenceRow, witness: Witness, target: bigint, force: boolean): Changes {
+function changesFor(row: SequenceRow, fingerprint: Fingerprint, target: bigint, force: boolean): Changes {
   const { name, base } = row
   const wasHalted = isHaltedRow(row)
   const { known, margin, next } = resumePoint(row)
@@ -152,11 +152,14 @@ function changesFor(row: SequenceRow, witness: Witness, target: bigint, force: b
       `Use --to ${next - base}, which adds a margin of ${margin}, or --force if you know the highest number ever issued.`,
     )
   }
-  if (wasHalted) return resumedAt(row, witness, target)
+  if (wasHalted) return resumedAt(row, fingerprint, target)
   // A jump that is due is made now, so that the next number is the one reported.
   const value = valueAfterJump(row)
   const settled = hasNewLife(row)
-    ? settledIn(row, witness, value >= target || row.base ? dueJump(row) : undefined)
+    ? recordLife(row, {
+        canary: fingerprint.canary,
+        jump: value >= target || row.base ? dueJump(row) : undefined,
+      })
     : {}
   return { ...settled, ...movedTo({ ...row, value }, target) }
 }

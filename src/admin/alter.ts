@@ -4,10 +4,10 @@ import { largest } from '../base/input/integer.js'
 import { collisionKeyOf } from '../format/collision-key.js'
 import { formatOf, isAllDigits, periodsIn, wideningsOf } from '../format/format.js'
 import { baseAt } from '../format/period.js'
-import { retired } from '../sources/plan-claim.js'
-import { isImpossibleMark } from '../sources/rewind-guard.js'
+import { isImpossibleMark } from '../row/marks.js'
+import { retired } from '../row/refusals.js'
+import type { Changes, SequenceRow } from '../row/row.js'
 import type { StoreOptions } from '../sql/address.js'
-import type { Changes, SequenceRow } from '../sql/tables/sequence-row.js'
 import {
   applySettings,
   type BusinessSettings,
@@ -141,7 +141,7 @@ function changesTo(
     )
   const kept = row.format === target.format ? row.pastDigits : []
   const pastDigits = widens(row, target) ? [...row.pastDigits, formatOf(row).number.width] : kept
-  const changes = { ...target, pastDigits, footprint: collisionKeyOf(target) }
+  const changes = { ...target, pastDigits, collisionKey: collisionKeyOf(target) }
   if (!redefines) return changes
   const periods = periodsIn(target)
   const base = periods ? baseAt(periods, target.timezone, row.nowMs) : 0n

@@ -7,8 +7,8 @@ import { buildReports, type CapacityReport, type Subject } from '../capacity/rep
 import { judge, type Thresholds, type Verdict } from '../capacity/verdict.js'
 import { ceilingOfDigits, periodsIn } from '../format/format.js'
 import { baseOf, PERIOD_SIZE } from '../format/period.js'
+import { remainingOf } from '../row/share.js'
 import { firstGiven, type StoreOptions } from '../sql/address.js'
-import { remainingOf } from '../sql/tables/sequence-row.js'
 import { applySteps, defaultsFor } from './business-settings.js'
 import { isHalted, loadBusinesses, type Rows } from './rows.js'
 

@@ -3,9 +3,10 @@ import { sleep, systemClock } from '../base/clock.js'
 import { IdgenError, LockTimeout } from '../base/errors.js'
 import { unknownBusiness } from '../base/input/business-name.js'
 import { largest, smallest } from '../base/input/integer.js'
-import { locked } from '../sources/plan-claim.js'
+import { RowLocked } from '../row/refusals.js'
+import { type Changes, type SequenceRow, withCounter } from '../row/row.js'
+import { remainingOf } from '../row/share.js'
 import type { Connection } from '../sql/connection.js'
-import { type Changes, remainingOf, type SequenceRow, withCounter } from '../sql/tables/sequence-row.js'
 import { compareAndSet, compareAndSetAll, type RowChange } from '../sql/tables/sequence-writes.js'
 import { readRow } from '../sql/tables/sequence.js'
 
@@ -33,10 +34,10 @@ export async function changeRow(connection: Connection, name: string, decide: De
     const change = changeFor(row, decide, smallest(lead, room))
     if (!change) return row
     const isMade = await compareAndSet(connection, change).catch((error: unknown) =>
-      Promise.reject(error instanceof LockTimeout ? locked(name, connection.label, error) : error),
+      Promise.reject(error instanceof LockTimeout ? new RowLocked(name, connection.label, error) : error),
     )
     if (isMade) return { ...row, ...change.changes }
-    await sleep(systemClock, systemClock.random() * 5, true)
+    await sleep(systemClock, systemClock.random() * 5, { keepAlive: true })
   }
   throw new IdgenError('BUSY', `${name} is being claimed too fast for a change to get in.`, 'Try again.')
 }

@@ -1,5 +1,5 @@
 import { IdgenError } from '../base/errors.js'
-import { sameDatabase } from '../sources/one-set.js'
+import { sameDatabase } from '../sources/set/one-set.js'
 import type { NewRow } from '../sql/tables/registration.js'
 import { readNames } from '../sql/tables/sequence.js'
 import { writeMembers } from '../sql/tables/store.js'

@@ -1,5 +1,5 @@
-import { type WaitOptions, whileStarting } from '../base/deadline.js'
 import { hasCode, IdgenError, MissingGrant } from '../base/errors.js'
+import { type WaitOptions, whileStarting } from '../base/retries.js'
 import { parseAddresses, type StoreOptions } from '../sql/address.js'
 import { type Connection, ifTableExists } from '../sql/connection.js'
 import { readSafety, refuseUnsafe } from '../sql/dialect.js'

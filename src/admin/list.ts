@@ -1,6 +1,6 @@
 import { smallest } from '../base/input/integer.js'
+import { nextOf, remainingOf } from '../row/share.js'
 import type { StoreOptions } from '../sql/address.js'
-import { nextOf, remainingOf } from '../sql/tables/sequence-row.js'
 import { isHalted, loadBusinesses, type Rows } from './rows.js'
 
 /** A business as `list` reports it. Counter values are strings. */

@@ -2,13 +2,15 @@ import { IdgenError } from '../base/errors.js'
 import { ByName } from '../base/input/business-name.js'
 import { largest, smallest } from '../base/input/integer.js'
 import type { Jump } from '../capacity/measured.js'
-import { dueJump, resumeJump, settledIn, spanOf } from '../sources/jump.js'
-import { clockLeap } from '../sources/plan-claim.js'
-import { hasHigherMark, isImpossibleMark, resumePoint } from '../sources/rewind-guard.js'
+import { hasHigherMark, resumePoint } from '../row/halt.js'
+import { dueJump, recordLife, resumeJump, spanOf } from '../row/jump.js'
+import { isImpossibleMark } from '../row/marks.js'
+import { clockLeap } from '../row/refusals.js'
+import type { Changes, SequenceRow } from '../row/row.js'
+import { nextOf } from '../row/share.js'
 import type { StoreOptions } from '../sql/address.js'
-import type { Witness } from '../sql/connection.js'
-import { type Changes, nextOf, type SequenceRow } from '../sql/tables/sequence-row.js'
-import { noteResumed } from '../sql/tables/store.js'
+import type { Fingerprint } from '../sql/connection.js'
+import { recordResumed } from '../sql/tables/store.js'
 import { changeRows } from './change-rows.js'
 import { describe } from './list.js'
 import { type Member, requireOneSet, withLocks, withMembers } from './members.js'
@@ -61,24 +63,24 @@ export async function resumeOn(
   const planned = new ByName(
     all.flatMap((rows, index) => (businesses[index]?.next === null ? [] : [[rows[0].name, rows]])),
   )
-  const decide = (row: SequenceRow, witness: Witness): Changes | undefined => {
+  const decide = (row: SequenceRow, fingerprint: Fingerprint): Changes | undefined => {
     // A process may have raised the halt to its own mark meanwhile.
     if (!planned.has(row.name) || plan([row]).next === null) return undefined
     const jump = jumpOf(row)
     if (moved)
       return {
-        ...settledIn(row, witness, jump),
+        ...recordLife(row, { canary: fingerprint.canary, jump }),
         ...(jump && { value: row.value + spanOf(row, jump) }),
         haltMark: 0n,
       }
     const next = row.base + BigInt(plan(inPeriodOf(row, planned.get(row.name))).next ?? 0)
-    return resumedAt(row, witness, largest(next, hasHigherMark(row) ? resumePoint(row).next : 0n))
+    return resumedAt(row, fingerprint, largest(next, hasHigherMark(row) ? resumePoint(row).next : 0n))
   }
-  for (const { connection } of moved ? [] : members) await noteResumed(connection)
+  for (const { connection } of moved ? [] : members) await recordResumed(connection)
   for (const member of members) {
     const { connection } = member
     await changeRows(connection, (await readBusinesses([member])).flat(), (row) =>
-      decide(row, connection.witness),
+      decide(row, connection.fingerprint),
     )
   }
   return { dryRun, businesses }

@@ -1,11 +1,11 @@
 import { IdgenError } from '../base/errors.js'
-import { ByName, toBusinessName, unknownBusiness } from '../base/input/business-name.js'
+import { ByName, nameKey, toBusinessName, unknownBusiness } from '../base/input/business-name.js'
 import { largest, MAX_NUMBER, smallest } from '../base/input/integer.js'
-import { resumeJump, settledIn } from '../sources/jump.js'
-import { isHaltedRow } from '../sources/rewind-guard.js'
+import { isHaltedRow } from '../row/halt.js'
+import { recordLife, resumeJump } from '../row/jump.js'
+import type { Changes, SequenceRow } from '../row/row.js'
 import type { StoreOptions } from '../sql/address.js'
-import type { Witness } from '../sql/connection.js'
-import type { Changes, SequenceRow } from '../sql/tables/sequence-row.js'
+import type { Fingerprint } from '../sql/connection.js'
 import { readRow, readSequence } from '../sql/tables/sequence.js'
 import { type Member, withMembers } from './members.js'
 
@@ -47,7 +47,7 @@ export async function readBusinesses(members: Member[], names: string[] = []): P
   for (const row of lists.flatMap(({ rows }) => rows))
     if (!byName.get(row.name)?.push(row)) byName.set(row.name, [row])
   for (const name of names) if (!byName.has(name)) throw unknownBusiness(name)
-  return [...byName].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, rows]) => rows)
+  return [...byName].sort(([a], [b]) => (nameKey(a) < nameKey(b) ? -1 : 1)).map(([, rows]) => rows)
 }
 
 /** Running processes drop what they hold below `next`. */
@@ -59,12 +59,12 @@ export function movedTo(row: SequenceRow, next: bigint): Changes {
   }
 }
 
-export function resumedAt(row: SequenceRow, witness: Witness, next: bigint): Changes {
+export function resumedAt(row: SequenceRow, fingerprint: Fingerprint, next: bigint): Changes {
   // A serial's next period, if it is about to open, starts past the jump that is recorded.
   const jump = row.base ? { ...resumeJump(row), cause: 'resume' as const } : undefined
   // A backup from before the first claim must not make the business look unused.
   return {
-    ...settledIn(row, witness, jump),
+    ...recordLife(row, { canary: fingerprint.canary, jump }),
     ...movedTo(row, next),
     ...(row.claimed === 0n && { claimed: 1n }),
   }

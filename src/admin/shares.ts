@@ -1,11 +1,11 @@
 import { inBatches } from '../base/batches.js'
 import { largest, MAX_NUMBER, smallest } from '../base/input/integer.js'
-import { valueAfterJump } from '../sources/jump.js'
-import { resumePoint } from '../sources/rewind-guard.js'
+import { resumePoint } from '../row/halt.js'
+import { valueAfterJump } from '../row/jump.js'
+import type { Changes, SequenceRow } from '../row/row.js'
 import type { Param, Sql } from '../sql/connection.js'
 import { kyselyOn } from '../sql/kysely.js'
 import { insertRow, type NewRow } from '../sql/tables/registration.js'
-import type { Changes, SequenceRow } from '../sql/tables/sequence-row.js'
 import { readRow } from '../sql/tables/sequence.js'
 import { changeRow, ROWS_A_COMMIT } from './change-rows.js'
 import type { Member } from './members.js'
@@ -25,7 +25,7 @@ export async function spread(members: Member[], rows: NewRow[]): Promise<void> {
         }).compile()
         return [sql, parameters as Param[]]
       })
-      await connection.transact([...connection.witness.prelude, ...inserts])
+      await connection.transact([...connection.fingerprint.prelude, ...inserts])
     }
   }
 }

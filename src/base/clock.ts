@@ -5,23 +5,28 @@ export interface Clock {
   /** Milliseconds that never jump, for intervals. */
   elapsed: () => number
   random: () => number
-  /** Returns a function that cancels. Only a timer with `keepAlive` keeps the process running. */
-  after: (delayMs: number, callback: () => void, keepAlive?: boolean) => () => void
+  /** Returns a function that cancels the timer. */
+  after: (delayMs: number, callback: () => void, options?: TimerOptions) => () => void
+}
+
+export interface TimerOptions {
+  /** Keeps the process running. Only a timer that a caller is waiting on should. */
+  keepAlive?: boolean | undefined
 }
 
 export const systemClock: Clock = {
   now: () => Date.now(),
   elapsed: () => Number(process.hrtime.bigint()) / 1e6,
   random: Math.random,
-  after(delayMs, callback, keepAlive = false) {
+  after(delayMs, callback, options) {
     const timer = setTimeout(callback, delayMs)
-    if (!keepAlive) timer.unref()
+    if (!options?.keepAlive) timer.unref()
     return () => clearTimeout(timer)
   },
 }
 
-export function sleep(clock: Clock, delayMs: number, keepAlive = false): Promise<void> {
-  return new Promise((resolve) => clock.after(delayMs, resolve, keepAlive))
+export function sleep(clock: Clock, delayMs: number, options?: TimerOptions): Promise<void> {
+  return new Promise((resolve) => clock.after(delayMs, resolve, options))
 }
 
 /** The pause after `failures` failures in a row: doubling up to a second, jittered so that nodes spread out. */

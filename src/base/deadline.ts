@@ -1,6 +1,5 @@
-import { backoffMs, type Clock, sleep, systemClock } from './clock.js'
-import { BusinessError, hasCode, IdgenError, ignore } from './errors.js'
-import { type Amount, toAmount } from './input/amount.js'
+import type { Clock } from './clock.js'
+import { BusinessError, IdgenError, ignore } from './errors.js'
 
 export interface Deadline {
   clock: Clock
@@ -10,10 +9,8 @@ export interface Deadline {
   /** Ends the wait early. */
   signal?: AbortSignal | undefined
   keepAlive?: boolean
-  /** With this, the time starts afresh whenever the count has changed, so it limits silence alone. */
-  progress?: (() => number) | undefined
-  /** How long ago the other side last completed anything, so that a queue of our own is not blamed on it. */
-  silentForMs?: (() => number) | undefined
+  /** When the other side was last heard from. With this, the deadline limits its silence, and not the whole wait. */
+  heardAtMs?: (() => number) | undefined
 }
 
 /** Time is counted in ticks, so that a pause of this process, however long, costs the other side only one. */
@@ -32,7 +29,7 @@ export function withDeadline<T>(deadline: Deadline, work: (signal: AbortSignal) 
 }
 
 export function attempt<T>(deadline: Deadline, work: (signal: AbortSignal) => Promise<T>): Attempt<T> {
-  const { clock, timeoutMs, label, signal, keepAlive, progress } = deadline
+  const { clock, timeoutMs, label, signal, keepAlive, heardAtMs } = deadline
   let abort: Attempt<T>['abort'] = ignore
   const result = new Promise<T>((resolve, reject) => {
     signal?.throwIfAborted()
@@ -47,16 +44,16 @@ export function attempt<T>(deadline: Deadline, work: (signal: AbortSignal) => Pr
       controller.abort(reason)
     }
     const onAbort = (): void => abort(signal?.reason)
-    let heard = progress?.()
+    let heard = heardAtMs?.()
     let ticksLeft = TICKS
     const tick = (): void => {
       const before = heard
-      heard = progress?.()
+      heard = heardAtMs?.()
       ticksLeft = heard === before ? ticksLeft - 1 : TICKS
       if (ticksLeft === 0) abort(new NoAnswer(label, timeoutMs))
-      else cancel = clock.after(timeoutMs / TICKS, tick, keepAlive)
+      else cancel = clock.after(timeoutMs / TICKS, tick, { keepAlive })
     }
-    let cancel = clock.after(timeoutMs / TICKS, tick, keepAlive)
+    let cancel = clock.after(timeoutMs / TICKS, tick, { keepAlive })
     signal?.addEventListener('abort', onAbort)
     void (async () => work(controller.signal))().then(resolve, reject).finally(finish)
   })
@@ -85,71 +82,24 @@ export function attemptMsOf(timeoutMs: number): number {
   return timeoutMs * 0.4
 }
 
-/** Repeats `work` for a waiting caller, while its errors are worth it and time is left. */
-export async function withRetries<T>(
-  deadline: Deadline,
-  isWorthRetrying: (error: unknown) => boolean,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const { clock } = deadline
-  const giveUpAt = clock.elapsed() + deadline.timeoutMs
-  let refusal: unknown
-  for (let failures = 1; ; failures++) {
-    const timeoutMs = Math.min(attemptMsOf(deadline.timeoutMs), giveUpAt - clock.elapsed())
-    try {
-      return await withDeadline({ ...deadline, timeoutMs, keepAlive: true }, work)
-    } catch (error) {
-      // The last attempt may be cut short, and then says less than the one before.
-      if (!(error instanceof NoAnswer) || timeoutMs === attemptMsOf(deadline.timeoutMs)) refusal = error
-      const leftMs = giveUpAt - clock.elapsed()
-      if (!isWorthRetrying(error)) throw whyOverdue({ ...deadline, timeoutMs }, refusal)
-      if (leftMs < deadline.timeoutMs / 20) throw whyOverdue(deadline, refusal)
-      // A full server is not helped by quick retries. Near the end the pauses shrink, to fit in a few more.
-      const pauseMs = Math.min(
-        backoffMs(clock, failures, hasCode(error, 'BUSY') ? 250 : undefined),
-        (leftMs * (1 + clock.random())) / 5,
-      )
-      await sleep(clock, pauseMs, true)
-    }
-  }
+/** Waits for `work` until a caller's time is up. The work goes on, as other callers may share it. */
+export function until<T>(deadline: Deadline, dueAtMs: number, work: Promise<T>): Promise<T> {
+  return new Promise((resolve, reject) => {
+    const leftMs = Math.max(0, dueAtMs - deadline.clock.elapsed())
+    const cancel = deadline.clock.after(leftMs, () => reject(whyOverdue(deadline, undefined)), {
+      keepAlive: true,
+    })
+    void work.then(resolve, reject).finally(cancel)
+  })
 }
 
 /** The error for a caller whose time is up, given the last failure, if there was one. */
-export function whyOverdue(
-  { label, timeoutMs, silentForMs }: Omit<Deadline, 'clock'>,
-  failure: unknown,
-): unknown {
+export function whyOverdue({ clock, label, timeoutMs, heardAtMs }: Deadline, failure: unknown): unknown {
   if (failure && !(failure instanceof NoAnswer)) return failure
-  if ((silentForMs?.() ?? Infinity) > timeoutMs * 0.75) return new NoAnswer(label, timeoutMs)
+  const silentMs = clock.elapsed() - (heardAtMs?.() ?? -Infinity)
+  if (silentMs > timeoutMs * 0.75) return new NoAnswer(label, timeoutMs)
   const reason = `${label} is answering, but this call's turn did not come within ${timeoutMs / 1000} s.`
   return new BusinessError('BUSY', reason, 'Too many claims are waiting, or its row is locked. Try again.')
-}
-
-/** Repeats `work` for up to `wait` seconds, while the database is not there yet. */
-export async function whileStarting<T>(
-  { wait = 0, onWait, signal }: WaitOptions,
-  work: () => Promise<T>,
-): Promise<T> {
-  const giveUpAt = systemClock.elapsed() + toAmount(wait, '--wait', 86_400) * 1000
-  for (;;) {
-    try {
-      return await work()
-    } catch (error) {
-      if (!hasCode(error, 'UNREACHABLE', 'BUSY') || systemClock.elapsed() >= giveUpAt || signal?.aborted)
-        throw error
-      onWait?.(error)
-      await sleep(systemClock, 250, true)
-    }
-  }
-}
-
-export interface WaitOptions {
-  /** Seconds to wait for a database that is still starting. */
-  wait?: Amount | undefined
-  /** Hears why the wait goes on. */
-  onWait?: ((error: IdgenError) => void) | undefined
-  /** Ends the wait. */
-  signal?: AbortSignal | undefined
 }
 
 /** A wait that ran out, as opposed to a refusal. */

@@ -20,15 +20,17 @@ export interface Demand {
   atMost: number
   /** How many more numbers the callers who are waiting need. */
   shortfall: number
-  /** How many more the first of them needs. */
+  /** The fewest that would let any of them be served. */
   needed: number
+  /** Smaller requests have been served out of turn, and could use up each claim before a large one has enough. */
+  isOvertaken: boolean
 }
 
 export const MAX_TAKE = 1_000_000
 /** Callers who need more than this many claims get one of just their size, or they would hold up those behind. */
 const MAX_CLAIMS_A_CALL = 16
 
-/** Makes one handle's claims: sizes each by the growth rule, and vets what comes back. */
+/** Makes one handle's claims: sizes each by the growth rule, and verifies what comes back. */
 export class Claimer {
   readonly #options: ClaimerOptions
   readonly #sizer: ClaimSizer
@@ -41,7 +43,7 @@ export class Claimer {
     this.#sizer = new ClaimSizer(this.#steps())
   }
 
-  async claim({ atMost, shortfall, needed }: Demand, signal: AbortSignal): Promise<Segment> {
+  async claim({ atMost, shortfall, needed, isOvertaken }: Demand, signal: AbortSignal): Promise<Segment> {
     const { source, clock, step } = this.#options
     const atMs = clock.elapsed()
     const size = this.#sizer.sizeAt(atMs)
@@ -50,7 +52,7 @@ export class Claimer {
       min: size > this.#definition.step ? size : 1,
       max: step === undefined ? STEP_LIMIT : size,
     }
-    const bulk = shortfall > size * MAX_CLAIMS_A_CALL
+    const bulk = shortfall > size * (isOvertaken ? 1 : MAX_CLAIMS_A_CALL)
     const wanted = Math.min(shortfall, MAX_TAKE)
     const max = Math.min(atMost, bulk ? wanted : ordinary.max)
     const segment = await source.claim(this.#definition.name, {
@@ -61,14 +63,14 @@ export class Claimer {
       signal,
     })
     signal.throwIfAborted()
-    this.#vet(segment, max)
+    this.#verify(segment, max)
     // Throws on a definition that cannot be rendered, before any of its numbers is held.
     if (!rendersAlike(segment.definition, this.#definition)) new Renderer(segment.definition, clock.now)
-    this.#vetKey(segment.definition)
+    this.#verifyKey(segment.definition)
     this.#previous = segment
     this.#definition = segment.definition
     this.#sizer.follow(this.#steps())
-    // A fragment runs out early whatever the load is.
+    // A short segment, such as the rest of a reserve, runs out early whatever the load is, so it must not cause growth.
     if (segment.count >= Math.min(size, segment.definition.maxStep))
       this.#sizer.record(atMs, bulk ? size : segment.count)
     return segment
@@ -79,7 +81,7 @@ export class Claimer {
     return { step: Math.min(step, this.#options.step ?? step), maxStep }
   }
 
-  #vet(segment: Segment, max: number): void {
+  #verify(segment: Segment, max: number): void {
     const { first, count, stride, definition } = segment
     const isWithin = (value: number, limit: number): boolean =>
       Number.isInteger(value) && value >= 1 && value <= limit
@@ -93,10 +95,11 @@ export class Claimer {
     )
   }
 
-  #vetKey(definition: Definition): void {
+  #verifyKey(definition: Definition): void {
     const { name, key = '' } = definition
-    if (!formatOf(definition).isScrambled || (isKey(key) && key === (this.#previous?.definition.key ?? key)))
-      return
+    if (!formatOf(definition).isScrambled) return
+    const earlierKey = this.#previous?.definition.key ?? key
+    if (isKey(key) && key === earlierKey) return
     const reason = `${name} came with no key, or another than before, so its IDs could equal earlier ones.`
     throw new IdgenError('WRONG_STORE', reason, 'Register it with its old key, by --key-file.')
   }

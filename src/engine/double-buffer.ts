@@ -9,6 +9,9 @@
  *   stocked   --the active runs out: swap-->   serving
  *   any       --a halt, or a new floor-->      what is no longer ours is dropped
  *
+ * Callers are served in order. But while claims are stalled, because one has failed or is slow, any caller whom the
+ * held numbers cover is served, so that a large request does not hold up small ones.
+ *
  * The standby holds several segments only while a caller waits for more numbers than one has. State changes
  * only in synchronous code, so no await lies between a check and what depends on it.
  */
@@ -20,14 +23,14 @@ import type { Emit } from './events.js'
 import { PeriodWatch } from './period-watch.js'
 import { RefillScheduler } from './refill-scheduler.js'
 import { lastOf, skip, usablePart } from './run.js'
-import type { Rules, Segment } from './source.js'
+import type { Terms, Segment } from './source.js'
 import { isRush, prefetchPointOf } from './thresholds.js'
-import { patienceFor, WaiterQueue } from './waiter-queue.js'
+import { type Waiter, WaiterQueue } from './waiter-queue.js'
 
 export interface BufferOptions extends ClaimerOptions {
   label: string
   timeoutMs: number
-  silentForMs?: (() => number) | undefined
+  heardAtMs?: (() => number) | undefined
   maxWaiters: number
   /** The total that will ever be wanted, where that is known. */
   limit: number
@@ -35,6 +38,9 @@ export interface BufferOptions extends ClaimerOptions {
   /** A segment became active. From now on a number is `base + cursor`. False rules out `quickNumber`. */
   onActivate: (segment: Segment, base: bigint, end: number) => boolean
 }
+
+/** How long callers wait for a claim before claims count as stalled. */
+const STALL_MS = 200
 
 export class DoubleBuffer {
   /** The next number, less the base. The base is 0 wherever a JS number is exact. */
@@ -58,44 +64,33 @@ export class DoubleBuffer {
   /** Whether to refill. A refusal that needs an operator clears it, until the next caller. */
   #inDemand = false
   #closed = false
+  #isStalled = false
+  #cancelStallTimer: (() => void) | undefined
+  /** Whether held numbers have been open to callers out of turn, since the queue was last empty. */
+  #isOvertaken = false
   #lastError: IdgenError | undefined
   #claimStarted = { atMs: 0, wallMs: 0 }
   /** Only for a serial. */
   #periods: PeriodWatch | undefined
   readonly #options: BufferOptions
   readonly #business: string
+  readonly #claimer: Claimer
   readonly #waiters: WaiterQueue
   readonly #refill: RefillScheduler<Segment>
 
   constructor(options: BufferOptions) {
-    const { clock, label, timeoutMs, source } = options
-    const claimer = new Claimer(options)
+    const { clock, label, timeoutMs, heardAtMs } = options
     this.#options = options
     this.#business = options.definition.name
-    this.#waiters = new WaiterQueue(clock, () => {
-      const { first } = this.#waiters
-      this.#serveWaiters()
-      const next = this.#waiters.first
-      // The new first in line may want less, and has little time left.
-      if (next && next !== first) this.#refill.hurry(Math.floor(Math.log10(next.count)))
-    })
+    this.#claimer = new Claimer(options)
+    this.#waiters = new WaiterQueue(clock, () => this.#serveWaiters())
     this.#refill = new RefillScheduler({
       clock,
       label,
       attemptMs: attemptMsOf(timeoutMs),
-      progress: source.progress?.bind(source),
+      heardAtMs,
       wanted: () => this.#wantsRefill(),
-      fetch: (signal) => {
-        this.#claimStarted = { atMs: clock.elapsed(), wallMs: clock.now() }
-        if (this.held > 0 && this.#waiters.length === 0) this.#tell('prefetch', this.#loads())
-        const { held, issued } = this
-        const { demand, first } = this.#waiters
-        const needed = Math.max(0, (first?.count ?? 0) - held)
-        return claimer.claim(
-          { atMost: options.limit - issued - held, shortfall: demand - held, needed },
-          signal,
-        )
-      },
+      fetch: (signal) => this.#claim(signal),
       accept: (segment) => this.#accept(segment),
       fail: (error) => this.#fail(error),
     })
@@ -149,15 +144,15 @@ export class DoubleBuffer {
   /** Moves past numbers of the active buffer that have been handed out. */
   advance(count: number): void {
     this.cursor += count * this.stride
-    if (this.cursor >= this.#stop) this.#settle()
+    if (this.cursor >= this.#stop) this.#sync()
   }
 
-  /** Calls `take` in turn, at a moment when `count` numbers are held. */
-  whenHeld<T>(count: number, take: () => T): T | Promise<T> {
+  /** Calls `take` at a moment when `count` numbers are held. `dueAtMs` is for a caller whose time began earlier. */
+  whenHeld<T>(count: number, take: () => T, dueAtMs?: number): T | Promise<T> {
     if (this.#closed) throw closedError()
     this.#inDemand = true
     this.expire()
-    if (this.#waiters.length === 0 && this.held >= count) return take()
+    if (!this.#mustQueue() && this.held >= count) return take()
     const { clock, timeoutMs, maxWaiters } = this.#options
     if (this.#waiters.length >= maxWaiters) {
       throw new IdgenError(
@@ -168,13 +163,9 @@ export class DoubleBuffer {
     }
     return new Promise((resolve, reject) => {
       this.#waits++
-      this.#waiters.push({
-        count,
-        dueAtMs: clock.elapsed() + patienceFor(count, timeoutMs),
-        serve: () => resolve(take()),
-        reject,
-      })
-      this.#settle()
+      const serve = (): void => resolve(take())
+      this.#waiters.add({ count, dueAtMs: dueAtMs ?? clock.elapsed() + timeoutMs, serve, reject })
+      this.#sync()
     })
   }
 
@@ -190,10 +181,10 @@ export class DoubleBuffer {
   }
 
   /** Acts on what a contact with the source, other than our own claim, has shown. */
-  observe(news: Rules | IdgenError): void {
-    this.#dropVoid(news)
-    if (!(news instanceof IdgenError) && this.#loads() > 0) this.#inDemand = true
-    this.#settle()
+  observe(answer: Terms | IdgenError): void {
+    this.#dropVoid(answer)
+    if (!(answer instanceof IdgenError) && this.#loads() > 0) this.#inDemand = true
+    this.#sync()
   }
 
   /** Ends all service. The promise, if any, is a claim in flight, whose numbers `release` will then include. */
@@ -215,15 +206,54 @@ export class DoubleBuffer {
   #makeReady(): boolean {
     if (this.#closed) throw closedError()
     this.#inDemand = true
-    if (this.#waiters.length === 0 && this.cursor >= this.#end && this.#standbyCount > 0) this.#swap()
-    this.#settle()
+    if (!this.#mustQueue() && this.cursor >= this.#end && this.#standbyCount > 0) this.#swap()
+    this.#sync()
     return this.hasNext
   }
 
-  /** Brings the stop and the refill in line with the state. Every change ends here. */
-  #settle(): void {
-    this.#setStop(this.#waiters.length > 0 ? 0 : this.cursor < this.#lowWater ? this.#lowWater : this.#end)
+  #mustQueue(): boolean {
+    return this.#waiters.length > 0 && !this.#isStalled
+  }
+
+  /** Brings the stop, the stall timer and the refill in line with the state. Every change ends here. */
+  #sync(): void {
+    const nextStop = this.cursor < this.#lowWater ? this.#lowWater : this.#end
+    this.#setStop(this.#mustQueue() ? 0 : nextStop)
+    if (this.#waiters.length === 0) {
+      this.#endStall()
+      this.#isOvertaken = false
+    } else if (!this.#isStalled && this.held > 0) {
+      this.#cancelStallTimer ??= this.#options.clock.after(STALL_MS, () => this.#stall())
+    }
     void this.#refill.kick()
+  }
+
+  #stall(): void {
+    this.#isStalled = true
+    this.#isOvertaken ||= this.held > 0
+    this.#serveWaiters()
+  }
+
+  #endStall(): void {
+    this.#isStalled = false
+    this.#cancelStallTimer?.()
+    this.#cancelStallTimer = undefined
+  }
+
+  #claim(signal: AbortSignal): Promise<Segment> {
+    const { clock, limit } = this.#options
+    const { held, issued } = this
+    const waiters = this.#waiters
+    this.#claimStarted = { atMs: clock.elapsed(), wallMs: clock.now() }
+    if (held > 0 && waiters.length === 0) this.#emit('prefetch', this.#loads())
+    const nextToServe = this.#isStalled ? waiters.smallestCount : (waiters.first?.count ?? 0)
+    const demand = {
+      atMost: limit - issued - held,
+      shortfall: waiters.demand - held,
+      needed: Math.max(0, nextToServe - held),
+      isOvertaken: this.#isOvertaken,
+    }
+    return this.#claimer.claim(demand, signal)
   }
 
   #setStop(stop: number): void {
@@ -240,20 +270,22 @@ export class DoubleBuffer {
   #swap(): void {
     const segment = this.#standby.shift()
     if (!segment) throw new RangeError('a swap with nothing on standby')
+    // Past 2^53 a JS number is not exact, so the cursor then counts from the segment's first number.
     const base = lastOf(segment) + BigInt(segment.stride) <= 2n ** 53n ? 0n : segment.first
     const used = this.issued - this.#issuedBefore
     this.#issuedBefore = this.issued
     this.#active = segment
     this.#standbyCount -= segment.count
     this.stride = segment.stride
-    this.cursor = this.#start = Number(segment.first - base)
+    this.#start = Number(segment.first - base)
+    this.cursor = this.#start
     const nowMs = this.#options.clock.elapsed()
     const isRushed = isRush(used, nowMs - this.#swappedAtMs)
     this.#swappedAtMs = nowMs
     this.#lowWater = this.#start + (isRushed ? 0 : prefetchPointOf(segment.count)) * segment.stride
     this.#end = this.#start + segment.count * segment.stride
     this.#setStop(0)
-    if (this.#swaps > 0) this.#tell('swap', this.#swaps)
+    if (this.#swaps > 0) this.#emit('swap', this.#swaps)
     this.#swaps++
     this.#isExact = this.#options.onActivate(segment, base, this.#end) && base === 0n
   }
@@ -261,6 +293,7 @@ export class DoubleBuffer {
   #accept(segment: Segment): void {
     const { first, count } = segment
     this.#lastError = undefined
+    this.#endStall()
     this.#dropVoid(segment)
     this.#options.emit({
       type: 'claim',
@@ -272,46 +305,49 @@ export class DoubleBuffer {
     })
     this.#standby.push(segment)
     this.#standbyCount += count
-    this.#periods = periodsIn(segment.definition) && (this.#periods ?? new PeriodWatch(this.#options.clock))
-    this.#periods?.hear(segment, this.#claimStarted.wallMs)
+    if (periodsIn(segment.definition)) this.#periods ??= new PeriodWatch(this.#options.clock)
+    else this.#periods = undefined
+    this.#periods?.setClock(segment, this.#claimStarted.wallMs)
     this.#serveWaiters()
   }
 
   #fail(error: IdgenError): void {
     this.#lastError = error
     this.#options.emit({ type: 'claim-failed', business: this.#business, error })
-    if (isTransient(error)) return
+    if (isTransient(error)) return this.#stall()
     this.#dropVoid(error)
     this.#serveWaiters(error)
     this.#inDemand = false
   }
 
-  /** Serves waiters in order. One that cannot be served gets `refusal`, or else waits until it is overdue. */
+  /** Serves the waiters that can be served. The others get `refusal`, or else wait until they are overdue. */
   #serveWaiters(refusal?: IdgenError): void {
     const { clock } = this.#options
     this.expire()
     for (let waiter = this.#waiters.first; waiter; waiter = this.#waiters.first) {
-      const servable = !this.#closed && this.held >= waiter.count
-      if (!servable && !refusal && waiter.dueAtMs > clock.elapsed()) break
+      const isCovered = !this.#closed && this.held >= waiter.count
+      if (!isCovered && !refusal && waiter.dueAtMs > clock.elapsed()) break
       this.#waiters.removeFirst()
-      try {
-        if (servable) waiter.serve()
-        else waiter.reject(refusal ?? whyOverdue(this.#options, this.#lastError))
-      } catch (error) {
-        waiter.reject(error)
-      }
+      if (isCovered) serve(waiter)
+      else waiter.reject(refusal ?? whyOverdue(this.#options, this.#lastError))
     }
-    this.#settle()
+    if (this.#isStalled && this.held > 0) this.#waiters.removeCovered(this.held).forEach(serve)
+    this.#sync()
   }
 
-  #dropVoid(news: Rules | IdgenError): void {
-    const isGood = (run: Segment | undefined): boolean =>
-      news instanceof IdgenError ? !meaningOf(news).voidsHeld : !run || usablePart(run, news) === run
-    if (isGood(this.#active) && this.#standby.every(isGood)) return
-    const before = this.held
-    const kept =
-      news instanceof IdgenError ? [] : this.#holdings().flatMap((run) => usablePart(run, news) ?? [])
-    const count = before - countOf(kept)
+  /** Drops the held numbers that the source's latest answer rules out. */
+  #dropVoid(answer: Terms | IdgenError): void {
+    if (answer instanceof IdgenError) {
+      if (meaningOf(answer).voidsHeld) this.#keepOnly([])
+      return
+    }
+    const isWhole = (run: Segment | undefined): boolean => !run || usablePart(run, answer) === run
+    if (isWhole(this.#active) && this.#standby.every(isWhole)) return
+    this.#keepOnly(this.#holdings().flatMap((run) => usablePart(run, answer) ?? []))
+  }
+
+  #keepOnly(kept: Segment[]): void {
+    const count = this.held - countOf(kept)
     if (count === 0) return
     this.#replaceHoldings(kept)
     this.#options.emit({ type: 'drop', business: this.#business, count })
@@ -324,12 +360,14 @@ export class DoubleBuffer {
 
   #replaceHoldings(segments: Segment[]): void {
     this.#active = undefined
-    this.#lowWater = this.#end = this.cursor
+    this.#lowWater = this.cursor
+    this.#end = this.cursor
     this.#setStop(0)
     this.#standby = segments
     this.#standbyCount = countOf(segments)
   }
 
+  /** How many segments have arrived. Events number the two buffers by it. */
   #loads(): number {
     return this.#swaps + this.#standby.length
   }
@@ -338,13 +376,21 @@ export class DoubleBuffer {
     return { business: this.#business, buffer: load % 2 === 0 ? 1 : 2, issued: this.issued }
   }
 
-  #tell(type: 'prefetch' | 'swap', load: number): void {
+  #emit(type: 'prefetch' | 'swap', load: number): void {
     this.#options.emit({ type, ...this.#position(load) })
   }
 }
 
 export function closedError(): IdgenError {
   return new IdgenError('CLOSED', 'This idgen connection has been closed.', 'Call connect() again.')
+}
+
+function serve(waiter: Waiter): void {
+  try {
+    waiter.serve()
+  } catch (error) {
+    waiter.reject(error)
+  }
 }
 
 function countOf(segments: Segment[]): number {

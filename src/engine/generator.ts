@@ -1,7 +1,8 @@
 import type { Clock } from '../base/clock.js'
-import { type Deadline, letFinish, withRetries } from '../base/deadline.js'
+import { type Deadline, letFinish } from '../base/deadline.js'
 import { ignore, isTransient } from '../base/errors.js'
 import { ByName, nameKey, toBusinessName } from '../base/input/business-name.js'
+import { withRetries } from '../base/retries.js'
 import type { UserId } from '../format/gene.js'
 import { closedError } from './double-buffer.js'
 import type { Emit } from './events.js'
@@ -34,8 +35,8 @@ export interface GeneratorOptions {
   emit: Emit
   step?: number | undefined
   checkEveryMs: number
-  /** Hears what each check finds. With it, businesses that hold no numbers are checked too. */
-  onVerdict?: WatcherOptions['onVerdict']
+  /** Called with what each check finds. With it, businesses that hold no numbers are checked too. */
+  onCheck?: WatcherOptions['onCheck']
   maxWaiters?: number
   /** The total that will be wanted of a business, where that is known. */
   limit?: number
@@ -50,7 +51,7 @@ export interface Opened {
 /** Keeps one handle per business. */
 export class Generator implements Idgen {
   readonly handles: BusinessHandle[] = []
-  readonly #options: GeneratorOptions & Pick<Deadline, 'silentForMs'>
+  readonly #options: GeneratorOptions & Pick<Deadline, 'heardAtMs'>
   readonly #label: string
   /** By the name as registered, and in lower case. */
   readonly #byName = new Map<string, BusinessHandle>()
@@ -62,7 +63,7 @@ export class Generator implements Idgen {
   #closing: Promise<void> | undefined
 
   constructor(options: GeneratorOptions) {
-    this.#options = { ...options, silentForMs: options.source.silentForMs?.bind(options.source) }
+    this.#options = { ...options, heardAtMs: options.source.heardAtMs?.bind(options.source) }
     this.#label = options.source.label ?? 'the source'
     this.#parents = new Parents({
       ...this.#options,
@@ -70,7 +71,7 @@ export class Generator implements Idgen {
       opened: () => this.handles.map((handle) => handle.definition),
     })
     const watched = (): BusinessHandle[] =>
-      options.onVerdict ? this.handles : this.handles.filter(({ buffer }) => buffer.held > 0)
+      options.onCheck ? this.handles : this.handles.filter(({ buffer }) => buffer.held > 0)
     this.#watcher = new Watcher({ ...options, label: this.#label, everyMs: options.checkEveryMs, watched })
   }
 
@@ -79,8 +80,9 @@ export class Generator implements Idgen {
   }
 
   async business(name: string): Promise<BusinessHandle> {
+    const dueAtMs = this.#dueFromNow()
     const { handle } = await this.open(name)
-    await handle.buffer.whenHeld(1, ignore)
+    await handle.buffer.whenHeld(1, ignore, dueAtMs)
     return handle
   }
 
@@ -101,11 +103,18 @@ export class Generator implements Idgen {
   }
 
   close(): Promise<void> {
-    return (this.#closing ??= this.#close())
+    this.#closing ??= this.#close()
+    return this.#closing
   }
 
   async #openAndNext(business: string, user: UserId | Like | undefined): Promise<string> {
-    return (await this.open(business)).handle.next(user)
+    const dueAtMs = this.#dueFromNow()
+    const { handle } = await this.open(business)
+    return handle.nextBy(dueAtMs, user)
+  }
+
+  #dueFromNow(): number {
+    return this.#options.clock.elapsed() + this.#options.timeoutMs
   }
 
   async #open(name: string): Promise<Opened> {

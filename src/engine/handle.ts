@@ -1,3 +1,4 @@
+import { type Deadline, until } from '../base/deadline.js'
 import { IdgenError, quoted } from '../base/errors.js'
 import { toInteger } from '../base/input/integer.js'
 import { type Definition, rendersAlike } from '../format/definition.js'
@@ -26,7 +27,7 @@ export interface Business {
   /** The name as registered. */
   readonly name: string
   next(user?: UserId | Like): Promise<string>
-  /** Synchronous; undefined when it would have to wait. */
+  /** Synchronous; undefined when it would have to wait, for a claim or to read the ID that `like` names. */
   tryNext(user?: UserId | Like): string | undefined
   /** Up to 1,000,000 IDs: all of them or none. */
   take(count: number, user?: UserId | Like): Promise<string[]>
@@ -49,6 +50,7 @@ export interface Batch {
 export class BusinessHandle implements Business {
   readonly name: string
   readonly buffer: DoubleBuffer
+  readonly #deadline: Deadline
   readonly #now: () => number
   readonly #parents: Parents
   #renderer: Renderer
@@ -57,6 +59,7 @@ export class BusinessHandle implements Business {
   #base = 0n
 
   constructor(options: Omit<BufferOptions, 'onActivate'>, parents: Parents) {
+    this.#deadline = options
     this.#parents = parents
     this.name = options.definition.name
     this.#definition = options.definition
@@ -83,9 +86,8 @@ export class BusinessHandle implements Business {
   // Not async, which is measurably slower here.
   next(user?: Follower): Promise<string> {
     try {
-      if (typeof user === 'object' && isLike(user))
-        return this.follow(user).then((parent) => this.next(parent))
-      return Promise.resolve(this.tryNext(user) ?? this.#waitForId(user))
+      const id = this.tryNext(user)
+      return id === undefined ? this.nextBy(this.dueFromNow(), user) : Promise.resolve(id)
     } catch (error) {
       return Promise.reject(error)
     }
@@ -93,9 +95,22 @@ export class BusinessHandle implements Business {
 
   async take(count: number, given?: Follower): Promise<string[]> {
     const wanted = toInteger(count, 'The count', 1, MAX_TAKE)
-    const user = isLike(given) ? await this.follow(given) : given
+    const dueAtMs = this.dueFromNow()
+    const user = isLike(given) ? await this.follow(given, dueAtMs) : given
     this.checkUser(user)
-    return this.buffer.whenHeld(wanted, () => this.#render(wanted, user))
+    return this.buffer.whenHeld(wanted, () => this.#render(wanted, user), dueAtMs)
+  }
+
+  /** `next`, for a caller whose time has begun already. */
+  async nextBy(dueAtMs: number, given: Follower): Promise<string> {
+    const user = isLike(given) ? await this.follow(given, dueAtMs) : given
+    this.checkUser(user)
+    return this.buffer.whenHeld(1, () => this.#render(1, user)[0] as string, dueAtMs)
+  }
+
+  /** When the time of a call that begins now is up. All of its waits share that one deadline. */
+  dueFromNow(): number {
+    return this.#deadline.clock.elapsed() + this.#deadline.timeoutMs
   }
 
   tryNextNumber(): number | undefined {
@@ -103,14 +118,7 @@ export class BusinessHandle implements Business {
   }
 
   async nextNumber(): Promise<number> {
-    return (
-      this.tryNextNumber() ??
-      this.buffer.whenHeld(1, () => {
-        let number = 0
-        this.buffer.drain(1, () => (number = this.#number()))
-        return number
-      })
-    )
+    return this.tryNextNumber() ?? this.buffer.whenHeld(1, () => this.#takeNumber())
   }
 
   parse(id: string): ParsedId {
@@ -118,7 +126,8 @@ export class BusinessHandle implements Business {
     if (!this.#definition.key && formatOf(this.#definition).isScrambled) this.buffer.ready()
     if (!this.#definition.key && formatOf(this.#definition).isScrambled)
       throw new IdgenError('UNREACHABLE', `The key of ${this.name} has not arrived yet.`, 'Take an ID first.')
-    return (this.#parser ??= new IdParser([this.#definition])).parse(id)
+    this.#parser ??= new IdParser([this.#definition])
+    return this.#parser.parse(id)
   }
 
   get definition(): Definition {
@@ -126,8 +135,10 @@ export class BusinessHandle implements Business {
   }
 
   /** The gene of an ID, for this business to follow. */
-  async follow(user: Like): Promise<ParentGene> {
-    return this.#agreed(user, await this.#parents.read(user))
+  async follow(user: Like, dueAtMs: number = this.dueFromNow()): Promise<ParentGene> {
+    const parents =
+      this.#parents.tryRead(user) ?? (await until(this.#deadline, dueAtMs, this.#parents.read(user)))
+    return this.#agreed(user, parents)
   }
 
   /** Throws if IDs cannot be made for this user id. */
@@ -150,7 +161,11 @@ export class BusinessHandle implements Business {
       this.#renderer.prepare(user)
       at = this.#renderer.write(out, at, buffer.cursor, length, buffer.stride, frame)
     })
-    if (isLast) at += out.write(frame.end, at - frame.after.length, 'latin1') - frame.after.length
+    if (isLast) {
+      // The last ID is followed by the end of the list, in place of a separator.
+      at -= frame.after.length
+      at += out.write(frame.end, at, 'latin1')
+    }
     return out.subarray(0, at)
   }
 
@@ -173,8 +188,12 @@ export class BusinessHandle implements Business {
     return this.buffer.ready()
   }
 
-  #waitForId(user: GeneSource): string | Promise<string> {
-    return this.buffer.whenHeld(1, () => this.#render(1, user)[0] as string)
+  #takeNumber(): number {
+    let number = 0
+    this.buffer.drain(1, () => {
+      number = this.#number()
+    })
+    return number
   }
 
   #render(count: number, user: GeneSource): string[] {

@@ -1,8 +1,10 @@
-import { sleep } from '../base/clock.js'
-import { type Deadline, withRetries } from '../base/deadline.js'
+import type { Deadline } from '../base/deadline.js'
 import { IdgenError, ignore, isTransient } from '../base/errors.js'
 import { ByName } from '../base/input/business-name.js'
+import { withRetries } from '../base/retries.js'
+import { SharedRead } from '../base/shared-read.js'
 import type { Readable } from '../format/definition.js'
+import { formatOf, isAllDigits } from '../format/format.js'
 import { ParentGene } from '../format/gene.js'
 import { IdParser } from '../format/id-parser.js'
 import type { Source } from './source.js'
@@ -14,75 +16,80 @@ export interface Like {
 
 export interface ParentsOptions extends Deadline {
   source: Source
+  checkEveryMs: number
   /** For a source that cannot list its businesses. */
   opened: () => Readable[]
 }
 
 /** An ID that fits nothing may be of a business that is new, but a flood of them must not reach the database. */
-const RELOAD_MS = 500
+const UNKNOWN_ID_GAP_MS = 500
 
-/** Reads the genes of IDs of any business. */
+/**
+ * Reads the genes of the IDs that `like` names, which may be of any business.
+ *
+ * A list of businesses that is older than an ID may misread it: its business may be newer than the list, or have
+ * been altered before its first use. So an ID is read with a list that was fetched after it was given. That can be
+ * skipped for later IDs of the same business if its format has fixed text, since a business that has issued an ID
+ * keeps its form, and `register` refuses another whose IDs could look the same. Any business may have bare digits.
+ */
 export class Parents {
   readonly #options: ParentsOptions
-  #known: { parser: IdParser; businesses: ByName<Readable> } | undefined
-  #loading: Promise<void> | undefined
-  #loadedAtMs = -Infinity
+  readonly #list: SharedRead<void>
+  readonly #businesses = new ByName<Readable>()
+  #parser = new IdParser([])
+  /** The businesses whose IDs need no fresh list. */
+  readonly #trusted = new Set<string>()
 
   constructor(options: ParentsOptions) {
     this.#options = options
+    this.#list = new SharedRead(options.clock, () => this.#load())
   }
 
-  /** Undefined if the businesses have yet to be loaded. */
+  /** Undefined if the ID needs a fresh list. */
   tryRead(user: Like): ParentGene[] | undefined {
     const found = this.#match(user)
-    if (typeof found !== 'string') return found
-    if (this.#options.clock.elapsed() - this.#loadedAtMs < RELOAD_MS) throw notAParent(found)
-    this.#load().catch(ignore)
-    return undefined
-  }
-
-  async read(user: Like): Promise<ParentGene[]> {
-    let found = this.#match(user)
-    if (typeof found === 'string') found = await this.#load().then(() => this.#match(user))
-    if (typeof found === 'string') throw notAParent(found)
+    if (typeof found === 'string') return undefined
+    if (!found.every(({ business }) => this.#trusted.has(business.name))) return undefined
+    // With `--allow-overlap`, even a format with fixed text can gain a rival.
+    const { clock, checkEveryMs } = this.#options
+    if (clock.elapsed() - this.#list.startedAtMs > checkEveryMs) this.#list.get().catch(ignore)
     return found
   }
 
+  async read(user: Like): Promise<ParentGene[]> {
+    const known = this.tryRead(user)
+    if (known) return known
+    const isUnknown = typeof this.#match(user) === 'string'
+    await this.#list.get({ gapMs: isUnknown ? UNKNOWN_ID_GAP_MS : 0 })
+    const found = this.#match(user)
+    if (typeof found === 'string')
+      throw new IdgenError('INVALID_INPUT', found, 'An ID to follow has to be of a business with a gene.')
+    for (const { business } of found) if (!isAllDigits(formatOf(business))) this.#trusted.add(business.name)
+    return found
+  }
+
+  /** The ID's gene in each business that it fits, or the reason why it fits none. */
   #match(user: Like): ParentGene[] | string {
     if (typeof user.like !== 'string' || Object.keys(user).length > 1)
       throw new IdgenError('INVALID_INPUT', 'Give a user id, or { like: ID } with the ID as a string.')
-    const { parser, businesses } = this.#known ?? {}
-    const found = parser?.matches(user.like.trim()) ?? ''
-    return typeof found === 'string'
-      ? found
-      : found.map(({ business, gene }) => new ParentGene(businesses?.get(business) as Readable, gene ?? 0))
+    const found = this.#parser.matches(user.like.trim())
+    if (typeof found === 'string') return found
+    return found.map(
+      ({ business, gene }) => new ParentGene(this.#businesses.get(business) as Readable, gene ?? 0),
+    )
   }
 
-  #load(): Promise<void> {
-    const { clock, source, opened } = this.#options
-    const load = async (): Promise<void> => {
-      await sleep(clock, Math.max(0, this.#loadedAtMs + RELOAD_MS - clock.elapsed()), true)
-      const all = await withRetries(
-        this.#options,
-        isTransient,
-        async (signal) => (await source.genes?.(signal)) ?? opened(),
-      )
-      const businesses = new ByName(
-        [...(this.#known?.businesses.values() ?? []), ...all]
-          .filter(({ geneMod }) => geneMod)
-          .map((each) => [each.name, each]),
-      )
-      this.#known = { parser: new IdParser([...businesses.values()]), businesses }
-      this.#loadedAtMs = clock.elapsed()
-    }
-    return (this.#loading ??= load().finally(() => (this.#loading = undefined)))
+  async #load(): Promise<void> {
+    const { source, opened } = this.#options
+    const list = async (signal: AbortSignal): Promise<Readable[]> =>
+      (await source.genes?.(signal)) ?? opened()
+    const listed = await withRetries(this.#options, isTransient, list)
+    // In an outage a reserve lists only the businesses that it stocks, so those that we knew before are kept.
+    for (const business of listed) if (business.geneMod) this.#businesses.set(business.name, business)
+    this.#parser = new IdParser([...this.#businesses.values()])
   }
 }
 
 export function isLike(user: unknown): user is Like {
   return typeof user === 'object' && user !== null && 'like' in user
-}
-
-function notAParent(reason: string): IdgenError {
-  return new IdgenError('INVALID_INPUT', reason, 'An ID to follow has to be of a business with a gene.')
 }

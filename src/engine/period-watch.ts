@@ -3,7 +3,7 @@ import { MINUTE_MS } from '../format/calendar.js'
 import type { Definition } from '../format/definition.js'
 import { periodsIn } from '../format/format.js'
 import { baseAt } from '../format/period.js'
-import type { Rules } from './source.js'
+import type { Terms } from './source.js'
 
 /** Tells when a serial's period has passed, by the store's clock as far as that is known, not this machine's. */
 export class PeriodWatch {
@@ -17,7 +17,7 @@ export class PeriodWatch {
   }
 
   /** `askedAtMs` is our time when we asked, so that a slow answer ends a period early rather than late. */
-  hear({ storeTimeMs }: Rules, askedAtMs: number): void {
+  setClock({ storeTimeMs }: Terms, askedAtMs: number): void {
     if (storeTimeMs !== undefined) this.aheadMs = storeTimeMs - askedAtMs
     this.#minuteStart = -Infinity
   }

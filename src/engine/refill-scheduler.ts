@@ -6,7 +6,7 @@ export interface RefillOptions<T> {
   clock: Clock
   attemptMs: number
   label: string
-  progress?: (() => number) | undefined
+  heardAtMs?: (() => number) | undefined
   /** Whether the stock is low. Asked before every attempt. */
   wanted: () => boolean
   fetch: (signal: AbortSignal) => Promise<T>
@@ -21,10 +21,7 @@ export class RefillScheduler<T> {
   #abort: ((reason: unknown) => void) | undefined
   #stopped = false
   #attempt: Promise<void> | undefined
-  #cancelPause: (() => void) | undefined
-  #isHurried = false
-  /** The rank of the latest hurry since a pause ran its full time. */
-  #hurriedRank = Infinity
+  #isPausing = false
   #finishing = false
   #failures = 0
 
@@ -34,18 +31,10 @@ export class RefillScheduler<T> {
 
   /** Starts an attempt if one is wanted and due. The promise, if any, is the attempt in flight. */
   kick(): Promise<void> | undefined {
-    if (!this.#attempt && !this.#cancelPause && !this.#finishing && this.#options.wanted()) {
+    if (!this.#attempt && !this.#isPausing && !this.#finishing && this.#options.wanted()) {
       this.#attempt = this.#run()
     }
     return this.#attempt
-  }
-
-  /** Cuts short the pause that follows a failure. The next in a row takes a lower rank, or there would be no back-off. */
-  hurry(rank: number): void {
-    if (rank >= this.#hurriedRank) return
-    this.#hurriedRank = rank
-    this.#isHurried = true
-    if (this.#cancelPause) this.#endPause()
   }
 
   /** Starts no more attempts. The promise, if any, is the one in flight. */
@@ -55,37 +44,34 @@ export class RefillScheduler<T> {
   }
 
   stop(): void {
-    this.#finishing = this.#stopped = true
+    this.#finishing = true
+    this.#stopped = true
     this.#abort?.(new IdgenError('CLOSED', `The claim from ${this.#options.label} is no longer wanted.`))
   }
 
   #endPause(): void {
-    this.#cancelPause?.()
-    this.#cancelPause = undefined
-    if (!this.#isHurried) this.#hurriedRank = Infinity
-    this.#isHurried = false
+    this.#isPausing = false
     void this.kick()
   }
 
   async #run(): Promise<void> {
-    const { clock, attemptMs, label, progress, fetch, accept, fail } = this.#options
-    const { result, abort } = attempt({ clock, timeoutMs: attemptMs, label, progress }, fetch)
+    const { clock, attemptMs, label, heardAtMs, fetch, accept, fail } = this.#options
+    const { result, abort } = attempt({ clock, timeoutMs: attemptMs, label, heardAtMs }, fetch)
     this.#abort = abort
     try {
       const fetched = await result
       if (!this.#stopped) accept(fetched)
       this.#failures = 0
-      this.#isHurried = false
-      this.#hurriedRank = Infinity
     } catch (error) {
       if (this.#stopped) return
       fail(toIdgenError(error))
       // If the failure has ended the demand, the next caller should not have to sit out a long pause.
       this.#failures = this.#options.wanted() ? this.#failures + 1 : 1
-      const pauseMs = this.#isHurried ? 0 : backoffMs(clock, this.#failures)
-      this.#cancelPause = clock.after(pauseMs, () => this.#endPause())
+      this.#isPausing = true
+      clock.after(backoffMs(clock, this.#failures), () => this.#endPause())
     } finally {
-      this.#attempt = this.#abort = undefined
+      this.#attempt = undefined
+      this.#abort = undefined
     }
     void this.kick()
   }

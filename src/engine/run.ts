@@ -1,5 +1,5 @@
 import type { Definition } from '../format/definition.js'
-import type { ClaimRequest, Rules, Run } from './source.js'
+import type { ClaimRequest, Terms, Run } from './source.js'
 
 export function lastOf(run: Run): bigint {
   return run.first + BigInt(run.count - 1) * BigInt(run.stride)
@@ -12,7 +12,7 @@ export function skip<R extends Run>(run: R, count: number): R | undefined {
 }
 
 /** What may still be handed out of a held run. The same object if that is all of it. */
-export function usablePart<R extends Run>(run: R, { floor, revoked }: Rules): R | undefined {
+export function usablePart<R extends Run>(run: R, { floor, revoked }: Terms): R | undefined {
   if (revoked?.some((id) => id === run.member || id === run.reserve)) return undefined
   if (run.first >= floor) return run
   const stride = BigInt(run.stride)

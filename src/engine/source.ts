@@ -2,7 +2,7 @@ import { IdgenError } from '../base/errors.js'
 import type { Definition, Readable } from '../format/definition.js'
 
 /**
- * What every tier offers the one below it. Pass your own to `connect({ source })`.
+ * Where numbers come from: a database, a set, a reserve or the service. Pass your own to `connect({ source })`.
  *
  * A source must never give out a number twice, and may resolve a claim only once that claim is durable.
  */
@@ -18,10 +18,11 @@ export interface Source {
   genes?(signal: AbortSignal): Promise<Readable[]>
   /** Takes back numbers that were never handed out. Called at most once per business, on a clean stop. */
   putBack?(business: string, runs: Run[]): void | Promise<void>
-  /** Changes while it keeps answering. With it, only silence ends a claim, and not a long wait in line. */
-  progress?(): number
-  /** How long ago it last completed anything. */
-  silentForMs?(): number
+  /**
+   * When the store was last heard from, in the milliseconds of `process.hrtime`. With it, only silence ends an attempt
+   * to claim, and not a long wait in line.
+   */
+  heardAtMs?(): number
   close?(): void | Promise<void>
 }
 
@@ -69,7 +70,7 @@ export interface Run {
 }
 
 /** What decides which held numbers are still good, and how they render. Each contact with a source renews it. */
-export interface Rules {
+export interface Terms {
   definition: Definition
   /** Held numbers below this must be dropped. */
   floor: bigint
@@ -79,9 +80,9 @@ export interface Rules {
   storeTimeMs?: number | undefined
 }
 
-export interface Segment extends Run, Rules {}
+export interface Segment extends Run, Terms {}
 
-export interface BusinessState extends Rules {
+export interface BusinessState extends Terms {
   /** How many numbers are unclaimed. */
   remaining: bigint
   /** The measured burn, once there is a day of it. */

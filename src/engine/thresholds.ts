@@ -1,4 +1,4 @@
-/** The points at which each tier is refilled. The capacity model uses the same. */
+/** The points at which the buffers and the reserve are refilled. The capacity model uses the same. */
 
 /** The standby buffer is claimed once this many of the active one's numbers are used. */
 export function prefetchPointOf(count: number): number {

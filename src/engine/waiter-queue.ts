@@ -4,29 +4,21 @@ export interface Waiter {
   /** How many numbers it needs at once. */
   count: number
   dueAtMs: number
-  /** Takes its numbers and settles its promise. */
+  /** Takes its numbers and resolves its promise. */
   serve: () => void
   reject: (error: unknown) => void
 }
 
-/**
- * A request gives up 1% sooner for each power of ten, so that a smaller one behind it still has time for a try of its
- * own: a reserve may well have enough for that.
- */
-export function patienceFor(count: number, timeoutMs: number): number {
-  return timeoutMs * (1 - Math.log10(count) / 100)
-}
-
-/** Callers in order of arrival. Nobody leaves before the first, so one timer on that one is enough. */
+/** Callers who wait for numbers, in order of deadline. The first is thus the only one that needs a timer. */
 export class WaiterQueue {
   /** How many numbers they need in all. */
   demand = 0
   readonly #clock: Clock
   readonly #onOverdue: () => void
   #waiters: Waiter[] = []
+  /** Those before this index have left. `Array.shift` would take linear time on a long queue. */
   #head = 0
   #cancelTimer: (() => void) | undefined
-  #timerAtMs = 0
 
   constructor(clock: Clock, onOverdue: () => void) {
     this.#clock = clock
@@ -41,35 +33,59 @@ export class WaiterQueue {
     return this.#waiters[this.#head]
   }
 
-  push(waiter: Waiter): void {
-    this.#waiters.push(waiter)
-    this.demand += waiter.count
-    if (!this.#cancelTimer) this.#watch()
+  /** The least that any of them needs. */
+  get smallestCount(): number {
+    return this.#waiters.slice(this.#head).reduce((least, { count }) => Math.min(least, count), Infinity)
   }
 
+  /** A newcomer goes last, unless it has spent some of its time elsewhere, such as on opening the business. */
+  add(waiter: Waiter): void {
+    let index = this.#waiters.length
+    while (index > this.#head && (this.#waiters[index - 1] as Waiter).dueAtMs > waiter.dueAtMs) index--
+    this.#waiters.splice(index, 0, waiter)
+    this.demand += waiter.count
+    if (index === this.#head) this.#restartTimer()
+  }
+
+  /** The timer is left running, as it can only be early for the next waiter. */
   removeFirst(): void {
     this.demand -= this.first?.count ?? 0
-    // Array.shift is linear on long arrays.
-    if (++this.#head * 2 >= this.#waiters.length) {
-      this.#waiters = this.#waiters.slice(this.#head)
-      this.#head = 0
-    }
-    if (!this.first || this.first.dueAtMs < this.#timerAtMs) this.#watch()
+    this.#head++
+    if (this.#head * 2 >= this.#waiters.length) this.#keep(this.#waiters.slice(this.#head))
   }
 
-  #watch(): void {
-    const first = this.first
+  /** Removes, in order, each waiter that still fits in `available` numbers. */
+  removeCovered(available: number): Waiter[] {
+    const covered: Waiter[] = []
+    const others: Waiter[] = []
+    let total = 0
+    for (const waiter of this.#waiters.slice(this.#head)) {
+      if (total + waiter.count > available) {
+        others.push(waiter)
+      } else {
+        covered.push(waiter)
+        total += waiter.count
+      }
+    }
+    this.demand -= total
+    this.#keep(others)
+    return covered
+  }
+
+  #keep(waiters: Waiter[]): void {
+    this.#waiters = waiters
+    this.#head = 0
+    if (waiters.length === 0) this.#cancelTimer?.()
+  }
+
+  #restartTimer(): void {
     this.#cancelTimer?.()
-    this.#timerAtMs = first?.dueAtMs ?? 0
-    this.#cancelTimer =
-      first &&
-      this.#clock.after(
-        Math.max(1, first.dueAtMs - this.#clock.elapsed()),
-        () => {
-          this.#onOverdue()
-          this.#watch()
-        },
-        true,
-      )
+    if (!this.first) return
+    const onTime = (): void => {
+      this.#onOverdue()
+      this.#restartTimer()
+    }
+    const delayMs = Math.max(1, this.first.dueAtMs - this.#clock.elapsed())
+    this.#cancelTimer = this.#clock.after(delayMs, onTime, { keepAlive: true })
   }
 }

@@ -2,7 +2,8 @@ import { inBatches } from '../base/batches.js'
 import type { Clock } from '../base/clock.js'
 import { withDeadline } from '../base/deadline.js'
 import { IdgenError, toIdgenError } from '../base/errors.js'
-import { BusinessHandle } from './handle.js'
+import { ByName } from '../base/input/business-name.js'
+import type { BusinessHandle } from './handle.js'
 import { type BusinessState, CHECK_BATCH, type Source, type Verdicts } from './source.js'
 
 export interface WatcherOptions {
@@ -13,7 +14,7 @@ export interface WatcherOptions {
   everyMs: number
   /** The handles to ask about this time. */
   watched: () => BusinessHandle[]
-  onVerdict?: ((business: string, verdict: BusinessState | IdgenError) => void) | undefined
+  onCheck?: ((business: string, answer: BusinessState | IdgenError) => void) | undefined
 }
 
 /**
@@ -36,22 +37,23 @@ export class Watcher {
   }
 
   async #run(): Promise<void> {
-    const { clock, everyMs, watched, onVerdict } = this.#options
+    const { clock, everyMs, watched, onCheck } = this.#options
     const startedAtMs = clock.elapsed()
     let failure: IdgenError | undefined
     for (const batch of inBatches(watched(), CHECK_BATCH)) {
       // Once the source has failed, each further batch would only wait as long again.
-      const verdicts = failure
-        ? undefined
-        : await this.#ask(batch.map(({ name }) => name)).catch(
-            (error: unknown) => void (failure = toIdgenError(error)),
-          )
+      let answers: Verdicts | undefined
+      try {
+        if (!failure) answers = await this.#ask(batch.map(({ name }) => name))
+      } catch (error) {
+        failure = toIdgenError(error)
+      }
       if (this.#stopped.signal.aborted) return
       for (const { name, buffer } of batch) {
-        const verdict = failure ?? verdicts?.get(name)
-        if (!verdict) continue
-        buffer.observe(verdict)
-        onVerdict?.(name, verdict)
+        const answer = failure ?? answers?.get(name)
+        if (!answer) continue
+        buffer.observe(answer)
+        onCheck?.(name, answer)
       }
     }
     const pauseMs = everyMs - (clock.elapsed() - startedAtMs)
@@ -61,10 +63,11 @@ export class Watcher {
   #ask(names: string[]): Promise<Verdicts> {
     const { source } = this.#options
     return withDeadline({ ...this.#options, signal: this.#stopped.signal }, async (signal) => {
-      if (source.checkAll) return source.checkAll(names, { signal })
-      const verdicts: Verdicts = new Map()
-      for (const name of names) verdicts.set(name, await source.check(name, { signal }).catch(toIdgenError))
-      return verdicts
+      // A user's source may spell the names in another case.
+      if (source.checkAll) return new ByName(await source.checkAll(names, { signal }))
+      const answers: Verdicts = new Map()
+      for (const name of names) answers.set(name, await source.check(name, { signal }).catch(toIdgenError))
+      return answers
     })
   }
 }

@@ -1,10 +1,11 @@
-import { sleep } from '../base/clock.js'
-import { type Deadline, withRetries } from '../base/deadline.js'
+import type { Deadline } from '../base/deadline.js'
 import { hasCode, IdgenError, isTransient } from '../base/errors.js'
 import { nameKey, toBusinessName, unknownBusiness } from '../base/input/business-name.js'
+import { withRetries } from '../base/retries.js'
+import { SharedRead } from '../base/shared-read.js'
 import type { Generator } from '../engine/generator.js'
 import type { BusinessHandle } from '../engine/handle.js'
-import type { ServableTier } from '../sources/tier.js'
+import type { ServableSource } from '../sources/built-in-source.js'
 
 const LISTING_GAP_MS = 100
 
@@ -15,16 +16,17 @@ const LISTING_GAP_MS = 100
  */
 export class Directory {
   readonly #generator: Generator
-  readonly #tier: ServableTier
+  readonly #source: ServableSource
   readonly #deadline: Deadline
   #known = new Set<string>()
-  #listedAtMs = -Infinity
-  #nextListing: Promise<boolean> | undefined
+  /** Gives whether the listing was complete. */
+  readonly #listing: SharedRead<boolean>
 
-  constructor(generator: Generator, tier: ServableTier, deadline: Deadline) {
+  constructor(generator: Generator, source: ServableSource, deadline: Deadline) {
     this.#generator = generator
-    this.#tier = tier
+    this.#source = source
     this.#deadline = deadline
+    this.#listing = new SharedRead(deadline.clock, () => this.#list())
   }
 
   async open(business: string): Promise<BusinessHandle> {
@@ -32,12 +34,12 @@ export class Directory {
     const key = nameKey(name)
     const handle = this.#generator.find(key)
     if (handle) return handle
-    const complete = this.#known.has(key) || (await (this.#nextListing ??= this.#list()))
+    const complete = this.#known.has(key) || (await this.#listing.get({ gapMs: LISTING_GAP_MS }))
     if (!this.#known.has(key)) {
       if (complete) throw unknownBusiness(name)
       throw new IdgenError(
         'UNREACHABLE',
-        `${this.#tier.label} is not answering, and the reserve has no ${name}.`,
+        `${this.#source.label} is not answering, and the reserve has no ${name}.`,
       )
     }
     try {
@@ -49,13 +51,8 @@ export class Directory {
   }
 
   async #list(): Promise<boolean> {
-    const { clock } = this.#deadline
-    await sleep(clock, Math.max(0, this.#listedAtMs + LISTING_GAP_MS - clock.elapsed()))
-    // Whoever comes from now on may have registered after this listing has read, so waits for the next.
-    this.#nextListing = undefined
-    this.#listedAtMs = clock.elapsed()
     const { names, complete } = await withRetries(this.#deadline, isTransient, (signal) =>
-      this.#tier.names(signal),
+      this.#source.names(signal),
     )
     this.#known = new Set([...this.#known, ...names.map(nameKey)])
     return complete

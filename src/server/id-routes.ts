@@ -13,6 +13,8 @@ export interface Call {
   response: ServerResponse
   handle: BusinessHandle
   query: Query
+  /** When the request's time is up, if some of it has been spent on waiting already. */
+  dueAtMs?: number
 }
 
 const MAX_IDS = 100_000
@@ -21,23 +23,25 @@ const MAX_IDS = 100_000
 export function serveIds(call: Call, backlog: Backlog): void | Promise<void> {
   const { like, user } = call.query
   if (like === undefined) return sendIds(call, backlog, user)
-  return parentOf(call, like).then((parent) => sendIds(call, backlog, parent))
+  const dueAtMs = call.dueAtMs ?? call.handle.dueFromNow()
+  return parentOf(call, like, dueAtMs).then((parent) => sendIds({ ...call, dueAtMs }, backlog, parent))
 }
 
 /** `/api/segment/get/BIZ`, the route of Meituan's Leaf, which gives one bare ID. */
 export function serveLeafId(call: Call): void | Promise<void> {
   const { like, user } = call.query
   if (like === undefined) return sendLeafId(call, user)
-  return parentOf(call, like).then((parent) => sendLeafId(call, parent))
+  const dueAtMs = call.dueAtMs ?? call.handle.dueFromNow()
+  return parentOf(call, like, dueAtMs).then((parent) => sendLeafId({ ...call, dueAtMs }, parent))
 }
 
-function parentOf({ handle, query }: Call, like: string): Promise<ParentGene> {
+function parentOf({ handle, query }: Call, like: string, dueAtMs: number): Promise<ParentGene> {
   if (query.user !== undefined) throw new IdgenError('INVALID_INPUT', 'Give user or like, not both.')
-  return handle.follow({ like })
+  return handle.follow({ like }, dueAtMs)
 }
 
 function sendIds(
-  { response, handle, query }: Call,
+  { response, handle, query, dueAtMs }: Call,
   backlog: Backlog,
   user: GeneSource,
 ): void | Promise<void> {
@@ -56,22 +60,23 @@ function sendIds(
   if (isHead) return sendHead(response, type)
   const size = start.length + handle.sizeOf(count, frame)
   backlog.hold(response, size)
-  return handle.buffer.whenHeld(count, () => {
+  const reply = (): void => {
     // If the client gave up while it waited, the numbers are left for the next request.
     if (response.req.socket.destroyed) return
     const out = Buffer.allocUnsafe(size)
     const idsAt = out.write(start)
     const body = handle.write(out, idsAt, { count, user, frame, isLast: true })
     send(response, 200, type, body)
-  })
+  }
+  return handle.buffer.whenHeld(count, reply, dueAtMs)
 }
 
-function sendLeafId({ response, handle }: Call, user: GeneSource): void | Promise<void> {
+function sendLeafId({ response, handle, dueAtMs }: Call, user: GeneSource): void | Promise<void> {
   handle.checkUser(user)
   if (response.req.method === 'HEAD') return sendHead(response, TEXT_TYPE)
   const reply = (id: string): void => sendId(response, TEXT_TYPE, id)
   const id = handle.tryNext(user)
-  return id === undefined ? handle.next(user).then(reply) : reply(id)
+  return id === undefined ? handle.nextBy(dueAtMs ?? handle.dueFromNow(), user).then(reply) : reply(id)
 }
 
 /** Answers HEAD without a Content-Length, since the length could be known only by using up IDs. */

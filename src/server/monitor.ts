@@ -5,7 +5,7 @@ import { YEAR_DAYS } from '../capacity/plan.js'
 import type { IdgenEvent } from '../engine/events.js'
 import type { BusinessHandle } from '../engine/handle.js'
 import type { BusinessState } from '../engine/source.js'
-import type { ServableTier } from '../sources/tier.js'
+import type { ServableSource } from '../sources/built-in-source.js'
 import { observe, sumHistograms } from './histogram.js'
 import { inSlices } from './slices.js'
 import { type BusinessStatus, type Counts, noCounts, type Status } from './status.js'
@@ -36,12 +36,12 @@ export class Monitor {
   }
 
   /** Whether a request for IDs can be served: by the database, from memory, or in an outage from the reserve. */
-  canServe(handles: BusinessHandle[], tier: ServableTier): boolean {
+  canServe(handles: BusinessHandle[], source: ServableSource): boolean {
     if (this.#databaseUp || handles.some(({ buffer }) => buffer.held > 0)) return true
-    return (!this.#trouble || isOutage(this.#trouble)) && Boolean(tier.reserved?.())
+    return (!this.#trouble || isOutage(this.#trouble)) && Boolean(source.reserved?.())
   }
 
-  hear(event: IdgenEvent): void {
+  record(event: IdgenEvent): void {
     if (event.type === 'claim') {
       this.#tally(event.business).counts.claims++
       this.#claimSeconds = observe(this.#claimSeconds, event.durationMs / 1000)
@@ -69,13 +69,13 @@ export class Monitor {
     this.#tally(business).counts.issuedInSegments += count
   }
 
-  async status(handles: BusinessHandle[], tier: ServableTier): Promise<Status> {
+  async status(handles: BusinessHandle[], source: ServableSource): Promise<Status> {
     const businesses: BusinessStatus[] = []
     for await (const slice of inSlices(handles))
-      businesses.push(...slice.map((handle) => this.#statusOf(handle, tier)))
+      businesses.push(...slice.map((handle) => this.#statusOf(handle, source)))
     return {
       database: this.#databaseUp ? 'up' : 'down',
-      isReserveBroken: tier.isReserveBroken?.() ?? false,
+      isReserveBroken: source.isReserveBroken?.() ?? false,
       workers: 1,
       responses: Object.fromEntries(this.#responses),
       claimSeconds: this.#claimSeconds,
@@ -84,14 +84,14 @@ export class Monitor {
   }
 
   /** Asks the database whether it could take a claim, for as long as the service runs. */
-  async watchDatabase(tier: ServableTier, deadline: Deadline): Promise<void> {
+  async watchDatabase(source: ServableSource, deadline: Deadline): Promise<void> {
     const attempt = { ...deadline, timeoutMs: attemptMsOf(deadline.timeoutMs) }
     while (!this.#stopped) {
-      await withDeadline(attempt, (signal) => tier.ping(signal)).then(
+      await withDeadline(attempt, (signal) => source.ping(signal)).then(
         () => (this.#trouble = undefined),
         (error: unknown) => (this.#trouble = toIdgenError(error)),
       )
-      this.#setDatabase(!this.#trouble, this.#trouble?.message ?? `${tier.label} is answering again.`)
+      this.#setDatabase(!this.#trouble, this.#trouble?.message ?? `${source.label} is answering again.`)
       await sleep(deadline.clock, CHECK_EVERY_MS)
     }
   }
@@ -100,13 +100,13 @@ export class Monitor {
     this.#stopped = true
   }
 
-  hearVerdict(business: string, verdict: BusinessState | IdgenError): void {
-    if (verdict instanceof IdgenError) {
-      if (!isTransient(verdict) && !isOutage(verdict)) this.#setProblem(business, verdict)
+  recordCheck(business: string, answer: BusinessState | IdgenError): void {
+    if (answer instanceof IdgenError) {
+      if (!isTransient(answer) && !isOutage(answer)) this.#setProblem(business, answer)
       return
     }
-    if (!verdict.partial) this.#tally(business).state = verdict
-    if (verdict.remaining > 0n) this.#setProblem(business, undefined)
+    if (!answer.partial) this.#tally(business).state = answer
+    if (answer.remaining > 0n) this.#setProblem(business, undefined)
   }
 
   #setProblem(business: string, problem: IdgenError | undefined): void {
@@ -125,7 +125,7 @@ export class Monitor {
     this.#databaseUp = up
   }
 
-  #statusOf({ name, buffer }: BusinessHandle, tier: ServableTier): BusinessStatus {
+  #statusOf({ name, buffer }: BusinessHandle, source: ServableSource): BusinessStatus {
     const tally = this.#tally(name)
     const problem = this.#problems.get(name)
     const trouble = (['halted', 'exhausted', 'retired'] as const).find(
@@ -140,7 +140,7 @@ export class Monitor {
       issued: buffer.issued,
       waits: buffer.waits,
       buffered: buffer.held,
-      reserved: tier.reserved?.(name) ?? 0,
+      reserved: source.reserved?.(name) ?? 0,
       remaining: state ? String(state.remaining) : null,
       yearsLeft: state?.burnPerDay ? Number(state.remaining) / state.burnPerDay / YEAR_DAYS : null,
     }

@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http'
-import type { ServableTier } from '../sources/tier.js'
+import type { ServableSource } from '../sources/built-in-source.js'
 import type { Backlog } from './backlog.js'
 import { METRICS_TYPE, renderMetrics } from './metrics.js'
 import { JSON_TYPE, send } from './respond.js'
@@ -7,7 +7,7 @@ import { inSlices } from './slices.js'
 import type { BusinessStatus, Status } from './status.js'
 
 export interface Reports {
-  tier: ServableTier
+  source: ServableSource
   /** The status of the whole service, summed over its workers. */
   status: () => Promise<Status>
 }
@@ -20,21 +20,21 @@ const MAX_COUNTED_BYTES = 8 * 1024 * 1024
 
 export async function serveMetrics(
   response: ServerResponse,
-  { tier, status }: Reports,
+  { source, status }: Reports,
   backlog: Backlog,
 ): Promise<void> {
-  const pieces = renderMetrics(await status(), { hasReserve: tier.reserved !== undefined })
+  const pieces = renderMetrics(await status(), { hasReserve: source.reserved !== undefined })
   await sendPieces(response, METRICS_TYPE, pieces, backlog)
 }
 
 export async function serveStatus(
   response: ServerResponse,
-  { tier, status }: Reports,
+  { source, status }: Reports,
   backlog: Backlog,
 ): Promise<void> {
   const { database, isReserveBroken, workers, responses, businesses } = await status()
-  const reserve = tier.reserved !== undefined
-  const summary = { store: tier.id, database, reserve, isReserveBroken, workers, responses }
+  const reserve = source.reserved !== undefined
+  const summary = { store: source.id, database, reserve, isReserveBroken, workers, responses }
   await sendPieces(response, JSON_TYPE, renderStatus(summary, businesses), backlog)
 }
 

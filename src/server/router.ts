@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import { unescape } from 'node:querystring'
+import { until } from '../base/deadline.js'
 import { IdgenError, quoted } from '../base/errors.js'
 import type { Generator } from '../engine/generator.js'
 import type { Guard, Guards } from './access.js'
@@ -48,7 +49,7 @@ export class Router {
 
   constructor(options: RouterOptions) {
     this.#options = options
-    const { guards, backlog, tier } = options
+    const { guards, backlog, source } = options
     const route = (path: string, settings: Partial<Route>, serve: Route['serve']): Route => ({
       path,
       takesName: path.endsWith('/'),
@@ -89,7 +90,7 @@ export class Router {
         serveStates(response, query, options),
       ),
       route('/v1/genes', { maxWaiting }, (response) => serveGenes(response, options)),
-      route('/v1/store', {}, (response) => sendJson(response, { store: tier.id })),
+      route('/v1/store', {}, (response) => sendJson(response, { store: source.id })),
       route('/v1/status', report, (response) => serveStatus(response, options, backlog)),
       route('/metrics', report, (response) => serveMetrics(response, options, backlog)),
       route('/healthz', probe, (response) => sendJson(response, { status: 'alive' })),
@@ -161,14 +162,17 @@ export class Router {
       const known = generator.find(name)
       if (known) return serve({ response, handle: known, query })
       const plainName = unescape(name.replace(/\/$/, ''))
-      return directory.open(plainName).then((handle) => serve({ response, handle, query }))
+      const { deadline } = this.#options
+      const dueAtMs = deadline.clock.elapsed() + deadline.timeoutMs
+      const opening = until(deadline, dueAtMs, directory.open(plainName))
+      return opening.then((handle) => serve({ response, handle, query, dueAtMs }))
     }
   }
 
   #serveReadiness(response: ServerResponse): void {
-    const { monitor, generator, tier } = this.#options
+    const { monitor, generator, source } = this.#options
     if (this.phase !== 'serving') throw new IdgenError('UNREACHABLE', 'The service is stopping.')
-    if (!monitor.canServe(generator.handles, tier))
+    if (!monitor.canServe(generator.handles, source))
       throw new IdgenError('UNREACHABLE', 'The service cannot hand out IDs now.')
     sendJson(response, { status: 'ready' })
   }

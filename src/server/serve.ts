@@ -1,10 +1,10 @@
 import { sleep } from '../base/clock.js'
-import { type WaitOptions, whileStarting } from '../base/deadline.js'
 import { ignore } from '../base/errors.js'
 import { toAccessToken } from '../base/input/access-token.js'
 import { type Amount, toAmount } from '../base/input/amount.js'
 import { type Integer, toInteger } from '../base/input/integer.js'
-import { type ConnectOptions, openServableTier, readSettings, type StoreOptions } from '../connect.js'
+import { type WaitOptions, whileStarting } from '../base/retries.js'
+import { type ConnectOptions, openServableSource, readSettings, type StoreOptions } from '../connect.js'
 import { Generator } from '../engine/generator.js'
 import { createGuards } from './access.js'
 import { Backlog } from './backlog.js'
@@ -82,22 +82,22 @@ async function start(options: ServeOptions, combineStatus: CombineStatus): Promi
   const settings = readSettings({
     ...options,
     checkEveryMs: options.checkEveryMs ?? CHECK_EVERY_MS,
-    onEvent: (event) => monitor.hear(event),
+    onEvent: (event) => monitor.record(event),
   })
   // Here `host` and `port` are where the service listens. Those of the database are in `connection`.
   const storeOptions = { ...options, host: undefined, port: undefined, ...options.connection }
-  const tier = await openServableTier(storeOptions, settings, IDLE_CONNECTION_MS)
+  const source = await openServableSource(storeOptions, settings, IDLE_CONNECTION_MS)
   const generator = new Generator({
     ...settings,
-    source: tier,
+    source,
     maxWaiters: MAX_WAITERS,
-    onVerdict: (business, verdict) => monitor.hearVerdict(business, verdict),
+    onCheck: (business, verdict) => monitor.recordCheck(business, verdict),
   })
-  const deadline = { ...settings, label: tier.label, silentForMs: tier.silentForMs?.bind(tier) }
-  const directory = new Directory(generator, tier, deadline)
+  const deadline = { ...settings, label: source.label, heardAtMs: source.heardAtMs?.bind(source) }
+  const directory = new Directory(generator, source, deadline)
   const backlog = new Backlog()
-  const status = combineStatus(() => monitor.status(generator.handles, tier))
-  const router = new Router({ generator, tier, directory, monitor, guards, backlog, deadline, status })
+  const status = combineStatus(() => monitor.status(generator.handles, source))
+  const router = new Router({ generator, source, directory, monitor, guards, backlog, deadline, status })
   const listener = new Listener((request, response) => router.handle(request, response))
 
   let url: string
@@ -108,12 +108,12 @@ async function start(options: ServeOptions, combineStatus: CombineStatus): Promi
     await generator.close()
     throw error
   }
-  void monitor.watchDatabase(tier, deadline)
+  void monitor.watchDatabase(source, deadline)
 
   let closing: Promise<void> | undefined
   const drainAndStop = async (): Promise<void> => {
     router.phase = 'draining'
-    if (drainMs > 0) await sleep(settings.clock, drainMs, true)
+    if (drainMs > 0) await sleep(settings.clock, drainMs, { keepAlive: true })
     await listener.stop({
       onStoppedListening: () => {
         router.phase = 'closing'

@@ -111,7 +111,7 @@ export class Supervisor {
         await this.#spawn()
         return
       } catch {
-        await sleep(systemClock, RESPAWN_MS, true)
+        await sleep(systemClock, RESPAWN_MS, { keepAlive: true })
       }
     }
   }

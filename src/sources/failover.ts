@@ -40,7 +40,7 @@ export interface Answers<R> {
 }
 
 /** Spreads calls over the members of a set, or instances of the service, and routes around the dead. */
-export class Failover<T extends { label: string; progress?(): number }> {
+export class Failover<T extends { label: string; heardAtMs?(): number }> {
   readonly #options: FailoverOptions<T>
   readonly #downUntilMs = new Map<T, number>()
   readonly #turns = new ByName<number>()
@@ -144,9 +144,9 @@ export class Failover<T extends { label: string; progress?(): number }> {
     { signal, isAwaited = () => true }: { signal?: AbortSignal; isAwaited?: () => boolean },
   ): Promise<R> {
     const { clock, attemptMs } = this.#options
-    const progress = (): number => (isAwaited() ? (target.progress?.() ?? 0) : 0)
+    const heardAtMs = (): number => (isAwaited() ? target.heardAtMs?.() : undefined) ?? -Infinity
     try {
-      const deadline = { clock, timeoutMs: attemptMs, label: target.label, signal, progress }
+      const deadline = { clock, timeoutMs: attemptMs, label: target.label, signal, heardAtMs }
       const value = await withDeadline(deadline, (attempt) => call(target, attempt))
       this.#downUntilMs.delete(target)
       return value

@@ -23,20 +23,20 @@ export interface Change {
 }
 
 /** How a database gives away that it may have gone back. docs/failover.md explains both signs. */
-export interface Witness {
+export interface Fingerprint {
   /** A value that each row holds, and that a copy of the row cannot. */
   canary: number
   /** SQL for the server's life, as `SERVER:START:TABLE`. It is valid after `prelude`, in the same session. */
   life: string
   prelude: Sql[]
   /** Hears of each claim and each administrative change. */
-  noteChange?(change: Change): void
+  recordChange?(change: Change): void
 }
 
 /** A session in which each statement commits by itself. Every failure is an `IdgenError`. */
 export interface Connection {
   readonly dialect: Dialect
-  readonly witness: Witness
+  readonly fingerprint: Fingerprint
   readonly label: string
   readonly isOpen: boolean
   /** Only an application's own session, lent for migrations, can be. */
@@ -56,7 +56,9 @@ export interface Connection {
 export interface ConnectOptions {
   /** Makes a background connection: it is abandoned with the signal, and keeps no process alive. */
   signal?: AbortSignal
-  /** Called at each sign of life from the server. */
+  /** Called when the server's machine accepts the connection. */
+  onAccept?: () => void
+  /** Called whenever the server sends anything. */
   onReply?: () => void
   /** Creates the database if it is missing. Only `init` may. */
   create?: boolean | undefined
@@ -102,4 +104,4 @@ export function olderSchema(label: string): IdgenError {
 }
 
 /** What SQL has to be written for, whether it is then run or printed. */
-export type Server = Pick<Connection, 'dialect' | 'witness'>
+export type Server = Pick<Connection, 'dialect' | 'fingerprint'>

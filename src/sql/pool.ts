@@ -5,28 +5,30 @@ import type { Connection, Database } from './connection.js'
 export interface PoolOptions {
   database: Database
   clock: Clock
-  /** Runs on each new connection. */
-  vet: (connection: Connection) => Promise<void>
+  /** Runs on each new connection, and throws if it must not be used. */
+  verify: (connection: Connection) => Promise<void>
   /** Claims are rare, so a whole fleet need not fill the server's connection slots between them. */
   idleMs: number
 }
 
-/** When a connection last showed life, as a count of all such signs. */
-interface Pulse {
-  at: number
+/** When the server was last heard from on one connection. */
+interface Heard {
+  atMs: number
 }
 
 interface Slot {
   connection: Connection
   openedAtMs: number
-  pulse: Pulse
+  heard: Heard
   cancelIdleTimer?: () => void
 }
 
+type Work<T> = (connection: Connection) => Promise<T>
+
 export const MAX_CONNECTIONS = 4
-/** While the server is short of connections, ours are given back at once. */
+/** For a while after the server has run out of connections, ours are given back almost at once. */
 const CROWDED = { idleMs: 20, forMs: 10_000 }
-/** A new connection is vetted anew, and follows its address to a new primary. */
+/** Connections are replaced this often, so that they follow their address to a new primary and are verified anew. */
 const MAX_AGE_MS = 30_000
 
 /** Lends out a few connections. One whose borrower stops waiting is destroyed, never reused. */
@@ -34,10 +36,13 @@ export class ConnectionPool {
   readonly #options: PoolOptions
   readonly #idle: Slot[] = []
   readonly #lent = new Set<Connection>()
+  /** Borrowers who wait for their turn, in order. */
   readonly #waiting = new Set<() => void>()
-  readonly #awaited = new Set<Pulse>()
-  #signsOfLife = 0
-  #answeredAtMs = -Infinity
+  /** One for each connection on which a reply is due. */
+  readonly #awaited = new Set<Heard>()
+  #heardAtMs = -Infinity
+  /** A borrower has given up since the server last sent anything. */
+  #mayBeFrozen = false
   #crowdedUntilMs = -Infinity
   #borrowers = 0
   #closed = false
@@ -46,21 +51,17 @@ export class ConnectionPool {
     this.#options = options
   }
 
-  /** Stands still while any connection in use gets no reply, however busy the others are. */
-  get progress(): number {
-    return Math.min(this.#signsOfLife, ...[...this.#awaited].map((pulse) => pulse.at))
-  }
-
-  get silentForMs(): number {
-    return this.#options.clock.elapsed() - this.#answeredAtMs
+  /** It stands still while any connection in use gets no reply, so that a busy one cannot hide one that is stuck. */
+  get heardAtMs(): number {
+    return Math.min(this.#heardAtMs, ...[...this.#awaited].map(({ atMs }) => atMs))
   }
 
   /** `work` runs a second time if its connection proves to have died while idle. */
-  async use<T>(signal: AbortSignal, work: (connection: Connection) => Promise<T>): Promise<T> {
-    signal.throwIfAborted()
+  async use<T>(signal: AbortSignal, work: Work<T>): Promise<T> {
     if (this.#borrowers < MAX_CONNECTIONS) this.#borrowers++
-    else await this.#turn(signal)
+    else await new Promise<void>((resolve) => this.#waiting.add(resolve))
     try {
+      signal.throwIfAborted()
       const slot = this.#takeIdle()
       try {
         if (slot) return await this.#lend(slot, signal, work)
@@ -69,9 +70,7 @@ export class ConnectionPool {
       }
       return await this.#lend(await this.#open(signal), signal, work)
     } finally {
-      const [next] = this.#waiting
-      if (next) next()
-      else this.#borrowers--
+      this.#passTurn()
     }
   }
 
@@ -84,20 +83,14 @@ export class ConnectionPool {
     }
   }
 
-  #turn(signal: AbortSignal): Promise<void> {
-    return new Promise((resolve, reject) => {
-      const leave = (): void => {
-        this.#waiting.delete(leave)
-        signal.removeEventListener('abort', abandon)
-        resolve()
-      }
-      const abandon = (): void => {
-        this.#waiting.delete(leave)
-        reject(signal.reason)
-      }
-      this.#waiting.add(leave)
-      signal.addEventListener('abort', abandon)
-    })
+  #passTurn(): void {
+    const [next] = this.#waiting
+    if (next) {
+      this.#waiting.delete(next)
+      next()
+    } else {
+      this.#borrowers--
+    }
   }
 
   #takeIdle(): Slot | undefined {
@@ -110,60 +103,71 @@ export class ConnectionPool {
   }
 
   async #open(signal: AbortSignal): Promise<Slot> {
-    const { database, clock, vet } = this.#options
+    const { database, clock, verify } = this.#options
     if (this.#closed) throw new IdgenError('CLOSED', `The connection to ${database.label} has been closed.`)
-    const pulse = { at: this.#signsOfLife }
-    this.#awaited.add(pulse)
+    const heard = { atMs: this.#heardAtMs }
+    const onReply = (): void => this.#recordReply(heard)
+    // The system accepts connections even for a server that is frozen. So that counts as a sign of life, which a
+    // distant server needs, only until a borrower has given up.
+    const onAccept = (): void => {
+      if (!this.#mayBeFrozen) this.#recordReply(heard)
+    }
+    this.#awaited.add(heard)
     const connection = await database
-      .connect({ signal, onReply: () => (pulse.at = ++this.#signsOfLife) })
-      .finally(() => this.#awaited.delete(pulse))
-    const slot = { connection, pulse, openedAtMs: clock.elapsed() }
-    await this.#guard(slot, signal, vet).catch((error: unknown) => {
+      .connect({ signal, onReply, onAccept })
+      .finally(() => this.#awaited.delete(heard))
+    const slot = { connection, heard, openedAtMs: clock.elapsed() }
+    try {
+      await this.#run(slot, signal, verify)
+    } catch (error) {
       connection.close()
       if (hasCode(error, 'BUSY')) this.#crowdedUntilMs = clock.elapsed() + CROWDED.forMs
       throw error
-    })
+    }
     return slot
   }
 
-  async #lend<T>(slot: Slot, signal: AbortSignal, work: (connection: Connection) => Promise<T>): Promise<T> {
-    const { connection } = slot
+  async #lend<T>(slot: Slot, signal: AbortSignal, work: Work<T>): Promise<T> {
     try {
-      return await this.#guard(slot, signal, work)
+      return await this.#run(slot, signal, work)
     } finally {
-      if (connection.isOpen) {
-        const { clock, idleMs } = this.#options
-        slot.cancelIdleTimer = clock.after(
-          clock.elapsed() < this.#crowdedUntilMs ? CROWDED.idleMs : idleMs,
-          () => connection.close(),
-        )
-        this.#idle.push(slot)
-      }
+      if (slot.connection.isOpen) this.#keepIdle(slot)
     }
   }
 
-  async #guard<T>(
-    { connection, pulse }: Slot,
-    signal: AbortSignal,
-    work: (lent: Connection) => Promise<T>,
-  ): Promise<T> {
-    const close = (): void => connection.close()
-    if (signal.aborted || this.#closed) close()
-    signal.addEventListener('abort', close)
+  #keepIdle(slot: Slot): void {
+    const { clock, idleMs } = this.#options
+    const isCrowded = clock.elapsed() < this.#crowdedUntilMs
+    slot.cancelIdleTimer = clock.after(isCrowded ? CROWDED.idleMs : idleMs, () => slot.connection.close())
+    this.#idle.push(slot)
+  }
+
+  /** Runs `work`, and closes the connection if the borrower stops waiting or the connection is in doubt. */
+  async #run<T>({ connection, heard }: Slot, signal: AbortSignal, work: Work<T>): Promise<T> {
+    const abandon = (): void => {
+      this.#mayBeFrozen = true
+      connection.close()
+    }
+    if (signal.aborted || this.#closed) abandon()
+    signal.addEventListener('abort', abandon)
     this.#lent.add(connection)
-    pulse.at = this.#signsOfLife
-    this.#awaited.add(pulse)
+    heard.atMs = this.#heardAtMs
+    this.#awaited.add(heard)
     try {
-      const result = await work(connection)
-      this.#answeredAtMs = this.#options.clock.elapsed()
-      return result
+      return await work(connection)
     } catch (error) {
-      if (hasCode(error, 'FAILED', 'NOT_INITIALIZED', 'UNREACHABLE')) close()
+      if (hasCode(error, 'FAILED', 'NOT_INITIALIZED', 'UNREACHABLE')) connection.close()
       throw error
     } finally {
       this.#lent.delete(connection)
-      this.#awaited.delete(pulse)
-      signal.removeEventListener('abort', close)
+      this.#awaited.delete(heard)
+      signal.removeEventListener('abort', abandon)
     }
+  }
+
+  #recordReply(heard: Heard): void {
+    this.#heardAtMs = this.#options.clock.elapsed()
+    this.#mayBeFrozen = false
+    heard.atMs = this.#heardAtMs
   }
 }

@@ -39,12 +39,12 @@ async function claimer(url) {
 
 /** The connection, with `rival` getting in before each of its writes. */
 function behind(rival, connection) {
-  const { dialect, witness, label } = connection
+  const { dialect, fingerprint, label } = connection
   const batch = async (statements) => {
     if (statements.some(([text]) => writesRow(text))) await rival()
     return connection.batch(statements)
   }
-  return { dialect, witness, label, batch, transact: batch }
+  return { dialect, fingerprint, label, batch, transact: batch }
 }
 
 onEachStore((newUrl) => {

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { advance, capacity, doctor, init, list, migrateDown } from '../../src/index.js'
-import { dueJump } from '../../src/sources/jump.js'
+import { dueJump } from '../../src/row/jump.js'
 import { dump } from '../support/db-server.js'
 import {
   cli,

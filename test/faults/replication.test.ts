@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
 import { systemClock } from '../../src/base/clock.js'
 import { advance, doctor, register } from '../../src/index.js'
-import { DatabaseSource } from '../../src/sources/database-source.js'
+import { DatabaseSource } from '../../src/sources/database/database-source.js'
 import { MarkBook } from '../../src/sources/mark-book.js'
 import { parseAddresses } from '../../src/sql/address.js'
 import { openDatabase } from '../../src/sql/open-database.js'
@@ -83,10 +83,10 @@ withOwnServers('a failover', () => {
     )
     onTestFinished(() => [before, after].forEach((connection) => connection.close()))
     let backend = before
-    const { dialect, witness } = before
+    const { dialect, fingerprint } = before
     const connection = {
       dialect,
-      witness,
+      fingerprint,
       isOpen: true,
       close() {},
       batch: (statements) => backend.batch(statements),

@@ -37,7 +37,7 @@ const dialect = {
   hasLocalClock: false,
   withAdminLock: (_, work) => work(),
 }
-const witness = { canary: SOUND, life: '(SELECT life FROM temp.server)', prelude: [] }
+const fingerprint = { canary: SOUND, life: '(SELECT life FROM temp.server)', prelude: [] }
 
 /** A server with faults, and with MySQL's signs of a restore. The product's own SQL runs on SQLite in memory. */
 export class SimulatedDatabase {
@@ -98,7 +98,7 @@ export class SimulatedDatabase {
 
   #connection(transact, more) {
     const query = async (sql, params) => (await transact([[sql, params]]))[0]
-    return { dialect, witness, label: this.label, query, batch: transact, transact, ...more }
+    return { dialect, fingerprint, label: this.label, query, batch: transact, transact, ...more }
   }
 
   /** An operator's connection. It is quick and sound, unless `beforeEach` delays a round trip or fails it. */

@@ -1,8 +1,8 @@
 // What arrives after newer news, or after its caller has gone.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
-import { withRetries } from '../../src/base/deadline.js'
-import { openServableTier, readSettings } from '../../src/connect.js'
+import { withRetries } from '../../src/base/retries.js'
+import { openServableSource, readSettings } from '../../src/connect.js'
 import { advance } from '../../src/index.js'
 import { Failover } from '../../src/sources/failover.js'
 import { SqliteFile } from '../../src/sql/sqlite/file.js'
@@ -37,14 +37,14 @@ async function setWithFarMember() {
 
 /** The tier itself, which tells its stock. */
 async function reserveOf(url, reserve) {
-  const tier = await openServableTier({ url, reserve }, readSettings({}), 10_000)
+  const tier = await openServableSource({ url, reserve }, readSettings({}), 10_000)
   onTestFinished(() => tier.close())
   return tier
 }
 
 test('a call to a busy member lasts while somebody waits for it, and no longer than an attempt after', async () => {
   const clock = new FakeClock()
-  const targets = ['quick', 'busy'].map((label) => ({ label, progress: () => clock.elapsed() }))
+  const targets = ['quick', 'busy'].map((label) => ({ label, heardAtMs: () => clock.elapsed() }))
   const failover = new Failover({ targets, clock, attemptMs: 2000 })
   const signals = []
   const hang = (signal) => new Promise(() => signals.push(signal))
@@ -63,7 +63,7 @@ test('a call to a busy member lasts while somebody waits for it, and no longer t
 
 test('one call for each question outlasts its caller, for as long as the member is answering', async () => {
   const clock = new FakeClock()
-  const slow = { label: 'slow', progress: () => Math.min(clock.elapsed(), 20_000) }
+  const slow = { label: 'slow', heardAtMs: () => Math.min(clock.elapsed(), 20_000) }
   const failover = new Failover({ targets: [{ label: 'quick' }, slow], clock, attemptMs: 2000 })
   const signals = []
   const call = async (target, signal) => target !== slow || new Promise(() => signals.push(signal))
@@ -74,13 +74,13 @@ test('one call for each question outlasts its caller, for as long as the member 
   }
   expect(await askFor(['A', 'A', 'B'], 10_000)).toEqual([false, true, false])
   expect(await askFor([], 15_000)).toEqual([true, true, true])
-  slow.progress = () => clock.elapsed()
+  slow.heardAtMs = () => clock.elapsed()
   expect((await askFor(['A'], 10_000)).at(-1)).toBe(false)
 })
 
 test('a source that is silent for the only attempt is not said to be answering', async () => {
   const clock = new FakeClock()
-  const deadline = { clock, timeoutMs: 5000, label: 'the database', silentForMs: clock.elapsed }
+  const deadline = { clock, timeoutMs: 5000, label: 'the database', heardAtMs: () => 0 }
   const outcome = withRetries(
     deadline,
     () => false,

@@ -1,12 +1,9 @@
 import { join } from 'node:path'
 import mysql from 'mysql2/promise'
 import { expect, onTestFinished, test } from 'vitest'
-import { LockTimeout } from '../../src/base/errors.js'
 import { advance, apply, list } from '../../src/index.js'
-import { ClaimLine } from '../../src/sources/claim-line.js'
 import { parseAddresses } from '../../src/sql/address.js'
 import { openDatabase } from '../../src/sql/open-database.js'
-import { FakeClock } from '../support/fake-clock.js'
 import {
   code,
   lockRows,
@@ -22,12 +19,13 @@ import {
   tempFolder,
   withMysql,
 } from '../support/fixtures.js'
+import { writesRow } from '../support/proxy.js'
 
 const FIXED = { numeric: true, step: 10, maxStep: 10 }
 const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
 const LOCKED = { ...code('BUSY'), message: expect.stringContaining('is locked') }
 
-const waitsForLock = (text) => /UPDATE idgen_sequence.*'B\d+'/s.test(text)
+const waitsForLock = (text) => writesRow(text) && /'B\d+'/.test(text)
 const claimerOn = (source) => (name) =>
   source.claim(name, { ...REQUEST, signal: new AbortController().signal }).catch((error) => error)
 
@@ -41,23 +39,6 @@ async function setUp(names) {
   await Promise.all(names.map(claim))
   return { url, proxy, source, claim }
 }
-
-test('a locked row is tried again at a steady pace, not as fast as the server refuses', async () => {
-  const clock = new FakeClock()
-  const triedAtMs = []
-  const line = new ClaimLine({
-    clock,
-    async alone(_, mayWait) {
-      if (mayWait) return newGate().opened
-      triedAtMs.push(clock.timeMs)
-      await clock.sleep(1)
-      throw new LockTimeout('BUSY', 'Locked.')
-    },
-  })
-  for (const name of ['A', 'B', 'C', 'D']) void line.claim(name, REQUEST)
-  await clock.advance(35)
-  expect(triedAtMs).toEqual([0, 1, 11, 21, 31])
-})
 
 withMysql('locks', () => {
   test.each([[[]], [['--reserve', 'r.db']]])(
@@ -156,6 +137,19 @@ withMysql('locks', () => {
     gate.open()
   })
 
+  test('locked rows are tried again at a falling pace, and said to be locked after a second', async () => {
+    const names = ['B1', 'B2', 'B3', 'last']
+    const { url, proxy, claim } = await setUp(names)
+    await lockRows(url, names)
+    const gate = newGate()
+    proxy.holdsRequest = (text) => waitsForLock(text) && gate.opened
+    let tries = 0
+    proxy.onRequest = (text) => void (tries += text.includes("'last'"))
+    expect(await names.map(claim).at(-1)).toMatchObject(LOCKED)
+    expect(tries).toBeLessThan(20)
+    gate.open()
+  })
+
   test('a row is no longer said to be locked once it is free, while another still is', async () => {
     const { url, claim } = await setUp(['A', 'B', 'C'])
     await lockRows(url, ['A', 'C'])
@@ -166,23 +160,20 @@ withMysql('locks', () => {
     expect([await claim('B'), await claim('C'), await retry]).toMatchObject([{ first: 11n }, LOCKED, LOCKED])
   })
 
-  test('locked rows that are due a halt cost a check one wait, and hide nothing of the others', async () => {
+  test('locked rows that are due a halt hide nothing of the others from a check', async () => {
     const names = ['A', 'B', 'C', 'free', 'moved']
-    const { url, proxy, source } = await setUp(names)
+    const { url, source } = await setUp(names)
     await query(url, "UPDATE idgen_sequence SET value = 5 WHERE name <> 'moved'")
     await advance({ url, business: 'moved', to: 500 })
     await lockRows(url, ['A', 'B', 'C'])
-    let waits = 0
-    proxy.onRequest = (text) => void (waits += /UPDATE idgen_sequence.*'[ABC]'/s.test(text))
     const verdicts = await source.checkAll(names, REQUEST)
-    expect([...names.map((name) => verdicts.get(name)), waits]).toMatchObject([
-      LOCKED,
-      LOCKED,
-      LOCKED,
-      code('HALTED'),
-      { floor: 500n },
-      1,
-    ])
+    expect(Object.fromEntries(verdicts)).toMatchObject({
+      A: LOCKED,
+      B: LOCKED,
+      C: LOCKED,
+      free: code('HALTED'),
+      moved: { floor: 500n },
+    })
   })
 
   test('a lock that keeps a restore from being recorded does not keep it from being told', async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { IdgenError } from '../../src/base/errors.js'
-import { MemberHalts } from '../../src/sources/member-halts.js'
+import { MemberHalts } from '../../src/sources/set/member-halts.js'
 
 test('numbers that a halt has overtaken are refused, but only from that member and for that business', () => {
   const halts = new MemberHalts()

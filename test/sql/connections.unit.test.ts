@@ -23,9 +23,9 @@ test('a SQLite file is closed even if the disk fails its rollback', () => {
   expect(() => file.query('SELECT 1')).toThrow('not open')
 })
 
-test('a connection in constant use is still replaced, and vetted anew, every 30 s', async () => {
+test('a connection in constant use is still replaced, and verified anew, every 30 s', async () => {
   const clock = new FakeClock()
-  const vettedAt = []
+  const verifiedAt = []
   const database = {
     connect: async () => ({
       isOpen: true,
@@ -38,11 +38,11 @@ test('a connection in constant use is still replaced, and vetted anew, every 30 
     clock,
     database,
     idleMs: 1000,
-    vet: async () => void vettedAt.push(clock.timeMs),
+    verify: async () => void verifiedAt.push(clock.timeMs),
   })
   for (; clock.timeMs < 70_000; await clock.advance(500))
     await pool.use(new AbortController().signal, async () => {})
-  expect(vettedAt).toEqual([0, 30_000, 60_000])
+  expect(verifiedAt).toEqual([0, 30_000, 60_000])
 })
 
 test("MySQL 8's last words to an idle connection are an outage, not a crash", () => {

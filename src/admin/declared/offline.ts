@@ -1,7 +1,7 @@
 import { IdgenError } from '../../base/errors.js'
 import { collisionCheck } from '../../format/collision.js'
 import type { Definition } from '../../format/definition.js'
-import type { MemoryBusiness } from '../../sources/memory-source.js'
+import type { MemoryBusiness } from '../../sources/memory.js'
 import { applySettings, defaultsFor, startOf } from '../business-settings.js'
 import { blaming, type Declared, readEntries } from './entries.js'
 

@@ -1,9 +1,10 @@
 import { IdgenError } from '../../base/errors.js'
 import { toBigInt } from '../../base/input/integer.js'
 import { formatOf, NUMERIC_FORMAT, parseFormat, wideningsOf } from '../../format/format.js'
-import { halted, isHaltedRow } from '../../sources/rewind-guard.js'
+import { isHaltedRow } from '../../row/halt.js'
+import { halted } from '../../row/refusals.js'
+import type { SequenceRow } from '../../row/row.js'
 import type { NewRow } from '../../sql/tables/registration.js'
-import type { SequenceRow } from '../../sql/tables/sequence-row.js'
 import { planAdvance } from '../advance.js'
 import { type AlterPlan, planAlter } from '../alter.js'
 import { type BusinessSettings, type Described, hasSameZone, startOf } from '../business-settings.js'
@@ -100,7 +101,7 @@ export async function planExisting(members: Member[], entry: Entry, rows: Rows):
   if (next) {
     // To advance is also to lift a halt, which no file may do.
     const stopped = rows.find(isHaltedRow)
-    if (stopped) throw halted(stopped, members[rows.indexOf(stopped)]?.label ?? '')
+    if (stopped) throw halted(stopped)
     plan.advance = planAdvance(altered, altered[0].base + next, {})
     differences.push({ key: 'next', from: String(first.value - first.base + 1n), to: String(next) })
   }

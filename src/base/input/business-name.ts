@@ -24,27 +24,47 @@ export function nameKey(name: string): string {
   return name.toLowerCase()
 }
 
-/** A map by business name, in any case. */
+/** A map that finds a business by its name in any case. Its keys keep the spelling that they were first given in. */
 export class ByName<T> extends Map<string, T> {
+  readonly #spellings = new Map<string, string>()
+
+  constructor(entries: Iterable<readonly [string, T]> = []) {
+    super()
+    for (const [name, value] of entries) this.set(name, value)
+  }
+
   override get(name: string): T | undefined {
-    return super.get(nameKey(name))
+    return super.get(name) ?? super.get(this.#spellingOf(name))
   }
 
   override set(name: string, value: T): this {
-    return super.set(nameKey(name), value)
+    const spelling = this.#spellingOf(name)
+    this.#spellings.set(nameKey(name), spelling)
+    return super.set(spelling, value)
   }
 
   override delete(name: string): boolean {
-    return super.delete(nameKey(name))
+    const spelling = this.#spellingOf(name)
+    this.#spellings.delete(nameKey(name))
+    return super.delete(spelling)
   }
 
   override has(name: string): boolean {
-    return super.has(nameKey(name))
+    return this.#spellings.has(nameKey(name))
+  }
+
+  override clear(): void {
+    this.#spellings.clear()
+    super.clear()
   }
 
   /** The entry, made if there is none. */
   ensure(name: string, make: () => T): T {
     if (!this.has(name)) this.set(name, make())
     return this.get(name) as T
+  }
+
+  #spellingOf(name: string): string {
+    return this.#spellings.get(nameKey(name)) ?? name
   }
 }

@@ -2,12 +2,12 @@ import { setImmediate } from 'node:timers/promises'
 import { IdgenError } from '../../base/errors.js'
 import { toBusinessName } from '../../base/input/business-name.js'
 import { toInteger } from '../../base/input/integer.js'
-import { openTier, readSettings } from '../../connect.js'
+import { openBuiltInSource, readSettings } from '../../connect.js'
 import { Generator } from '../../engine/generator.js'
 import type { BusinessHandle } from '../../engine/handle.js'
 import { JSON_ITEM, jsonStart, LINE } from '../../format/frames.js'
 import type { GeneSource } from '../../format/gene.js'
-import { exhausted } from '../../sources/plan-claim.js'
+import { exhausted } from '../../row/refusals.js'
 import type { Context } from '../context.js'
 import { Progress } from '../progress.js'
 import { Trace } from '../trace.js'
@@ -32,7 +32,11 @@ export async function runTake(context: Context, flags: TakeFlags, business: stri
   const { reserve, reserveSize } = flags
   const options = { reserve, reserveSize, ...context.store(), token: context.environment.get('IDGEN_TOKEN') }
   const settings = readSettings({ onEvent: (event) => trace.hear(event) })
-  const generator = new Generator({ ...settings, source: await openTier(options, settings), limit: count })
+  const generator = new Generator({
+    ...settings,
+    source: await openBuiltInSource(options, settings),
+    limit: count,
+  })
   try {
     const { handle, state } = await generator.open(name)
     const user = flags.like === undefined ? flags.user : await handle.follow({ like: flags.like })

@@ -1,5 +1,5 @@
 import { hasCode, ignore, MissingGrant } from '../../base/errors.js'
-import type { StoreTier } from '../tier.js'
+import type { StoreSource } from '../built-in-source.js'
 import { FileAccess, type FileAccessOptions } from './file-access.js'
 import type { ReserveFile } from './reserve-file.js'
 import { ReserveState } from './reserve-state.js'
@@ -8,7 +8,7 @@ import { BrokenStock, Stock } from './stock.js'
 import { type Binding, randomId, type Token, TokenLog } from './token-log.js'
 
 export interface CopyGuardOptions extends FileAccessOptions {
-  upstream: StoreTier
+  upstream: StoreSource
 }
 
 /** A token that is on disk, and that the database has yet to vouch for. */

@@ -84,8 +84,8 @@ export class FileAccess {
         if (!isLocked(error) || clock.elapsed() >= giveUpAt) this.setAside(error)
         if (toIdgenError(error).code === 'INTERNAL') throw error
       }
-      this.#state.fileWaits++
-      if (this.#state.isUsable) await sleep(clock, 1 + clock.random() * 4, true)
+      this.#state.fileWaitedAtMs = clock.elapsed()
+      if (this.#state.isUsable) await sleep(clock, 1 + clock.random() * 4, { keepAlive: true })
     }
     return undefined
   }

@@ -8,12 +8,12 @@ import type {
   CheckRequest,
   ClaimRequest,
   Marks,
-  Rules,
   Segment,
+  Terms,
   Verdicts,
 } from '../../engine/source.js'
+import type { StoreSource } from '../built-in-source.js'
 import { highestMarks } from '../mark-book.js'
-import type { StoreTier } from '../tier.js'
 import { CopyGuard } from './copy-guard.js'
 import type { Stock } from './stock.js'
 
@@ -30,11 +30,11 @@ export class NotedUpstream {
   /** Knows the store's time, as of the last check. */
   readonly periods: PeriodWatch
   readonly #clock: Clock
-  readonly #upstream: StoreTier
+  readonly #upstream: StoreSource
   readonly #guard: CopyGuard
   #seen: Seen = { marks: new ByName(), verdicts: new ByName() }
 
-  constructor(upstream: StoreTier, guard: CopyGuard, clock: Clock) {
+  constructor(upstream: StoreSource, guard: CopyGuard, clock: Clock) {
     this.periods = new PeriodWatch(clock)
     this.#clock = clock
     this.#upstream = upstream
@@ -45,7 +45,7 @@ export class NotedUpstream {
     const state = await this.#heedingHalts(business, request, (marked) =>
       this.#upstream.check(business, marked),
     )
-    this.periods.hear(state, this.#clock.now())
+    this.periods.setClock(state, this.#clock.now())
     await this.#guard.use(({ stock }) => {
       this.#note(stock, business, state)
       stock.level(business)
@@ -95,7 +95,7 @@ export class NotedUpstream {
   }
 
   /** A reply may come after a newer one, so the next check of every business notes its own again. */
-  #note(stock: Stock, business: string, news: Rules | IdgenError): void {
+  #note(stock: Stock, business: string, news: Terms | IdgenError): void {
     this.#seen.verdicts.delete(business)
     if (!(news instanceof IdgenError)) stock.note(news)
     else if (meaningOf(news).voidsHeld) stock.forget(business)

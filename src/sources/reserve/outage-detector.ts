@@ -56,7 +56,7 @@ export class OutageDetector {
         label: upstream.label,
         signal,
         timeoutMs,
-        progress: () => upstream.progress(member) + this.#options.state.fileWaits,
+        heardAtMs: () => Math.max(upstream.heardAtMs(member), this.#options.state.fileWaitedAtMs),
       },
       work,
     )

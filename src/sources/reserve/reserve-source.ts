@@ -15,13 +15,13 @@ import type {
   CheckAllRequest,
   CheckRequest,
   ClaimRequest,
-  Rules,
   Run,
   Segment,
+  Terms,
   Verdicts,
 } from '../../engine/source.js'
 import { type Readable, withoutKey } from '../../format/definition.js'
-import type { ServableTier } from '../tier.js'
+import type { ServableSource } from '../built-in-source.js'
 import { CopyGuard, type CopyGuardOptions } from './copy-guard.js'
 import { Draws } from './draws.js'
 import { NotedUpstream } from './noted-upstream.js'
@@ -34,7 +34,7 @@ export interface ReserveSourceOptions extends CopyGuardOptions {
   attemptMs: number
 }
 
-export class ReserveSource implements ServableTier {
+export class ReserveSource implements ServableSource {
   readonly label: string
   readonly #options: ReserveSourceOptions
   readonly #guard: CopyGuard
@@ -65,12 +65,8 @@ export class ReserveSource implements ServableTier {
     return this.#options.upstream.id ?? this.#state.binding?.store
   }
 
-  progress(): number {
-    return this.#options.upstream.progress()
-  }
-
-  silentForMs(): number {
-    return this.#options.upstream.silentForMs()
+  heardAtMs(): number {
+    return this.#options.upstream.heardAtMs()
   }
 
   /** The numbers in stock, of one business or of all, as last seen. */
@@ -190,7 +186,7 @@ export class ReserveSource implements ServableTier {
     await this.#options.upstream.close()
   }
 
-  async #serve<T extends Rules>(
+  async #serve<T extends Terms>(
     business: string,
     { signal }: CheckRequest,
     online: () => Promise<T>,
@@ -221,7 +217,7 @@ export class ReserveSource implements ServableTier {
   }
 
   /** Adds the reserves that gave numbers in an outage, and have been discarded since. */
-  #withRevoked<T extends Rules>(answer: T): T {
+  #withRevoked<T extends Terms>(answer: T): T {
     const { drawnInOutage, binding } = this.#state
     if (drawnInOutage.size === 0) return answer
     if (this.#storeChanged()) {
@@ -275,7 +271,7 @@ export class ReserveSource implements ServableTier {
         label: this.label,
         guard: this.#guard,
         state: this.#state,
-        progress: () => this.progress(),
+        heardAtMs: () => this.heardAtMs(),
         check: (request) => this.#upstream.check(business, request),
         claim: (request) => this.#upstream.claim(business, request),
         keep: (segment) => this.#upstream.keep(business, segment),

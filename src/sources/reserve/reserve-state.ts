@@ -33,8 +33,8 @@ export class ReserveState {
   readonly drawnInOutage = new Map<string, string>()
   /** Each business's stock, as of this process's last look at it. Others that share the file change it too. */
   levels: ByName<number> = new ByName()
-  /** Counts the waits for another process's lock on the file, which are not the database's silence. */
-  fileWaits = 0
+  /** When we last waited for another process's lock on the file. Such a wait is not the database's silence. */
+  fileWaitedAtMs = -Infinity
   readonly #clock: Clock
   #file: FileState = { is: 'unvouched' }
   #setAsideMs = FIRST_SET_ASIDE_MS

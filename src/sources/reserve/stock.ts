@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto'
 import { ByName, nameKey } from '../../base/input/business-name.js'
 import { lastOf, overlaps, skip, usablePart } from '../../engine/run.js'
-import type { Rules, Run } from '../../engine/source.js'
+import type { Terms, Run } from '../../engine/source.js'
 import type { SqliteFile } from '../../sql/sqlite/file.js'
 import { fromWire, toWire } from '../wire.js'
 
@@ -23,10 +23,10 @@ export class Stock {
     return this.#sqlite.query('SELECT name FROM business').rows.map((row) => String(row.name))
   }
 
-  rules(business: string): Rules | undefined {
+  rules(business: string): Terms | undefined {
     const text = this.#rulesText(business)
     try {
-      return text === undefined ? undefined : fromWire<Rules>(text)
+      return text === undefined ? undefined : fromWire<Terms>(text)
     } catch {
       throw new BrokenStock('it is corrupt')
     }
@@ -52,7 +52,7 @@ export class Stock {
   }
 
   /** Records the latest word from the database, and drops what that rules out. */
-  note({ definition, floor, revoked = [] }: Rules): void {
+  note({ definition, floor, revoked = [] }: Terms): void {
     const rules = { definition, floor, revoked }
     const text = toWire(rules)
     if (text === this.#rulesText(definition.name)) return

@@ -15,7 +15,7 @@ export interface TopUpOptions {
   attemptMs: number
   label: string
   state: ReserveState
-  progress: () => number
+  heardAtMs: () => number
   check: (request: CheckRequest) => Promise<BusinessState>
   claim: (request: ClaimRequest) => Promise<Segment>
   keep: (segment: Segment) => Promise<true | undefined>

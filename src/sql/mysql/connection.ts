@@ -17,7 +17,7 @@ import type { MysqlAddress } from './address.js'
 import { mysqlDialect, SQL_MODE } from './dialect.js'
 import { translateMysqlError } from './errors.js'
 import { Handshakes } from './handshakes.js'
-import { mysqlWitness } from './witness.js'
+import { mysqlFingerprint } from './fingerprint.js'
 
 const CONNECT_TIMEOUT_MS = 5000
 const STATUS_IN_TRANSACTION = 1
@@ -80,7 +80,7 @@ async function open(address: MysqlAddress, options: ConnectOptions): Promise<Con
 /** Owns its socket and its deadlines, because mysql2 waits for ever on a frozen server. */
 class MysqlConnection implements Connection {
   readonly dialect = mysqlDialect
-  readonly witness = mysqlWitness
+  readonly fingerprint = mysqlFingerprint
   readonly label: string
   isOpen = true
   readonly #socket: Socket
@@ -97,7 +97,7 @@ class MysqlConnection implements Connection {
 
   constructor(
     address: Omit<MysqlAddress, 'password'> & { password: string },
-    { signal, onReply = ignore }: ConnectOptions,
+    { signal, onAccept = ignore, onReply = ignore }: ConnectOptions,
     handshakes: Handshakes | undefined,
   ) {
     const { host, port, socketPath, user, password, database, tls } = address
@@ -131,7 +131,7 @@ class MysqlConnection implements Connection {
       flags: ['-LOCAL_FILES'],
       ssl: tls as mysql.SslOptions | undefined,
     })
-    this.#socket.on('connect', onReply).on('data', onReply)
+    this.#socket.on('connect', onAccept).on('data', onReply)
     this.#driver.on('connect', () => {
       this.#isLoggingIn = false
       handshakes?.end(this.#socket)
@@ -177,11 +177,9 @@ class MysqlConnection implements Connection {
       const text = all
         .map(([sql, params]) => (params ? this.#driver.format(sql, [...params]) : sql))
         .join(';\n')
-      const cancel = systemClock.after(
-        timeoutMs,
-        () => this.#giveUp(new NoAnswer(this.label, timeoutMs)),
-        this.#keepAlive,
-      )
+      const cancel = systemClock.after(timeoutMs, () => this.#giveUp(new NoAnswer(this.label, timeoutMs)), {
+        keepAlive: this.#keepAlive,
+      })
       const finish = (outcome: Result[] | IdgenError): void => {
         cancel()
         this.#pending.delete(finish)

@@ -34,7 +34,7 @@ export function updateRow({ name, rowTest, serverTest, set }: RowUpdate): Sql[] 
  * rounded canary here on the primary, a backup was loaded while it waited for the row, and it reports 0.
  */
 export async function claim(connection: Connection, update: ClaimUpdate): Promise<Claimed | undefined> {
-  const { canary, prelude } = connection.witness
+  const { canary, prelude } = connection.fingerprint
   const [setSql, setParams] = update.set
   const assignments = `${setSql}, value = LAST_INSERT_ID(${update.counter}),
     canary = CASE WHEN canary = ${canary} THEN canary ELSE ${canary} + LAST_INSERT_ID(0) END`

@@ -17,10 +17,10 @@ import {
 import { isStoreHalted } from '../tables/sequence.js'
 import { mysqlDialect, SQL_MODE } from './dialect.js'
 import { ADMIN_LOCK_NAME } from './locks.js'
-import { mysqlWitness } from './witness.js'
+import { mysqlFingerprint } from './fingerprint.js'
 
 const SESSION = `SET SESSION autocommit = 1, sql_mode = ${SQL_MODE}`
-const SERVER: Server = { dialect: mysqlDialect, witness: mysqlWitness }
+const SERVER: Server = { dialect: mysqlDialect, fingerprint: mysqlFingerprint }
 
 export function initScript(allowsUnsafe: boolean): string {
   const db = kyselyFor(mysqlDialect)
@@ -58,11 +58,11 @@ export function registerScript(row: NewRow, allowsOverlap: boolean): string {
   WHEN ${row.key ? exists(findOtherKey(db, row)) : 'FALSE'} THEN 'idgen: already registered with another key'
   WHEN ${exists(findBelowStart(db, row))} THEN 'idgen: already registered with a lower counter'
   WHEN ${exists(findBusiness(db, row.name))} THEN NULL
-  WHEN ${isStoreHalted(mysqlWitness)} THEN 'idgen: the store is halted until idgen resume'
+  WHEN ${isStoreHalted(mysqlFingerprint)} THEN 'idgen: the store is halted until idgen resume'
   WHEN ${allowsOverlap ? 'FALSE' : exists(findNear(db, row))}
     THEN 'idgen: its IDs could collide with those of another business'
 END`,
-    ...mysqlWitness.prelude.map(([text]) => text),
+    ...mysqlFingerprint.prelude.map(([text]) => text),
     inline(insertRow(db, SERVER, row, { stride: 1, share: 0 }, sql`@idgen_refusal IS NULL`)),
     `DO RELEASE_LOCK(${ADMIN_LOCK_NAME})`,
     `-- Fails with the refusal, if there was one.\nSET SESSION sql_mode = COALESCE(@idgen_refusal, ${SQL_MODE})`,

@@ -3,9 +3,9 @@ import { IdgenError, ignore } from '../../base/errors.js'
 import type { Connection, Param, Result, Row, Sql } from '../connection.js'
 import { sql } from '../kysely-parts.js'
 import { mysqlDialect } from '../mysql/dialect.js'
-import { mysqlWitness } from '../mysql/witness.js'
+import { mysqlFingerprint } from '../mysql/fingerprint.js'
 import { sqliteDialect } from '../sqlite/dialect.js'
-import { fileWitness } from '../sqlite/witness.js'
+import { fileFingerprint } from '../sqlite/fingerprint.js'
 
 /** Kysely's class has private fields, so its own type would fit only our very copy of it. */
 export interface AnyKysely {
@@ -45,14 +45,14 @@ export function withBorrowedConnection<T>(
       ? undefined
       : (await query("SELECT file FROM pragma_database_list WHERE name = 'main'")).rows[0]?.file
     // A database in memory has no file, and nobody else can open it.
-    const witness = isMysql
-      ? mysqlWitness
+    const fingerprint = isMysql
+      ? mysqlFingerprint
       : path
-        ? fileWitness(String(path))
+        ? fileFingerprint(String(path))
         : { canary: 0, life: "''", prelude: [] }
     return work({
       dialect,
-      witness,
+      fingerprint,
       label: LABEL,
       isOpen: true,
       inTransaction: db.isTransaction,

@@ -98,7 +98,7 @@ async function changeSchema(
       )
       if (systemClock.elapsed() >= giveUpAt) throw error
       onWait?.(error)
-      await sleep(systemClock, pauseMs, true)
+      await sleep(systemClock, pauseMs, { keepAlive: true })
     }
   }
 }

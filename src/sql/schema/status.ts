@@ -1,8 +1,9 @@
 import { addsColumns, migrations, type NamedMigration } from '../../../migrations/index.js'
 import { hasCode, IdgenError } from '../../base/errors.js'
 import { isAtLeast, RELEASE } from '../../base/release.js'
+import type { StoreRow } from '../../row/row.js'
 import { type Connection, ifTableExists, olderSchema } from '../connection.js'
-import { readStoreRow, type StoreRow } from '../tables/store.js'
+import { readStoreRow } from '../tables/store.js'
 
 export interface SchemaStatus {
   applied: string[]

@@ -53,12 +53,12 @@ export function stepsUp(db: Db, server: Server, migration: NamedMigration): Step
   ]
 }
 
-function stepsToFill(db: Db, { dialect, witness }: Server, { table, fill }: AddColumns): Step[] {
+function stepsToFill(db: Db, { dialect, fingerprint }: Server, { table, fill }: AddColumns): Step[] {
   if (!fill) return []
-  const { set, when } = fill({ canary: String(witness.canary), life: witness.life, now: dialect.now })
+  const { set, when } = fill({ canary: String(fingerprint.canary), life: fingerprint.life, now: dialect.now })
   const values = Object.fromEntries(Object.entries(set).map(([column, value]) => [column, sql.raw(value)]))
   return [
-    ...witness.prelude.map(([text]) => ({ statement: bind(db, sql.raw(text)) })),
+    ...fingerprint.prelude.map(([text]) => ({ statement: bind(db, sql.raw(text)) })),
     // The key is named for an application's session that has sql_safe_updates on.
     {
       statement: db

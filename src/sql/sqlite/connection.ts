@@ -10,22 +10,21 @@ import {
   QUERY_TIMEOUT_MS,
   type Result,
   type Sql,
-  type Witness,
+  type Fingerprint,
 } from '../connection.js'
 import { sqliteDialect } from './dialect.js'
 import { isLocked, translateSqliteError } from './errors.js'
 import { isRead, loadSqlite, SqliteFile } from './file.js'
 import { LatestNote } from './latest-note.js'
-import { fileWitness } from './witness.js'
+import { fileFingerprint } from './fingerprint.js'
 
 export async function connectSqlite(
   { path, label }: SqliteAddress,
   options: ConnectOptions,
 ): Promise<Connection> {
-  const create = options.create ?? false
-  if (!create && !existsSync(path)) throw notInitialized(label)
+  if (!options.create && !existsSync(path)) throw notInitialized(label)
   await loadSqlite()
-  return new SqliteConnection({ path, label }, create, !options.signal)
+  return new SqliteConnection({ path, label }, options)
 }
 
 /** Waits for locks on timers, since SQLite's own wait would block the whole process. */
@@ -36,22 +35,24 @@ class SqliteConnection implements Connection {
   readonly #path: string
   readonly #create: boolean
   readonly #keepAlive: boolean
+  readonly #onReply: ConnectOptions['onReply']
   readonly #note: LatestNote
   #file: SqliteFile | undefined
-  #witness: Witness | undefined
+  #fingerprint: Fingerprint | undefined
 
-  constructor({ path, label }: Omit<SqliteAddress, 'kind'>, create: boolean, keepAlive: boolean) {
+  constructor({ path, label }: Omit<SqliteAddress, 'kind'>, options: ConnectOptions) {
     this.label = label
     this.#path = path
     this.#note = new LatestNote(path)
-    this.#create = create
-    this.#keepAlive = keepAlive
+    this.#create = options.create ?? false
+    this.#keepAlive = !options.signal
+    this.#onReply = options.onReply
   }
 
-  get witness(): Witness {
-    return (this.#witness ??= {
-      ...fileWitness(this.#path),
-      noteChange: (change) => this.#file && this.#note.hear(change, this.#file),
+  get fingerprint(): Fingerprint {
+    return (this.#fingerprint ??= {
+      ...fileFingerprint(this.#path),
+      recordChange: (change) => this.#file && this.#note.hear(change, this.#file),
     })
   }
 
@@ -80,13 +81,14 @@ class SqliteConnection implements Connection {
     const giveUpAt = systemClock.elapsed() + timeoutMs
     while (this.isOpen && systemClock.elapsed() < giveUpAt) {
       try {
-        return work(
-          (this.#file ??= new SqliteFile({ path: this.#path, create: this.#create, busyTimeoutMs: 0 })),
-        )
+        this.#file ??= new SqliteFile({ path: this.#path, create: this.#create, busyTimeoutMs: 0 })
+        const result = work(this.#file)
+        this.#onReply?.()
+        return result
       } catch (error) {
         if (!isLocked(error)) throw translateSqliteError(error, this.label)
       }
-      await sleep(systemClock, 1 + systemClock.random() * 8, this.#keepAlive)
+      await sleep(systemClock, 1 + systemClock.random() * 8, { keepAlive: this.#keepAlive })
     }
     throw new IdgenError('BUSY', `${this.label} is locked by another process.`, 'Try again.')
   }

@@ -1,7 +1,7 @@
 import { closeSync, constants, openSync, readFileSync, rmSync, writeSync } from 'node:fs'
 import type { Change } from '../connection.js'
 import { SqliteFile } from './file.js'
-import { digest, orNothing } from './witness.js'
+import { digest, orNothing } from './fingerprint.js'
 
 const IS_OLDER = `EXISTS (SELECT 1 FROM idgen_store WHERE store_id = ?) AND NOT EXISTS (SELECT 1 FROM idgen_sequence
   WHERE name = ? AND claimed >= CAST(? AS INTEGER) AND floor >= CAST(? AS INTEGER) AND revision >= CAST(? AS INTEGER))`

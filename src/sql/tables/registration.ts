@@ -4,11 +4,12 @@ import { ANY_SHAPE, collisionKeyOf, stemOf } from '../../format/collision-key.js
 import { hasFixedText } from '../../format/collision.js'
 import { type Definition, definitionOf } from '../../format/definition.js'
 import { formatOf, wideningsOf } from '../../format/format.js'
+import type { SequenceRow } from '../../row/row.js'
 import type { Server } from '../connection.js'
 import type { Dialect } from '../dialect.js'
 import { sql } from '../kysely-parts.js'
 import type { Db, Statement } from '../kysely.js'
-import { type SequenceRow, toColumns } from './sequence-row.js'
+import { toColumns } from './sequence-row.js'
 import type { Tables } from './types.js'
 
 export type NewRow = Definition &
@@ -93,16 +94,16 @@ export function findBelowStart(db: Db, wanted: NewRow): Names {
   return findBusiness(db, wanted.name).where(sql<SqlBool>`value < start_base + ${wanted.value}`)
 }
 
-/** Inserts the row unless its business is there, or `isAllowed` is false. The witness's prelude comes first. */
+/** Inserts the row unless its business is there, or `isAllowed` is false. The fingerprint's prelude comes first. */
 export function insertRow(
   db: Db,
-  { dialect, witness }: Server,
+  { dialect, fingerprint }: Server,
   row: NewRow,
   place: { stride: number; share: number },
   isAllowed = sql<SqlBool>`1 = 1`,
 ): Statement {
   const { value, floor, haltMark, description, startBase, retired } = row
-  const footprint = collisionKeyOf(row)
+  const collisionKey = collisionKeyOf(row)
   const given = toColumns({
     ...definitionOf(row),
     value,
@@ -111,11 +112,11 @@ export function insertRow(
     startBase,
     retired,
     description,
-    footprint,
-    canary: witness.canary,
+    collisionKey,
+    canary: fingerprint.canary,
     ...place,
   })
-  const columns = { ...given, lives: sql.raw(witness.life), minute_at: sql.raw(dialect.now) }
+  const columns = { ...given, lives: sql.raw(fingerprint.life), minute_at: sql.raw(dialect.now) }
   return db
     .insertInto('idgen_sequence')
     .columns(Object.keys(columns) as (keyof Tables['idgen_sequence'])[])

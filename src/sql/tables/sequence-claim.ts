@@ -1,9 +1,9 @@
 import { MINUTE_MS } from '../../format/calendar.js'
 import { PERIOD_SIZE } from '../../format/period.js'
+import { type SequenceRow, withCounter } from '../../row/row.js'
 import type { Connection } from '../connection.js'
 import type { Dialect } from '../dialect.js'
 import { historySql } from './sequence-history.js'
-import { type SequenceRow, withCounter } from './sequence-row.js'
 import { ifUnchanged } from './sequence-writes.js'
 
 export interface Claim {
@@ -26,7 +26,7 @@ export async function claimFrom(
   row: SequenceRow,
   { count, mark, above }: Claim,
 ): Promise<SequenceRow | 'changed' | 'restored'> {
-  const { dialect, witness } = connection
+  const { dialect, fingerprint } = connection
   const span = count * BigInt(row.stride)
   const start = lastOwnNumberSql(dialect, row, above)
   const tests = [`${dialect.greatest}(value, ${row.opening}) >= ${mark}`, `${start} <= ${row.ceiling - span}`]
@@ -44,7 +44,7 @@ export async function claimFrom(
   if (claimed.value === undefined) return 'restored'
   const after = withCounter(row, claimed.value)
   after.claimed = claimed.total ?? row.claimed + count
-  witness.noteChange?.({ ...after, member: row.store.member })
+  fingerprint.recordChange?.({ ...after, member: row.store.member })
   return after
 }
 

@@ -1,111 +1,55 @@
-import type { History, RecordedJump } from '../../capacity/measured.js'
-import type { Definition } from '../../format/definition.js'
+// How a business's row is written to its columns, and read from them.
+import type { RecordedJump } from '../../capacity/measured.js'
+import { inPeriod } from '../../row/period.js'
+import type { Changes, SequenceRow, StoreRow } from '../../row/row.js'
 import type { Param, Row } from '../connection.js'
-import { type InPeriod, inPeriod, type Stored } from './row-period.js'
-import type { StoreRow } from './store.js'
 
-/** A business's row in the sequence table: the whole truth about it on one database. */
-export interface SequenceRow extends Definition, History, Stored, InPeriod {
-  /** With a serial: the base of the period in which it was registered, and the highest serial of any period. */
-  startBase: bigint
-  fullest: bigint
-  /** It stays when the format stops being scrambled, as a business must never have two. */
-  storedKey: string | undefined
-  description: string
-  floor: bigint
-  /** Above 0 when halted: the highest number known to have been claimed. */
-  haltMark: bigint
-  /** Marks that an operator has declared wrong. */
-  overruled: bigint[]
-  /** Set while `alter` redefines a business across a set. */
-  paused: boolean
-  retired: boolean
-  stride: number
-  /** This database owns the numbers n with n mod stride = share. */
-  share: number
-  /** Bumped by every change but a claim. */
-  revision: bigint
-  /** What its canary says. Unknown on a row that 0.1.0 registered, until its first claim by a later release. */
-  origin: 'original' | 'copy' | 'unknown'
-  /** Whether there is firm evidence that it came from a dump or a copy. */
-  isRestored: boolean
-  /** The life of the server that it was read from. */
-  life: string
-  /** The life under which it was last written; in a cluster, one for each writer. */
-  lives: string[]
-  /** The store that it was read from. */
+/** What is read along with the rows, and is the same for all of them. */
+export interface ServerState {
   store: StoreRow
-  /** Changes with everything that a claim depends on, but for the counter. */
-  signature: string
+  life: string
+  /** The database's clock, in Unix seconds. */
+  readAt: number
+  /** The clock that serials go by. */
+  nowMs: number
+  hasLocalClock: boolean
+  /** Some row is a copy, and none is an original. */
+  isStoreRestored: boolean
 }
 
-export type Changes = Partial<
-  Omit<
-    SequenceRow,
-    | 'max'
-    | 'storedValue'
-    | 'storedKey'
-    | 'readAt'
-    | 'busiest'
-    | 'origin'
-    | 'isRestored'
-    | 'life'
-    | 'store'
-    | 'signature'
-  >
-> & {
-  /** The collision key. */
-  footprint?: string
-  canary?: number
+/** The values of the column `paused`. Stores of 0.2.0 record a retired business in it too. */
+const PAUSED = { no: 0, forAlter: 1, retired: 2 }
+
+/** The columns that are not named after their field. */
+const COLUMN_OF: Record<string, string> = { key: 'scramble_key', collisionKey: 'footprint' }
+
+export function pausedColumnOf(changes: Changes): number {
+  if (changes.retired) return PAUSED.retired
+  return changes.paused ? PAUSED.forAlter : PAUSED.no
 }
 
-/** Kept in the column `paused`, so that 0.1.0 refuses such a business too. */
-const RETIRED = 2
-
-export function toColumns({ jumps, key, retired, ...changes }: Changes): Row {
-  const texts = jumps?.map(({ at, count, cause, wasCut }) => [at, count, cause, Number(wasCut)].join(':'))
-  return Object.fromEntries(
-    Object.entries({
-      ...changes,
-      ...(texts && { jumps: texts }),
-      ...(key && { scrambleKey: key }),
-      ...(retired !== undefined && { paused: retired ? RETIRED : 0 }),
-    }).map(([field, value]) => [
-      field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),
-      Array.isArray(value) ? value.join(' ') : typeof value === 'boolean' ? Number(value) : value,
-    ]),
-  )
+export function toColumns(changes: Changes): Row {
+  const { jumps, paused, retired, ...fields } = changes
+  const columns: Row = {}
+  for (const [field, value] of Object.entries(fields)) {
+    if (value === undefined) continue
+    const column = COLUMN_OF[field] ?? field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
+    columns[column] = Array.isArray(value) ? value.join(' ') : (value as Param)
+  }
+  if (jumps) columns.jumps = jumps.map(toJumpText).join(' ')
+  if (paused !== undefined || retired !== undefined) columns.paused = pausedColumnOf(changes)
+  return columns
 }
 
-/** The row with another counter, or at another time. */
-export function withCounter(row: SequenceRow, storedValue: bigint, nowMs = row.nowMs): SequenceRow {
-  const moved = { ...row, storedValue }
-  return Object.assign(moved, inPeriod(moved, nowMs))
-}
-
-/** The first unclaimed number of this database's share. It may be past the ceiling. */
-export function nextOf({ value, stride, share }: Pick<SequenceRow, 'value' | 'stride' | 'share'>): bigint {
-  if (stride === 1) return value + 1n
-  const step = BigInt(stride)
-  return value + step - ((value + step - BigInt(share)) % step)
-}
-
-/** How many numbers of this database's share lie above `value`. */
-export function remainingOf(row: SequenceRow, value = row.value, ceiling = row.ceiling): bigint {
-  const next = nextOf({ value, stride: row.stride, share: row.share })
-  return next > ceiling ? 0n : (ceiling - next) / BigInt(row.stride) + 1n
-}
-
-export function toSequenceRow(
-  row: Row,
-  server: Row,
-  store: StoreRow,
-  hasLocalClock: boolean,
-  nowMs: number,
-): SequenceRow {
-  const origin = row.original === '1' ? 'original' : row.original === '0' ? 'copy' : 'unknown'
-  const life = String(server.life)
+export function toSequenceRow(row: Row, server: ServerState): SequenceRow {
+  const { store, life, hasLocalClock } = server
+  const origin = originOf(row)
   const lives = listOf(row.lives)
+  // A copy on another server may be a replica that was seeded from a dump. But if this very server wrote the row
+  // and now has a copy of it, then a backup has been loaded over it.
+  const isLoadedBack = origin === 'copy' && lives.includes(life)
+  const paused = Number(row.paused)
+  const storedKey = String(row.scramble_key) || undefined
   const stored = {
     name: String(row.name),
     format: String(row.format),
@@ -118,8 +62,8 @@ export function toSequenceRow(
   }
   // The spreads come last: V8 is far slower at adding fields to a copy.
   return {
-    key: (stored.format.includes('{scrambled') && String(row.scramble_key)) || undefined,
-    storedKey: String(row.scramble_key) || undefined,
+    key: stored.format.includes('{scrambled') ? storedKey : undefined,
+    storedKey,
     startBase: exact(row.start_base),
     fullest: exact(row.fullest),
     step: Number(row.step),
@@ -130,8 +74,8 @@ export function toSequenceRow(
     floor: exact(row.floor),
     haltMark: exact(row.halt_mark),
     overruled: listOf(row.overruled).map(BigInt),
-    paused: ![0, RETIRED].includes(Number(row.paused)),
-    retired: Number(row.paused) === RETIRED,
+    paused: paused !== PAUSED.no && paused !== PAUSED.retired,
+    retired: paused === PAUSED.retired,
     share: Number(row.share),
     claimed: exact(row.claimed),
     olderAt: Number(row.older_at),
@@ -141,18 +85,25 @@ export function toSequenceRow(
     minuteAt: Number(row.minute_at),
     busiest: Number(row.busiest),
     revision: exact(row.revision),
-    readAt: Number(server.now),
+    readAt: server.readAt,
     origin,
-    // A replica that was seeded from a dump is another server. This very life can only have had it loaded back.
-    isRestored:
-      (origin !== 'original' && Number(server.restored) === 1) || (origin === 'copy' && lives.includes(life)),
+    isRestored: isLoadedBack || (origin !== 'original' && server.isStoreRestored),
     life,
     lives,
     store,
-    signature: String(row.signature),
     ...stored,
-    ...inPeriod(stored, nowMs),
+    ...inPeriod(stored, server.nowMs),
   }
+}
+
+/** The query compares the canary with its true value: 1 if equal, 0 if not, and 2 if the row has none. */
+function originOf({ original }: Row): SequenceRow['origin'] {
+  if (original === '1') return 'original'
+  return original === '0' ? 'copy' : 'unknown'
+}
+
+function toJumpText({ at, count, cause, wasCut }: RecordedJump): string {
+  return [at, count, cause, Number(wasCut)].join(':')
 }
 
 function toJump(text: string): RecordedJump {

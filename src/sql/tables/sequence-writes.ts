@@ -2,9 +2,10 @@
 // it was read. Numbers go in as integers, never as strings, with which MySQL would reckon in DOUBLE.
 import { isLostRace, WriteConflict } from '../../base/errors.js'
 import { largest } from '../../base/input/integer.js'
+import type { Changes, SequenceRow } from '../../row/row.js'
 import { type Connection, placesFor, type Server, type Sql } from '../connection.js'
 import type { Dialect, RowUpdate } from '../dialect.js'
-import { type Changes, type SequenceRow, toColumns } from './sequence-row.js'
+import { pausedColumnOf, toColumns } from './sequence-row.js'
 import { isStoreRestored, named, readStoreHalt } from './sequence.js'
 
 interface Tests {
@@ -20,7 +21,7 @@ interface Tests {
  * under an open connection.
  */
 export function ifUnchanged(
-  { dialect, witness }: Server,
+  { dialect, fingerprint }: Server,
   row: SequenceRow,
   { lives = [row.life], rowTests = [], serverTests = [] }: Tests,
 ): Omit<RowUpdate, 'set'> {
@@ -28,15 +29,15 @@ export function ifUnchanged(
   const columns = {
     ...toColumns({ revision, step, maxStep, floor, haltMark, stride, share, format, lives: row.lives }),
     ceiling: max,
-    paused: row.retired ? 2 : Number(row.paused),
+    paused: pausedColumnOf(row),
     // Enough of the key to tell it from another, and too little to give it away in a server's log.
     'SUBSTR(scramble_key, 1, 8)': row.storedKey?.slice(0, 8) ?? '',
   }
   const sameColumns = Object.keys(columns).map((column) => `${column} = ?`)
-  const canary = { original: `= ${witness.canary}`, copy: `<> ${witness.canary}`, unknown: 'IS NULL' }
+  const canary = { original: `= ${fingerprint.canary}`, copy: `<> ${fingerprint.canary}`, unknown: 'IS NULL' }
   const sameServer = [
     `canary ${canary[row.origin]}`,
-    `${witness.life} IN (${placesFor(lives)})`,
+    `${fingerprint.life} IN (${placesFor(lives)})`,
     `${dialect.readOnly} = 0`,
     'EXISTS (SELECT 1 FROM idgen_store WHERE id = 1 AND store_id = ? AND members = ? AND last_migration = ? AND oldest_release = ?)',
   ]
@@ -50,16 +51,6 @@ export function ifUnchanged(
   }
 }
 
-/** Undefined if the server rolled the write back for a rival's. The caller then reads the row, and decides again. */
-export async function unlessConflict<T>(write: Promise<T>): Promise<T | undefined> {
-  try {
-    return await write
-  } catch (error) {
-    if (error instanceof WriteConflict) return undefined
-    throw error
-  }
-}
-
 /** Moves the counter on by `span`, and makes `changes`. Of several clients that race, only one is told true. */
 export function jumpBy(
   connection: Connection,
@@ -67,7 +58,7 @@ export function jumpBy(
   span: bigint,
   changes: Changes,
 ): Promise<boolean> {
-  const { dialect, witness } = connection
+  const { dialect, fingerprint } = connection
   const [assignments, params] = assignmentsOf({ ...changes, revision: row.revision + 1n })
   const tests = {
     rowTests: [
@@ -75,7 +66,7 @@ export function jumpBy(
       row.claimed > 0n ? 'claimed > 0' : 'claimed = 0',
       `value <= ${largest(row.ceiling - span, row.value)}`,
     ],
-    serverTests: [`NOT ${isStoreRestored(witness)}`],
+    serverTests: [`NOT ${isStoreRestored(fingerprint)}`],
   }
   return update(connection, {
     ...ifUnchanged(connection, row, tests),
@@ -101,10 +92,10 @@ export function haltRow(connection: Connection, row: SequenceRow): Promise<boole
  * so the record is what keeps the other businesses halted once the first has been resumed.
  */
 export async function haltIfRestored(connection: Connection): Promise<void> {
-  const { dialect, witness } = connection
+  const { dialect, fingerprint } = connection
   if (!(await readStoreHalt(connection)).isRestored) return
-  const test = `MAX(canary = ${witness.canary}) = 0 AND MIN(halt_mark) = 0 AND ${dialect.readOnly} = 0`
-  await unlessConflict(connection.transact(dialect.updateAllRows(test, haltSql(dialect))))
+  const test = `MAX(canary = ${fingerprint.canary}) = 0 AND MIN(halt_mark) = 0 AND ${dialect.readOnly} = 0`
+  await connection.transact(dialect.updateAllRows(test, haltSql(dialect)))
 }
 
 function haltSql({ greatest }: Dialect): string {
@@ -120,9 +111,14 @@ export interface RowChange {
 
 /** Gives whether the change was made. */
 export async function compareAndSet(connection: Connection, change: RowChange): Promise<boolean> {
-  const isMade = await update(connection, toUpdate(connection, change))
-  if (isMade) noteChange(connection, change)
-  return isMade
+  try {
+    const isMade = await update(connection, toUpdate(connection, change))
+    if (isMade) recordChange(connection, change)
+    return isMade
+  } catch (error) {
+    if (error instanceof WriteConflict) return false
+    throw error
+  }
 }
 
 /**
@@ -130,9 +126,9 @@ export async function compareAndSet(connection: Connection, change: RowChange): 
  * as it would keep the others locked while it waited.
  */
 export async function compareAndSetAll(connection: Connection, all: RowChange[]): Promise<RowChange[]> {
-  const { dialect, witness } = connection
+  const { dialect, fingerprint } = connection
   // The rows are locked before any is read, or MariaDB's snapshot isolation could fail the writes.
-  const statements = [...witness.prelude, ...dialect.lockRows(named(all.map(({ row }) => row.name)))]
+  const statements = [...fingerprint.prelude, ...dialect.lockRows(named(all.map(({ row }) => row.name)))]
   const resultAt = new Map<RowChange, number>()
   for (const change of all) {
     statements.push(...dialect.updateRow(toUpdate(connection, change)))
@@ -142,7 +138,7 @@ export async function compareAndSetAll(connection: Connection, all: RowChange[])
     const results = await connection.transact(statements)
     const isMade = (change: RowChange): boolean => results[resultAt.get(change) ?? -1]?.changed === 1
     const last = all.findLast(isMade)
-    if (last) noteChange(connection, last)
+    if (last) recordChange(connection, last)
     return all.filter((change) => !isMade(change))
   } catch (error) {
     if (isLostRace(error)) return all
@@ -156,11 +152,9 @@ export async function tryUpdate(connection: Connection): Promise<void> {
 }
 
 async function update(connection: Connection, rowUpdate: RowUpdate): Promise<boolean> {
-  const { dialect, witness } = connection
-  const results = await unlessConflict(
-    connection.batch([...witness.prelude, ...dialect.updateRow(rowUpdate)]),
-  )
-  return results?.at(-1)?.changed === 1
+  const { dialect, fingerprint } = connection
+  const results = await connection.batch([...fingerprint.prelude, ...dialect.updateRow(rowUpdate)])
+  return results.at(-1)?.changed === 1
 }
 
 function toUpdate(server: Server, { row, changes, upTo }: RowChange): RowUpdate {
@@ -168,8 +162,8 @@ function toUpdate(server: Server, { row, changes, upTo }: RowChange): RowUpdate 
   return { ...ifUnchanged(server, row, { rowTests }), set: assignmentsOf(changes) }
 }
 
-function noteChange({ witness }: Server, { row, changes }: RowChange): void {
-  witness.noteChange?.({ ...row, ...changes, member: row.store.member })
+function recordChange({ fingerprint }: Server, { row, changes }: RowChange): void {
+  fingerprint.recordChange?.({ ...row, ...changes, member: row.store.member })
 }
 
 function assignmentsOf(changes: Changes): Sql {

@@ -1,15 +1,15 @@
 import { IdgenError, LockTimeout } from '../../base/errors.js'
-import { ByName } from '../../base/input/business-name.js'
 import { memoized } from '../../base/memoized.js'
 import type { Readable } from '../../format/definition.js'
-import { type Connection, placesFor, type Row, type Sql, type Witness } from '../connection.js'
+import type { SequenceRow, StoreRow } from '../../row/row.js'
+import { type Connection, type Fingerprint, placesFor, type Row, type Sql } from '../connection.js'
 import type { Dialect } from '../dialect.js'
 import { busiestSql } from './sequence-history.js'
-import { exact, listOf, type SequenceRow, toSequenceRow } from './sequence-row.js'
-import { storeColumn, type StoreRow, toStoreRow } from './store.js'
+import { listOf, type ServerState, toSequenceRow } from './sequence-row.js'
+import { toStoreRow } from './store.js'
 
-/** Rows, with the store that they were read from. */
-export interface Reading {
+/** Rows and their store, as one read found them. */
+export interface Snapshot {
   rows: SequenceRow[]
   store: StoreRow
   isReadOnly: boolean
@@ -32,38 +32,31 @@ const STORE_COLUMNS = [
   'was_resumed',
 ]
 
-export function signatureSql({ canary }: Witness): string {
-  const store = storeColumn("CONCAT_WS(' ', store_id, LENGTH(members), last_migration, oldest_release)")
-  return `CONCAT_WS(' ', revision, step, max_step, ceiling, floor, halt_mark, paused, stride, share, REPLACE(format, '|', ' '), lives,
-    SUBSTR(scramble_key, 1, 8), COALESCE(canary = ${canary}, 2), ${store})`
-}
-
 /** SQL for: some row shows that it was dumped or copied, and none shows that it was not. */
-export function isStoreRestored({ canary }: Witness): string {
+export function isStoreRestored({ canary }: Fingerprint): string {
   const some = (comparison: string): string =>
     `EXISTS (SELECT 1 FROM idgen_sequence WHERE canary ${comparison} ${canary})`
   return `(NOT ${some('=')} AND ${some('<>')})`
 }
 
 /** SQL for: a restore has yet to be ended, for some business at least. */
-export function isStoreHalted(witness: Witness): string {
-  const halted = `SELECT 1 FROM idgen_sequence WHERE canary <> ${witness.canary} AND halt_mark > 0`
-  return `(${isStoreRestored(witness)} OR EXISTS (${halted}))`
+export function isStoreHalted(fingerprint: Fingerprint): string {
+  const halted = `SELECT 1 FROM idgen_sequence WHERE canary <> ${fingerprint.canary} AND halt_mark > 0`
+  return `(${isStoreRestored(fingerprint)} OR EXISTS (${halted}))`
 }
 
 const packedColumns = memoized((dialect: Dialect) =>
-  memoized((witness: Witness) => ({
+  memoized((fingerprint: Fingerprint) => ({
     facts: packed(STORE_COLUMNS, {
-      life: witness.life,
+      life: fingerprint.life,
       now: dialect.exactNow,
       read_only: dialect.readOnly,
-      restored: isStoreRestored(witness),
+      restored: isStoreRestored(fingerprint),
     }),
     fields: packed(COLUMNS, {
       gene_mod: 'COALESCE(gene_mod, 0)',
       busiest: busiestSql(dialect),
-      original: `COALESCE(canary = ${witness.canary}, 2)`,
-      signature: signatureSql(witness),
+      original: `COALESCE(canary = ${fingerprint.canary}, 2)`,
       // A later release may allow any character in a format.
       format: 'format',
     }),
@@ -71,22 +64,30 @@ const packedColumns = memoized((dialect: Dialect) =>
 )
 
 /** The rows of `names`, or of every business. */
-export async function readSequence(connection: Connection, names: string[]): Promise<Reading> {
-  const { dialect, witness, label } = connection
-  const { facts, fields } = packedColumns(dialect)(witness)
+export async function readSequence(connection: Connection, names: string[]): Promise<Snapshot> {
+  const { dialect, fingerprint, label } = connection
+  const { facts, fields } = packedColumns(dialect)(fingerprint)
   const results = await connection.batch([
-    ...witness.prelude,
+    ...fingerprint.prelude,
     [`SELECT ${facts.sql} FROM idgen_store WHERE id = 1`],
     [`SELECT description, ${fields.sql} FROM idgen_sequence ${filterOf(names)}`, names],
   ])
-  const [server = {}] = results.at(-2)?.rows.map(facts.unpack) ?? []
-  const nowMs = dialect.hasLocalClock ? Date.now() : Number(server.now) * 1000
-  const store = toStoreRow(server, label)
+  const [state = {}] = results.at(-2)?.rows.map(facts.unpack) ?? []
+  const readAt = Number(state.now)
+  const server: ServerState = {
+    store: toStoreRow(state, label),
+    life: String(state.life),
+    readAt,
+    nowMs: dialect.hasLocalClock ? Date.now() : readAt * 1000,
+    hasLocalClock: dialect.hasLocalClock,
+    isStoreRestored: Number(state.restored) === 1,
+  }
   const rows = (results.at(-1)?.rows ?? []).map((row) => {
-    const columns = Object.assign(fields.unpack(row), { description: row.description })
-    return toSequenceRow(columns, server, store, dialect.hasLocalClock, nowMs)
+    const columns = fields.unpack(row)
+    columns.description = row.description ?? ''
+    return toSequenceRow(columns, server)
   })
-  return { nowMs, store, isReadOnly: Number(server.read_only) !== 0, rows }
+  return { rows, store: server.store, nowMs: server.nowMs, isReadOnly: Number(state.read_only) !== 0 }
 }
 
 /**
@@ -105,10 +106,10 @@ function packed(
     unpack(row) {
       const values = String(row.packed).split('|')
       const unpacked = { ...blank }
-      names.forEach(
-        (name, index) =>
-          (unpacked[name] = index < names.length - 1 ? (values[index] ?? '') : values.slice(index).join('|')),
-      )
+      const last = values.splice(names.length - 1).join('|')
+      names.forEach((name, index) => {
+        unpacked[name] = values[index] ?? last
+      })
       return unpacked
     },
   }
@@ -118,21 +119,6 @@ export async function readRow(connection: Connection, name: string): Promise<Seq
   const { rows, isReadOnly } = await readSequence(connection, [name])
   if (isReadOnly) throw readOnlyError(connection.label)
   return rows[0]
-}
-
-/** Just enough of each row to tell whether it has changed, which costs a tenth of reading it whole. */
-export async function readSignatures(connection: Connection, names: string[]): Promise<ByName<string>> {
-  const query = `SELECT name, CONCAT_WS('|', ${signatureSql(connection.witness)}, value) AS signed FROM idgen_sequence ${filterOf(names)}`
-  const [result] = await connection.batch([[query, names]])
-  const signatures = new ByName<string>()
-  for (const { name, signed } of result?.rows ?? []) signatures.set(String(name), String(signed))
-  return signatures
-}
-
-/** The counter in what `readSignatures` gave, unless the row has changed in anything else. */
-export function counterIfSame({ signature }: SequenceRow, signed: string): bigint | undefined {
-  const end = signed.lastIndexOf('|')
-  return signed.slice(0, end) === signature ? exact(signed.slice(end + 1)) : undefined
 }
 
 export async function readNames(connection: Connection): Promise<string[]> {
@@ -156,16 +142,16 @@ export async function readGenes(connection: Connection): Promise<Readable[]> {
 export async function readStoreHalt(
   connection: Connection,
 ): Promise<{ isRestored: boolean; isHalted: boolean }> {
-  const { witness } = connection
+  const { fingerprint } = connection
   const [result] = await connection.batch([
-    [`SELECT ${isStoreRestored(witness)} AS restored, ${isStoreHalted(witness)} AS halted`],
+    [`SELECT ${isStoreRestored(fingerprint)} AS restored, ${isStoreHalted(fingerprint)} AS halted`],
   ])
   const { restored, halted } = result?.rows[0] ?? {}
   return { isRestored: Number(restored) === 1, isHalted: Number(halted) === 1 }
 }
 
 /** Fails or waits wherever a claim would, without writing anything. */
-export async function readAsClaim(connection: Connection): Promise<Pick<Reading, 'store' | 'isReadOnly'>> {
+export async function readAsClaim(connection: Connection): Promise<Pick<Snapshot, 'store' | 'isReadOnly'>> {
   const { readOnly, forUpdate } = connection.dialect
   const [, , result] = await connection.batch([
     [`SELECT COUNT(*) FROM idgen_sequence WHERE name = ''${forUpdate}`],
@@ -176,9 +162,10 @@ export async function readAsClaim(connection: Connection): Promise<Pick<Reading,
   return { store: toStoreRow(row, connection.label), isReadOnly: Number(row?.read_only) !== 0 }
 }
 
-export async function isAnyLocked(connection: Connection, names: string[]): Promise<boolean> {
+/** Asks without waiting for the lock. */
+export async function isLocked(connection: Connection, name: string): Promise<boolean> {
   try {
-    await connection.batch(connection.dialect.lockRows(named(names)))
+    await connection.batch(connection.dialect.lockRows(named([name])))
     return false
   } catch (error) {
     if (error instanceof LockTimeout) return true

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
-import type { Witness } from '../connection.js'
+import type { Fingerprint } from '../connection.js'
 import { identifyFile } from './file-identity.js'
 
 /** A copy of the file has another identity, so the canary of its rows is not the one that it expects. */
-export function fileWitness(path: string): Witness {
+export function fileFingerprint(path: string): Fingerprint {
   // A disk that is rolled back keeps its files' identities, but the machine has to start again.
   const boot = digest(orNothing(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8')) ?? '')
   return { canary: digest(identifyFile(path).identity), life: `'file:${boot}:0'`, prelude: [] }

@@ -1,24 +1,24 @@
-import { IdgenError } from '../base/errors.js'
-import { ByName } from '../base/input/business-name.js'
-import { largest } from '../base/input/integer.js'
+import { IdgenError } from '../../base/errors.js'
+import { ByName } from '../../base/input/business-name.js'
+import { largest } from '../../base/input/integer.js'
 import type {
   BusinessState,
   CheckAllRequest,
   CheckRequest,
   ClaimRequest,
-  Rules,
   Segment,
+  Terms,
   Verdicts,
-} from '../engine/source.js'
-import type { Readable } from '../format/definition.js'
-import type { Database } from '../sql/connection.js'
-import type { TokenTable } from '../sql/tables/reserve.js'
-import type { StoreRow } from '../sql/tables/store.js'
-import { DatabaseSource, type DatabaseSourceOptions } from './database-source.js'
-import { Failover, refusalOf, refuseMisconfigured } from './failover.js'
+} from '../../engine/source.js'
+import type { Readable } from '../../format/definition.js'
+import type { StoreRow } from '../../row/row.js'
+import type { Database } from '../../sql/connection.js'
+import type { TokenTable } from '../../sql/tables/reserve.js'
+import type { StoreSource } from '../built-in-source.js'
+import { DatabaseSource, type DatabaseSourceOptions } from '../database/database-source.js'
+import { Failover, refusalOf, refuseMisconfigured } from '../failover.js'
 import { MemberHalts } from './member-halts.js'
 import { checkOneSet } from './one-set.js'
-import type { StoreTier } from './tier.js'
 
 export interface SetSourceOptions extends Omit<DatabaseSourceOptions, 'database' | 'checkMembership'> {
   databases: Database[]
@@ -26,7 +26,7 @@ export interface SetSourceOptions extends Omit<DatabaseSourceOptions, 'database'
 }
 
 /** Claims from the members of a set. Each row holds its own share, so the order of the list does not matter. */
-export class SetSource implements StoreTier {
+export class SetSource implements StoreSource {
   readonly label: string
   readonly labels: string[]
   readonly #members: DatabaseSource[]
@@ -127,13 +127,9 @@ export class SetSource implements StoreTier {
     return this.#members.some((each) => each.has(member))
   }
 
-  progress(member?: string): number {
-    const counted = this.#members.filter((each) => member === undefined || each.storeRow?.member === member)
-    return counted.reduce((sum, each) => sum + each.progress(), 0)
-  }
-
-  silentForMs(): number {
-    return Math.min(...this.#members.map((member) => member.silentForMs()))
+  heardAtMs(member?: string): number {
+    const counted = this.#members.filter((each) => member === undefined || each.has(member))
+    return Math.max(...counted.map((each) => each.heardAtMs()))
   }
 
   close(): void {
@@ -171,7 +167,7 @@ export class SetSource implements StoreTier {
     }
   }
 
-  async #watch<T extends Rules>(
+  async #watch<T extends Terms>(
     business: string,
     member: DatabaseSource,
     call: () => Promise<T>,
@@ -185,7 +181,7 @@ export class SetSource implements StoreTier {
     return verdict
   }
 
-  #noteFloor<T extends Rules | IdgenError>(business: string, news: T): T {
+  #noteFloor<T extends Terms | IdgenError>(business: string, news: T): T {
     if (!(news instanceof IdgenError))
       this.#floors.set(business, largest(news.floor, this.#floors.get(business) ?? 0n))
     return news

@@ -5,7 +5,7 @@ import type { BusinessState, ClaimRequest, Segment, Source } from '../engine/sou
 import type { Definition } from '../format/definition.js'
 import { periodsIn } from '../format/format.js'
 import { baseAt, baseOf } from '../format/period.js'
-import { exhausted, retired } from './plan-claim.js'
+import { exhausted, retired } from '../row/refusals.js'
 
 export interface MemoryBusiness {
   definition: Definition

@@ -1,5 +1,5 @@
-import { IdgenError } from '../base/errors.js'
-import type { StoreRow } from '../sql/tables/store.js'
+import { IdgenError } from '../../base/errors.js'
+import type { StoreRow } from '../../row/row.js'
 
 /** Databases that are listed together must be different members of one set. */
 export function checkOneSet(listed: { label: string; store: StoreRow }[]): IdgenError | undefined {

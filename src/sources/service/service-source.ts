@@ -1,18 +1,18 @@
 import http from 'node:http'
 import https from 'node:https'
 import { text } from 'node:stream/consumers'
-import { inBatches } from '../base/batches.js'
-import type { Clock } from '../base/clock.js'
-import { IdgenError, isErrorCode, messageOf } from '../base/errors.js'
-import { toAccessToken } from '../base/input/access-token.js'
-import { ByName } from '../base/input/business-name.js'
-import { MAX_TAKE } from '../engine/claimer.js'
-import type { BusinessState, CheckAllRequest, ClaimRequest, Segment, Verdicts } from '../engine/source.js'
-import type { Readable } from '../format/definition.js'
-import { Failover, refuseMisconfigured } from './failover.js'
-import type { MarkBook } from './mark-book.js'
-import type { Tier } from './tier.js'
-import { fromWire, MAX_NAMES_A_REQUEST } from './wire.js'
+import { inBatches } from '../../base/batches.js'
+import type { Clock } from '../../base/clock.js'
+import { IdgenError, isErrorCode, messageOf } from '../../base/errors.js'
+import { toAccessToken } from '../../base/input/access-token.js'
+import { ByName } from '../../base/input/business-name.js'
+import { MAX_TAKE } from '../../engine/claimer.js'
+import type { BusinessState, CheckAllRequest, ClaimRequest, Segment, Verdicts } from '../../engine/source.js'
+import type { Readable } from '../../format/definition.js'
+import type { BuiltInSource } from '../built-in-source.js'
+import { Failover, refuseMisconfigured } from '../failover.js'
+import type { MarkBook } from '../mark-book.js'
+import { fromWire, MAX_NAMES_A_REQUEST } from '../wire.js'
 
 interface Instance {
   label: string
@@ -27,7 +27,7 @@ export interface ServiceSourceOptions {
 }
 
 /** Claims from instances of `idgen serve`, which must all stand on one store. */
-export class ServiceSource implements Tier {
+export class ServiceSource implements BuiltInSource {
   readonly label: string
   id: string | undefined
   readonly #marks: MarkBook
@@ -78,7 +78,11 @@ export class ServiceSource implements Tier {
           attempt,
         )
       })
-      for (const state of answer.businesses) verdicts.set(state.business, errorIn(state) ?? state)
+      const states = new ByName(answer.businesses.map((state) => [state.business, state]))
+      for (const name of names) {
+        const state = states.get(name)
+        if (state) verdicts.set(name, errorIn(state) ?? state)
+      }
     }
     return verdicts
   }

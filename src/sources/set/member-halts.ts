@@ -1,10 +1,10 @@
-import { IdgenError } from '../base/errors.js'
-import { ByName } from '../base/input/business-name.js'
-import type { Rules } from '../engine/source.js'
-import type { DatabaseSource } from './database-source.js'
+import { IdgenError } from '../../base/errors.js'
+import { ByName } from '../../base/input/business-name.js'
+import type { Terms } from '../../engine/source.js'
+import type { DatabaseSource } from '../database/database-source.js'
 
 /** Notes a member's answer about a business. Gives it back, or the halt that has overtaken it. */
-type Hear = <T extends Rules>(business: string, news: T | IdgenError) => T | IdgenError
+type Hear = <T extends Terms>(business: string, news: T | IdgenError) => T | IdgenError
 
 /** The members of a set on which each business is halted, as far as this process has heard. */
 export class MemberHalts {

@@ -3,7 +3,7 @@ import type { Readable } from '../format/definition.js'
 import type { TokenTable } from '../sql/tables/reserve.js'
 
 /** A source of our own: one database, a set, the service, or a reserve in front of a database. */
-export interface Tier extends Source {
+export interface BuiltInSource extends Source {
   readonly label: string
   /** Known once `open` has succeeded. */
   readonly id: string | undefined
@@ -14,11 +14,11 @@ export interface Tier extends Source {
   close(): void | Promise<void>
 }
 
-/** A tier that the service can stand on. */
-export interface ServableTier extends Tier {
+/** A source that the service can stand on. */
+export interface ServableSource extends BuiltInSource {
   /** Rejects unless a claim could be written now. */
   ping(signal: AbortSignal): Promise<void>
-  /** The numbers in the reserve, of one business or of all. Only a tier with a reserve has it. */
+  /** The numbers in the reserve, of one business or of all. Only a source with a reserve has it. */
   reserved?(business?: string): number
   /** Whether the reserve's file cannot be used just now. */
   isReserveBroken?(): boolean
@@ -27,14 +27,13 @@ export interface ServableTier extends Tier {
 }
 
 /** The store itself: one database or a set. */
-export interface StoreTier extends ServableTier {
+export interface StoreSource extends ServableSource {
   /** Each database's address. */
   readonly labels: string[]
   /** Whether a database with this id is among those listed, as far as they have answered. */
   has(member: string): boolean
-  /** Changes while `member`, or any, keeps answering. */
-  progress(member?: string): number
-  silentForMs(): number
+  /** When `member`, or any, was last heard from. */
+  heardAtMs(member?: string): number
   /** The token table of `member`, or of any member that answers. Undefined if that member is not listed. */
   tokens(member: string | undefined, signal: AbortSignal): Promise<TokenTable | undefined>
 }

@@ -1,4 +1,4 @@
-import type { Witness } from '../connection.js'
+import type { Fingerprint } from '../connection.js'
 
 // MariaDB has no server_uuid, and only its newest versions have a server_uid.
 const SERVER =
@@ -7,7 +7,7 @@ const STARTED_AT = 'UUID_SHORT() >> 24'
 const TABLE_MADE_AT = `(SELECT UNIX_TIMESTAMP(create_time) FROM information_schema.tables
   WHERE table_schema = DATABASE() AND table_name = 'idgen_sequence')`
 
-export const mysqlWitness: Witness = {
+export const mysqlFingerprint: Fingerprint = {
   // A FLOAT holds this exactly, but a text dump prints only six of its digits.
   canary: 16_777_215,
   life: '@idgen_life',

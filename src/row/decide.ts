@@ -1,0 +1,99 @@
+import type { IdgenError } from '../base/errors.js'
+import { largest, smallest } from '../base/input/integer.js'
+import { baseOf } from '../format/period.js'
+import { isHaltedRow } from './halt.js'
+import { hasNewLife } from './jump.js'
+import { doubtfulMark, highWaterMark, type RowMarks } from './marks.js'
+import {
+  beingAltered,
+  clockLeap,
+  emptyClaim,
+  exhausted,
+  halted,
+  lostShare,
+  markInDoubt,
+  retired,
+} from './refusals.js'
+import type { SequenceRow } from './row.js'
+import { remainingOf } from './share.js'
+
+/**
+ * What a process knew just before it read a row. It must be taken before the read: a claim that is made while the
+ * reply is on its way would otherwise look like proof that the counter has gone back.
+ */
+export interface Evidence extends RowMarks {
+  /** The counter went back while one of this process's claims was on its way, so that claim was thrown away. */
+  hasRepeated: boolean
+  /** How many members this database's set has been seen to have. 0 for a database on its own. */
+  setSize: number
+}
+
+/** What a caller wants to claim. */
+export interface Wanted {
+  count: number
+  /** No number below this is of use, as another member of the set has been moved past it. */
+  floor: bigint
+}
+
+/** After a jump or a halt, the caller reads the row again and asks for a new decision. */
+export type Decision =
+  /** Claim the next `count` numbers that are greater than `above`. */
+  | { action: 'claim'; count: bigint; above: bigint }
+  /** Skip numbers, as the server has changed and may have lost the latest claims. */
+  | { action: 'jump' }
+  /** Record in the row that its counter has gone back. */
+  | { action: 'halt'; proof: 'restore' | 'repeat' }
+  | { action: 'halt'; proof: 'mark'; mark: bigint }
+  | { action: 'refuse'; error: IdgenError }
+  /** Nothing was wanted, and nothing is wrong. */
+  | { action: 'none' }
+
+/** Decides what a row calls for. Without `wanted`, the caller is only checking on the business. */
+export function decide(row: SequenceRow, evidence: Evidence, wanted?: Wanted): Decision {
+  const isHalted = isHaltedRow(row)
+  const doubtful = doubtfulMark(row, evidence)
+  if (doubtful && !isHalted) return refuse(markInDoubt(row, doubtful))
+
+  // Proof that the counter went back is recorded before any refusal, so that it reaches every other process.
+  if (row.isRestored && row.haltMark === 0n) return { action: 'halt', proof: 'restore' }
+  if (evidence.hasRepeated && !isHalted) return { action: 'halt', proof: 'repeat' }
+  const mark = highWaterMark(row, evidence)
+  if (row.value < mark) {
+    // A new server is expected to lack the latest claims. It is halted only if its jump does not clear the mark.
+    if (hasNewLife(row) && !isHalted && !row.isLeap) return { action: 'jump' }
+    if (row.haltMark < mark) return { action: 'halt', proof: 'mark', mark }
+  }
+
+  const error = refusalOf(row, evidence)
+  if (error) return refuse(error)
+  // A check leaves the jump to the next claim, so that restarts cost an idle business nothing.
+  if (!wanted) return { action: 'none' }
+  if (hasNewLife(row)) return { action: 'jump' }
+  return planClaim(row, wanted)
+}
+
+function refusalOf(row: SequenceRow, { setSize }: Evidence): IdgenError | undefined {
+  const members = row.store.members.length
+  if (members < setSize || row.stride < members) return lostShare(row)
+  if (row.retired) return retired(row.name)
+  if (isHaltedRow(row)) return halted(row)
+  if (row.isLeap) return clockLeap(row)
+  if (row.paused) return beingAltered(row.name)
+  return undefined
+}
+
+function planClaim(row: SequenceRow, wanted: Wanted): Decision {
+  // Another member's floor may lie in a period that this one's clock has yet to reach.
+  const isFloorAhead = row.base > 0n && baseOf(wanted.floor) > row.base
+  const above = isFloorAhead ? row.opening : largest(row.opening, wanted.floor - 1n)
+  const remaining = remainingOf(row, largest(row.value, above))
+  if (row.ceiling === row.base)
+    return refuse(exhausted(row, 'has passed the last date that its format tells apart'))
+  if (remaining === 0n) return refuse(exhausted(row, `is exhausted at its ceiling of ${row.max}`))
+  if (wanted.count < 1) return refuse(emptyClaim(row.name))
+  return { action: 'claim', count: smallest(BigInt(wanted.count), remaining), above }
+}
+
+function refuse(error: IdgenError): Decision {
+  return { action: 'refuse', error }
+}

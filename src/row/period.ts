@@ -1,0 +1,90 @@
+// A serial starts again each day, month or year, but its counter never goes back: it holds `base + serial`, where
+// each period has a higher base. Users speak of serials and the database of counters. Without a serial the base is
+// 0, and the two are the same.
+import { largest, smallest } from '../base/input/integer.js'
+import type { RecordedJump } from '../capacity/measured.js'
+import type { Definition } from '../format/definition.js'
+import { periodsIn } from '../format/format.js'
+import { baseAt, baseOf, PERIOD_SIZE, type Periods } from '../format/period.js'
+
+/** The fields of a row that, with a serial, depend on the time. The numbers are all counter values. */
+export interface InPeriod {
+  /** The last claimed number, or `opening` in a period that is yet to be claimed from. */
+  value: bigint
+  /** The last number that may be claimed in this period. */
+  ceiling: bigint
+  /** The number just before this period's first. */
+  base: bigint
+  /** Where the counter starts in this period: at the base, unless a jump reaches into it. */
+  opening: bigint
+  /** The base of the period that the store's clock is in. It is below `base` if that clock has been set back. */
+  clockBase: bigint
+  /** The store's clock. */
+  nowMs: number
+  /** The clock is so far past the last claim that it may be wrong, and an operator has to confirm it. */
+  isLeap: boolean
+}
+
+/** What `inPeriod` works from. */
+export interface Stored extends Pick<Definition, 'name' | 'format' | 'timezone'> {
+  /** The counter as it is stored, which may be in an earlier period. */
+  storedValue: bigint
+  /** The ceiling as users set it: with a serial, the last serial of each period. */
+  max: bigint
+  jumps: RecordedJump[]
+  stride: number
+  /** Whether the store's clock is that of whichever machine has it open. */
+  hasLocalClock: boolean
+}
+
+/** How far the clocks of two servers are assumed to differ at most. */
+const CLOCKS_APART_MS = 600_000
+
+/** The counter value of a number that a user gave. */
+export function toCounter({ base }: Pick<InPeriod, 'base'>, serial: bigint): bigint {
+  return base + serial
+}
+
+/** A counter value as users see it. */
+export function toSerial({ base }: Pick<InPeriod, 'base'>, counter: bigint): bigint {
+  return counter - base
+}
+
+/** Places a row in the period of `nowMs`, so that all other rules need only a counter and a ceiling. */
+export function inPeriod(row: Stored, nowMs: number): InPeriod {
+  const { storedValue, max } = row
+  const periods = periodsIn(row)
+  if (!periods)
+    return { value: storedValue, ceiling: max, base: 0n, opening: 0n, clockBase: 0n, nowMs, isLeap: false }
+  const clockBase = baseAt(periods, row.timezone, nowMs)
+  const base = largest(clockBase, baseOf(storedValue))
+  const opening = base + skippedAtOpening(row, periods, base)
+  const isPastLastDate = base > BigInt(periods.last) * PERIOD_SIZE
+  return {
+    value: largest(storedValue, opening),
+    opening,
+    ceiling: isPastLastDate ? base : base + max,
+    base,
+    clockBase,
+    nowMs,
+    isLeap: isLeap(row, periods, base),
+  }
+}
+
+/**
+ * A server that lost claims may have had a clock ahead of this one's, and have opened the next period already. So
+ * a jump that was made just before a period begins is made in that period too.
+ */
+function skippedAtOpening(row: Stored, periods: Periods, base: bigint): bigint {
+  const jump = row.jumps.at(-1)
+  if (!jump || row.storedValue >= base) return 0n
+  const latestBaseThen = baseAt(periods, row.timezone, jump.at * 1000 + CLOCKS_APART_MS)
+  return latestBaseThen >= base ? smallest(jump.count * BigInt(row.stride), row.max / 10n) : 0n
+}
+
+/** A laptop's clock is more often wrong than a server's, so it is doubted sooner. */
+function isLeap({ storedValue, hasLocalClock }: Stored, periods: Periods, base: bigint): boolean {
+  if (storedValue === 0n) return false
+  const years = Number((base - baseOf(storedValue)) / PERIOD_SIZE) / periods.perYear
+  return hasLocalClock ? years > 1.01 : years >= 2
+}

@@ -1,0 +1,114 @@
+// The errors that say why a business cannot be claimed from, each with its next step.
+import { BusinessError, IdgenError } from '../base/errors.js'
+import { DEFAULT_MAX_STEP, type Definition } from '../format/definition.js'
+import { periodsIn } from '../format/format.js'
+import { PERIOD_SIZE } from '../format/period.js'
+import { MARGIN_CLAIMS, resumePoint } from './halt.js'
+import { isInNextPeriod } from './marks.js'
+import { toSerial } from './period.js'
+import type { SequenceRow } from './row.js'
+
+export function restored(label: string): IdgenError {
+  return new IdgenError(
+    'HALTED',
+    `${label} is halted: it was loaded from a dump or is a copy, so its counters may be behind IDs that have been issued.`,
+    'Run `idgen resume`; or `idgen resume --moved` if nothing was claimed after the dump or copy was made.',
+  )
+}
+
+export function halted(row: SequenceRow): IdgenError {
+  const { name, store } = row
+  if (row.isRestored || row.origin === 'copy') return restored(store.label)
+  const { known, margin, next } = resumePoint(row)
+  return new IdgenError(
+    'HALTED',
+    `${name} is halted on ${store.label}: its counter went back to ${toSerial(row, row.value)}, but numbers up to at least ${toSerial(row, known)} were claimed.`,
+    `Run \`idgen advance ${name} --to ${toSerial(row, next)}\`, which adds a margin of ${margin}; after a restore, \`idgen resume\` does every business.`,
+  )
+}
+
+/** The database has gone back to before the business was registered. */
+export function lost(name: string, mark: bigint, label: string): IdgenError {
+  const margin = MARGIN_CLAIMS * BigInt(DEFAULT_MAX_STEP)
+  return new IdgenError(
+    'HALTED',
+    `${name} is gone from ${label}, but numbers up to at least ${mark} were claimed.`,
+    `Register it again with its old settings, its old key if it is scrambled, and --start ${mark + margin + 1n}, which adds a margin of ${margin}. With a serial, start well past ${mark % PERIOD_SIZE} instead.`,
+  )
+}
+
+export function markInDoubt(row: SequenceRow, mark: bigint): IdgenError {
+  if (isInNextPeriod(row, mark)) {
+    return new BusinessError(
+      'BUSY',
+      `This client has had serials of ${row.name} from a period that the store's clock has yet to reach, as after a failover.`,
+      'It goes on once that period opens.',
+    )
+  }
+  return new BusinessError(
+    'INVALID_INPUT',
+    `The mark ${toSerial(row, mark)} is impossible for ${row.name}, whose counter is at ${toSerial(row, row.value)} and whose ceiling is ${row.max}.`,
+    'Restart the client that sent it, or delete the reserve file that holds it. If it is true after all, run `idgen alter --max` and `idgen advance`.',
+  )
+}
+
+export function lostShare({ name, store }: SequenceRow): IdgenError {
+  return new IdgenError(
+    'WRONG_STORE',
+    `${name} on ${store.label} has lost its share of the set, as after a restore from an old backup.`,
+    'Run `idgen init --set` with every member.',
+  )
+}
+
+export function otherStore(label: string): IdgenError {
+  return new IdgenError(
+    'WRONG_STORE',
+    `${label} is no longer the store that this process connected to.`,
+    'Put the right database back; if the change is meant, advance its counters and restart the process.',
+  )
+}
+
+export function exhausted(business: Definition, detail: string): IdgenError {
+  const { name } = business
+  const unit = periodsIn(business)?.unit
+  const how = `its ceiling with \`idgen alter ${name} --max N\`, or widen its number with --format.`
+  const nextStep = unit ? `It starts again with the next ${unit}. Or raise ${how}` : `Raise ${how}`
+  return new IdgenError('EXHAUSTED', `${name} ${detail}.`, nextStep)
+}
+
+export function emptyClaim(name: string): IdgenError {
+  return new BusinessError('FAILED', `A claim on ${name} would be empty.`, 'Check its step.')
+}
+
+export function clockLeap({ name, nowMs }: SequenceRow): IdgenError {
+  const today = new Date(nowMs).toISOString().slice(0, 10)
+  return new BusinessError(
+    'REFUSED',
+    `The store's clock says ${today}, over a year past the last claim of ${name}, and its serials could never come back from there.`,
+    `If that date is right, confirm it with \`idgen advance ${name} --to 1 --force\`.`,
+  )
+}
+
+export function beingAltered(name: string): IdgenError {
+  return new BusinessError('FAILED', `${name} is being altered.`, 'If that was interrupted, run it again.')
+}
+
+export function retired(name: string): IdgenError {
+  return new IdgenError(
+    'RETIRED',
+    `${name} is retired.`,
+    `To use it again, run \`idgen retire ${name} --undo\`.`,
+  )
+}
+
+/** Another transaction has kept a business's row locked. */
+export class RowLocked extends BusinessError {
+  constructor(name: string, label: string, cause?: unknown) {
+    super(
+      'BUSY',
+      `${name} is locked on ${label} by another transaction, which has been open for over a second.`,
+      'Commit or end that transaction; SHOW PROCESSLIST shows who is connected.',
+      { cause },
+    )
+  }
+}

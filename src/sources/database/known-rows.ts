@@ -1,0 +1,154 @@
+import type { Clock } from '../../base/clock.js'
+import { IdgenError, ignore } from '../../base/errors.js'
+import { ByName, unknownBusiness } from '../../base/input/business-name.js'
+import { largest } from '../../base/input/integer.js'
+import { measureBurn } from '../../capacity/measured.js'
+import { type BusinessState, CHECK_BATCH, type CheckAllRequest, type Marks } from '../../engine/source.js'
+import { definitionOf } from '../../format/definition.js'
+import type { Evidence } from '../../row/decide.js'
+import { isHaltedRow } from '../../row/halt.js'
+import { valueAfterJump } from '../../row/jump.js'
+import { highWaterMark } from '../../row/marks.js'
+import { lost, otherStore } from '../../row/refusals.js'
+import { type SequenceRow, type StoreRow, withCounter } from '../../row/row.js'
+import { remainingOf } from '../../row/share.js'
+import type { Connection } from '../../sql/connection.js'
+import { requireUsableSchema } from '../../sql/schema/status.js'
+import { readOnlyError, readSequence, type Snapshot } from '../../sql/tables/sequence.js'
+import { writeMembers } from '../../sql/tables/store.js'
+import type { MarkBook } from '../mark-book.js'
+
+export interface KnownRowsOptions {
+  clock: Clock
+  marks: MarkBook
+  /** Says why the database does not belong with the other members that are listed, if it does not. */
+  checkMembership?: ((store: StoreRow) => IdgenError | undefined) | undefined
+}
+
+/** A row, with what this process knew before it was read. That is all that a decision needs. */
+export interface RowView {
+  row: SequenceRow
+  evidence: Evidence
+}
+
+/** Reads rows from one database, and keeps what this process has learned of it. The database has the last word. */
+export class KnownRows {
+  readonly marks: MarkBook
+  /** Who the database is, once it has answered. */
+  store: StoreRow | undefined
+  readonly #options: KnownRowsOptions
+  /** The rows that were fit to use when they were last read. */
+  readonly #rows = new ByName<SequenceRow>()
+  /** The businesses whose counter went back under one of our claims. Each stays here until its row is halted. */
+  readonly #repeated = new ByName<true>()
+  /** How far the store's clock is ahead of ours. */
+  #aheadMs = 0
+
+  constructor(options: KnownRowsOptions) {
+    this.#options = options
+    this.marks = options.marks
+  }
+
+  /** Each business's row, or the error that says why it has none. */
+  async read(
+    connection: Connection,
+    businesses: string[],
+    marksOf: CheckAllRequest['marksOf'],
+  ): Promise<ByName<RowView | IdgenError>> {
+    const before = businesses.map((name) => ({ name, evidence: this.evidenceOf(name, marksOf?.(name)) }))
+    const setBefore = this.store?.members ?? []
+    const askedAtMs = this.#options.clock.now()
+    // For very many businesses, reading every row is cheaper than naming them.
+    const snapshot = await readSequence(connection, businesses.length > CHECK_BATCH ? [] : businesses)
+    this.#aheadMs = connection.dialect.hasLocalClock ? 0 : snapshot.nowMs - askedAtMs
+    this.admit(snapshot)
+    // A member that was restored to before its set was formed would give a fresh process every number, not just
+    // its share. With the list of members written back, such a process sees that the rows lack their share.
+    if (snapshot.store.members.length < setBefore.length)
+      await writeMembers(connection, setBefore).catch(ignore)
+
+    const rows = new ByName(snapshot.rows.map((row) => [row.name, row]))
+    const views = new ByName<RowView | IdgenError>()
+    for (const { name, evidence } of before) {
+      const row = rows.get(name)
+      this.#rows.delete(name)
+      if (row && evidence.hasRepeated && isHaltedRow(row)) this.#repeated.delete(name)
+      views.set(name, row ? { row, evidence } : missing(name, evidence, connection.label))
+    }
+    return views
+  }
+
+  async readOne(connection: Connection, business: string, callerMarks: Marks | undefined): Promise<RowView> {
+    const views = await this.read(connection, [business], () => callerMarks)
+    const view = views.get(business) as RowView | IdgenError
+    if (view instanceof IdgenError) throw view
+    return view
+  }
+
+  /** The row as it probably is now, without reading it. */
+  recall(business: string, callerMarks: Marks | undefined): RowView | undefined {
+    const remembered = this.#rows.get(business)
+    if (!remembered) return undefined
+    const evidence = this.evidenceOf(business, callerMarks)
+    const row = withCounter(remembered, remembered.storedValue, this.#storeTimeMs())
+    // Others have claimed since, so the counter is taken to have reached every mark. The claim itself tests that.
+    const mark = highWaterMark(row, evidence)
+    const hasMovedOn = mark > row.value && mark <= row.ceiling
+    return { row: hasMovedOn ? withCounter(row, mark) : row, evidence }
+  }
+
+  /** The row as it was last seen, if it was fit to use. */
+  rowOf(business: string): SequenceRow | undefined {
+    return this.#rows.get(business)
+  }
+
+  /** Remembers a row that is fit to use, and gives its business's state. */
+  accept(row: SequenceRow): BusinessState {
+    this.#rows.set(row.name, row)
+    const hasSerial = row.base > 0n
+    return {
+      definition: definitionOf(row),
+      floor: largest(row.floor, row.clockBase),
+      remaining: remainingOf(row, valueAfterJump(row)),
+      // A serial starts again long before its burn could use it up.
+      burnPerDay: hasSerial ? undefined : measureBurn([row])?.perDay,
+      storeTimeMs: hasSerial ? this.#storeTimeMs() : undefined,
+    }
+  }
+
+  evidenceOf(business: string, callerMarks: Marks | undefined): Evidence {
+    const member = this.store?.member ?? ''
+    return {
+      ownMark: this.marks.of(business).get(member) ?? 0n,
+      callerMark: callerMarks?.get(member) ?? 0n,
+      hasRepeated: this.#repeated.has(business),
+      setSize: this.store?.members.length ?? 0,
+    }
+  }
+
+  recordRepeat(business: string): void {
+    this.#repeated.set(business, true)
+  }
+
+  /** Throws unless the database as a whole is the one that this process may claim from. */
+  admit({ store, isReadOnly }: Pick<Snapshot, 'store' | 'isReadOnly'>): void {
+    if (isReadOnly) throw readOnlyError(store.label)
+    requireUsableSchema(store, store.label)
+    const known = this.store ?? store
+    if (store.member !== known.member) throw otherStore(store.label)
+    // A set never shrinks, so fewer members mean a late reply or a restore, and neither may replace what we know.
+    if (store.members.length < known.members.length) return
+    const objection = this.#options.checkMembership?.(store)
+    if (objection) throw objection
+    this.store = store
+  }
+
+  #storeTimeMs(): number {
+    return this.#options.clock.now() + this.#aheadMs
+  }
+}
+
+function missing(business: string, { ownMark, callerMark }: Evidence, label: string): IdgenError {
+  const mark = largest(ownMark, callerMark)
+  return mark > 0n ? lost(business, mark, label) : unknownBusiness(business)
+}
