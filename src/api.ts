@@ -1,20 +1,7 @@
 // The library's functions, each behind a check of its options. The command line has its own, in commander.
 import * as advancing from './admin/advance.js'
 import * as altering from './admin/alter.js'
-import { SETTINGS_SPEC } from './admin/business-settings.js'
-import * as planning from './admin/capacity.js'
-import * as parsing from './admin/create-parser.js'
-import * as applying from './admin/declared/apply.js'
-import * as exporting from './admin/declared/list-yaml.js'
-import * as examining from './admin/doctor/doctor.js'
-import * as creating from './admin/init.js'
-import * as keys from './admin/key.js'
-import * as listing from './admin/list.js'
-import * as migrating from './admin/migrate.js'
-import * as registering from './admin/register.js'
-import * as resuming from './admin/resume.js'
-import * as retiring from './admin/retire.js'
-import * as scripts from './admin/scripts.js'
+import { SETTINGS_SPEC } from './admin/shared/business-settings.js'
 import {
   checkOptions,
   either,
@@ -28,9 +15,22 @@ import {
   TEXT,
   TEXTS,
 } from './base/input/options.js'
+import { STORE_SPEC } from './config/address.js'
+import * as planning from './admin/capacity.js'
+import * as parsing from './admin/create-parser.js'
+import * as applying from './admin/apply/apply.js'
+import * as exporting from './admin/list-yaml.js'
+import * as examining from './admin/doctor/doctor.js'
+import * as creating from './admin/init/init.js'
+import * as keys from './admin/key.js'
+import * as listing from './admin/list.js'
+import * as migrating from './admin/migrate.js'
+import * as registering from './admin/register.js'
+import * as resuming from './admin/resume.js'
+import * as retiring from './admin/retire.js'
+import * as scripts from './admin/scripts.js'
 import * as connecting from './connect.js'
 import * as serving from './server/serve.js'
-import { STORE_SPEC } from './sql/address.js'
 
 function checked<O, R>(call: (options: O) => Promise<R>, name: string, spec: Spec<O>): typeof call {
   return async (options) => (checkOptions(name, options, spec), call(options))

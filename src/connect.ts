@@ -1,40 +1,16 @@
-import { systemClock } from './base/clock.js'
 import { attemptMsOf, NoAnswer, withDeadline } from './base/deadline.js'
 import { hasCode, IdgenError } from './base/errors.js'
 import { toBusinessName } from './base/input/business-name.js'
-import { type Integer, toInteger } from './base/input/integer.js'
 import { withRetries } from './base/retries.js'
-import { type IdgenEvent, shielded } from './engine/events.js'
-import { Generator, type GeneratorOptions, type Idgen } from './engine/generator.js'
+import { type Address, firstGiven, parseAddresses, STORE_SPEC } from './config/address.js'
+import { type ConnectOptions, readSettings, type Settings } from './config/connect-options.js'
+import { Generator, type Idgen } from './engine/generator.js'
 import type { Source } from './engine/source.js'
-import { STEP_LIMIT } from './format/definition.js'
-import type { ServableSource, BuiltInSource } from './sources/built-in-source.js'
+import type { BuiltInSource, ServableSource } from './sources/built-in-source.js'
 import { DatabaseSource } from './sources/database/database-source.js'
 import { type MarkBook, processMarks } from './sources/mark-book.js'
 import { SetSource } from './sources/set/set-source.js'
-import { type Address, firstGiven, parseAddresses, STORE_SPEC, type StoreOptions } from './sql/address.js'
 import { openDatabase } from './sql/open-database.js'
-
-export type { StoreOptions }
-
-export interface ConnectOptions extends StoreOptions {
-  /** Your own store or tier, in place of `url`. */
-  source?: Source | undefined
-  /** The service's token, with an `http(s)://` URL. */
-  token?: string | undefined
-  /** The path of a file that keeps numbers against a database outage. */
-  reserve?: string | undefined
-  /** How many numbers the reserve keeps per business. 100 steps by default. */
-  reserveSize?: Integer | undefined
-  /** How long a caller may wait. 5000 by default. */
-  timeoutMs?: number | undefined
-  /** A smaller step than the business's, for a short-lived process. */
-  step?: Integer | undefined
-  /** How often a process that holds numbers checks for a halt or an `advance`. 30,000 by default. */
-  checkEveryMs?: number | undefined
-  /** Hears of claims, swaps, outages and the reserve. What it throws is ignored. */
-  onEvent?: ((event: IdgenEvent) => void) | undefined
-}
 
 /** Connects to a store that `init` has made. */
 export async function connect(options: ConnectOptions): Promise<Idgen> {
@@ -44,19 +20,6 @@ export async function connect(options: ConnectOptions): Promise<Idgen> {
   if (other)
     throw new IdgenError('INVALID_SETTINGS', `A source of your own cannot be combined with ${other}.`)
   return new Generator({ ...settings, source: options.source })
-}
-
-type Settings = Omit<GeneratorOptions, 'source'>
-
-export function readSettings(options: ConnectOptions): Settings {
-  const { timeoutMs = 5000, checkEveryMs = 30_000, step, onEvent } = options
-  return {
-    clock: systemClock,
-    timeoutMs: toInteger(timeoutMs, 'timeoutMs', 1, 3_600_000),
-    checkEveryMs: toInteger(checkEveryMs, 'checkEveryMs', 10, 86_400_000),
-    step: step === undefined ? undefined : toInteger(step, 'step', 1, STEP_LIMIT),
-    emit: shielded(onEvent),
-  }
 }
 
 /** Our own tiers above memory, for a tier of yours to stand on. */

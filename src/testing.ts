@@ -1,8 +1,8 @@
-import type { Declared } from './admin/declared/entries.js'
-import { declareOffline } from './admin/declared/offline.js'
-import { withKey } from './admin/key.js'
+import type { Declared } from './admin/shared/declared/entry.js'
+import { declareOffline } from './admin/shared/declared/offline.js'
+import { withKey } from './admin/shared/keys.js'
 import { checkOptions, FUNCTION, RECORD, TEXT } from './base/input/options.js'
-import { type ConnectOptions, readSettings } from './connect.js'
+import { type ConnectOptions, readSettings } from './config/connect-options.js'
 import { Generator, type Idgen } from './engine/generator.js'
 import { MemorySource } from './sources/memory.js'
 

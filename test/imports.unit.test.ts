@@ -17,8 +17,9 @@ const OUTSIDE = [
 const FORBIDDEN = {
   base: [...OUTSIDE, '../format/format.js'],
   format: [...OUTSIDE, '../engine/run.js'],
-  engine: OUTSIDE,
-  capacity: OUTSIDE,
+  engine: [...OUTSIDE, '../config/address.js'],
+  config: [...OUTSIDE.filter((target) => target !== 'node:fs'), '../row/row.js', '../cli/text.js'],
+  capacity: [...OUTSIDE, '../config/address.js'],
   row: [...OUTSIDE, '../engine/run.js'],
   sql: ['../engine/run.js', '../sources/failover.js', '../admin/list.js'],
   sources: ['mysql2', 'kysely', '../admin/list.js', '../index.js'],

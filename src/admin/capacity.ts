@@ -1,16 +1,14 @@
 import { IdgenError } from '../base/errors.js'
 import { type Amount, toAmount } from '../base/input/amount.js'
-import { type Integer, largest, toInteger } from '../base/input/integer.js'
-import { measureBurn } from '../capacity/measured.js'
+import { type Integer, toInteger } from '../base/input/integer.js'
 import { type PlanInputs, toPlan } from '../capacity/plan.js'
 import { buildReports, type CapacityReport, type Subject } from '../capacity/report.js'
 import { judge, type Thresholds, type Verdict } from '../capacity/verdict.js'
-import { ceilingOfDigits, periodsIn } from '../format/format.js'
-import { baseOf, PERIOD_SIZE } from '../format/period.js'
-import { remainingOf } from '../row/share.js'
-import { firstGiven, type StoreOptions } from '../sql/address.js'
-import { applySteps, defaultsFor } from './business-settings.js'
-import { isHalted, loadBusinesses, type Rows } from './rows.js'
+import { firstGiven, type StoreOptions } from '../config/address.js'
+import { ceilingOfDigits } from '../format/format.js'
+import { applySteps, defaultsFor } from './shared/business-settings.js'
+import { loadBusinesses } from './shared/rows.js'
+import { subjectOf } from './shared/subject.js'
 
 export interface CapacityOptions extends StoreOptions, PlanInputs {
   /** All of them by default. */
@@ -58,34 +56,6 @@ export async function checkCapacity(options: CapacityOptions & Thresholds): Prom
 
 export function isWhatIf({ businesses = [], step }: CapacityOptions): boolean {
   return businesses.length === 0 && step !== undefined
-}
-
-export function subjectOf(rows: Rows): Subject {
-  const [{ name, step, maxStep, max, stride, base }] = rows
-  const periods = periodsIn(rows[0])
-  const serials = rows.map((row) =>
-    largest(
-      row.fullest,
-      row.floor > baseOf(row.storedValue) && row.storedValue < row.base ? 0n : row.storedValue % PERIOD_SIZE,
-    ),
-  )
-  return {
-    business: name,
-    step,
-    maxStep,
-    ceiling: max,
-    remainingUnder: (limit) =>
-      rows.reduce((sum, row) => sum + remainingOf(row, row.value, row.base + limit), 0n),
-    listedFraction: rows.length / stride,
-    halted: isHalted(rows),
-    measured: measureBurn(rows),
-    period: periods && {
-      unit: periods.unit,
-      perYear: periods.perYear,
-      yearsToLast: Math.max(0, (periods.last + 1 - Number(base / PERIOD_SIZE)) / periods.perYear),
-      fullest: Number(largest(...serials)),
-    },
-  }
 }
 
 function imaginedSubject(): Subject {

@@ -1,12 +1,12 @@
 import { IdgenError } from '../base/errors.js'
 import { ByName, toBusinessName, unknownBusiness } from '../base/input/business-name.js'
 import { type Integer, toInteger } from '../base/input/integer.js'
+import { firstGiven, splitUrls, type StoreOptions } from '../config/address.js'
 import type { Definition } from '../format/definition.js'
 import { formatOf } from '../format/format.js'
 import { IdParser } from '../format/id-parser.js'
-import { firstGiven, splitUrls, type StoreOptions } from '../sql/address.js'
-import type { Declared } from './declared/entries.js'
-import { loadBusinesses } from './rows.js'
+import type { Declared } from './shared/declared/entry.js'
+import { loadBusinesses } from './shared/rows.js'
 
 /** With `businesses` or `file`, it needs no database. */
 export interface ParserOptions extends StoreOptions, Declared {
@@ -40,7 +40,7 @@ async function declared(options: ParserOptions, name: string | undefined): Promi
   const store = firstGiven(options)
   if (store)
     throw new IdgenError('INVALID_INPUT', `Declared businesses need no database, so leave out ${store}.`)
-  const { declareOffline } = await import('./declared/offline.js')
+  const { declareOffline } = await import('./shared/declared/offline.js')
   const businesses = await declareOffline(options, (definition) => {
     if (definition.key || !formatOf(definition).isScrambled) return definition
     throw new IdgenError(

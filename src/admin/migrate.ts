@@ -1,5 +1,5 @@
 import { hasCode } from '../base/errors.js'
-import { parseAddresses, type StoreOptions } from '../sql/address.js'
+import { parseAddresses, type StoreOptions } from '../config/address.js'
 import { type Connection, ifTableExists } from '../sql/connection.js'
 import { openDatabase } from '../sql/open-database.js'
 import {
@@ -11,7 +11,7 @@ import {
 } from '../sql/schema/migrator.js'
 import { readSchemaStatus, type SchemaStatus, statusOf } from '../sql/schema/status.js'
 import { readStoreRow } from '../sql/tables/store.js'
-import { requireWhole, withConnections } from './members.js'
+import { requireWhole, withConnections } from './shared/members.js'
 
 export type MigrationStatus = SchemaStatus & { database: string }
 

@@ -1,10 +1,10 @@
 import { IdgenError } from '../base/errors.js'
 import { toBusinessName } from '../base/input/business-name.js'
-import type { StoreOptions } from '../sql/address.js'
-import { changeRow } from './change-rows.js'
-import { type BusinessInfo, describe } from './list.js'
-import { type Member, withWholeStore } from './members.js'
-import { requireRows } from './rows.js'
+import type { StoreOptions } from '../config/address.js'
+import { setRetired } from './shared/change-rows.js'
+import { type BusinessInfo, describe } from './shared/describe.js'
+import { withWholeStore } from './shared/members.js'
+import { requireRows } from './shared/rows.js'
 
 export interface RetireOptions extends StoreOptions {
   business: string
@@ -21,9 +21,4 @@ export async function retire(options: RetireOptions): Promise<BusinessInfo> {
     await setRetired(members, name, !options.undo)
     return describe(await requireRows(members, name))
   })
-}
-
-export async function setRetired(members: Member[], name: string, retired: boolean): Promise<void> {
-  for (const { connection } of members)
-    await changeRow(connection, name, (row) => (row.retired === retired ? undefined : { retired }))
 }

@@ -1,7 +1,7 @@
 import { IdgenError } from '../base/errors.js'
 import { formatOf } from '../format/format.js'
 import { initScript, registerScript } from '../sql/mysql/scripts.js'
-import { type RegisterSettings, toNewRow } from './register.js'
+import { type RegisterSettings, toNewRow } from './shared/new-row.js'
 
 /** The MySQL script that does what `init` does, for a DBA to review and apply. Safe to repeat. */
 export function initSql(options: { allowUnsafeDurability?: boolean | undefined } = {}): string {

@@ -1,6 +1,6 @@
 import { parse } from 'dotenv'
-import { readText } from '../admin/read-text.js'
 import { IdgenError } from '../base/errors.js'
+import { readText } from '../config/read-text.js'
 
 /** Stands in for a "#", to find out what dotenv would take for a comment. */
 const NO_COMMENT = '\uE000'

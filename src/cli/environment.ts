@@ -1,7 +1,7 @@
 import { lstatSync, statSync } from 'node:fs'
 import { IdgenError } from '../base/errors.js'
-import { isMysqlUrl, type StoreOptions } from '../sql/address.js'
-import { readPem } from '../sql/mysql/tls-options.js'
+import { isMysqlUrl, type StoreOptions } from '../config/address.js'
+import { readPem } from '../config/tls-options.js'
 import type { EnvFile } from './env-file.js'
 
 export const EMBEDDED_URL = 'sqlite:idgen.db'
@@ -85,7 +85,7 @@ async function loadFile(path: string): Promise<EnvFile | undefined> {
 }
 
 async function readPassword(path: string): Promise<string> {
-  const { readText } = await import('../admin/read-text.js')
+  const { readText } = await import('../config/read-text.js')
   const password = readText(path, 'IDGEN_DATABASE_PASSWORD_FILE').replace(/[\r\n]+$/, '')
   if (password) return password
   throw invalid('The file of IDGEN_DATABASE_PASSWORD_FILE is empty.', 'Put the password in it.')

@@ -1,5 +1,5 @@
 import { IdgenError } from '../base/errors.js'
-import type { Address } from './address.js'
+import type { Address } from '../config/address.js'
 import type { Database } from './connection.js'
 
 /** Loads only the driver that the address needs. */

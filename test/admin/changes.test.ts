@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
-import { changeRow, changeRows } from '../../src/admin/change-rows.js'
-import { withConnections } from '../../src/admin/members.js'
+import { changeRow, changeRows } from '../../src/admin/shared/change-rows.js'
+import { withConnections } from '../../src/admin/shared/members.js'
 import { advance, alter, apply, init, list, resume, retire } from '../../src/index.js'
 import { readSequence } from '../../src/sql/tables/sequence.js'
 import { isMysql8, sql } from '../support/db-server.js'

@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs'
 import { expect, onTestFinished, test } from 'vitest'
 import { systemClock } from '../../src/base/clock.js'
+import { parseAddresses } from '../../src/config/address.js'
 import { advance, doctor, register } from '../../src/index.js'
 import { DatabaseSource } from '../../src/sources/database/database-source.js'
 import { MarkBook } from '../../src/sources/mark-book.js'
-import { parseAddresses } from '../../src/sql/address.js'
 import { openDatabase } from '../../src/sql/open-database.js'
 import { dump, isMysql8, loadDump, sql } from '../support/db-server.js'
 import {

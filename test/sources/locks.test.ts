@@ -1,8 +1,8 @@
 import { join } from 'node:path'
 import mysql from 'mysql2/promise'
 import { expect, onTestFinished, test } from 'vitest'
+import { parseAddresses } from '../../src/config/address.js'
 import { advance, apply, list } from '../../src/index.js'
-import { parseAddresses } from '../../src/sql/address.js'
 import { openDatabase } from '../../src/sql/open-database.js'
 import {
   code,

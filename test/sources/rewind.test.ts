@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
+import { withConnections } from '../../src/admin/shared/members.js'
 import { advance, init, list, migrateDown, register } from '../../src/index.js'
 import { haltIfBelow } from '../../src/sql/tables/sequence-writes.js'
 import { readRow } from '../../src/sql/tables/sequence.js'
-import { withConnections } from '../../src/admin/members.js'
 import { cli, code, makeStore, nextOf, onEachStore, open, query, tempFolder } from '../support/fixtures.js'
 
 onEachStore((newUrl) => {

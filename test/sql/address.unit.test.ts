@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { parseAddresses } from '../../src/sql/address.js'
+import { parseAddresses } from '../../src/config/address.js'
 
 const parse = (url, password) => parseAddresses({ url, password })[0]
 const tlsOf = (options) => parse(`mysql://u@h/d?${options}`).tls

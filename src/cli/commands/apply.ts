@@ -1,4 +1,4 @@
-import { apply } from '../../admin/declared/apply.js'
+import { apply } from '../../admin/apply/apply.js'
 import { printable } from '../../base/errors.js'
 import type { Context } from '../context.js'
 import { tell } from '../output.js'

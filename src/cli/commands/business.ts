@@ -1,10 +1,10 @@
 import { advance, type AdvanceSettings } from '../../admin/advance.js'
 import { alter } from '../../admin/alter.js'
-import type { BusinessSettings } from '../../admin/business-settings.js'
-import type { ColumnReading } from '../../admin/column-bounds.js'
 import { readKey } from '../../admin/key.js'
-import type { BusinessInfo } from '../../admin/list.js'
 import { retire } from '../../admin/retire.js'
+import type { BusinessSettings } from '../../admin/shared/business-settings.js'
+import type { ColumnReading } from '../../admin/shared/column-bounds.js'
+import type { BusinessInfo } from '../../admin/shared/describe.js'
 import { printable } from '../../base/errors.js'
 import type { Context } from '../context.js'
 

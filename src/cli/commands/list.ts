@@ -1,4 +1,5 @@
-import { type BusinessInfo, list } from '../../admin/list.js'
+import { list } from '../../admin/list.js'
+import type { BusinessInfo } from '../../admin/shared/describe.js'
 import { IdgenError, printable } from '../../base/errors.js'
 import type { Context } from '../context.js'
 import { tell } from '../output.js'
@@ -14,7 +15,7 @@ export async function runList(
 ): Promise<void> {
   if (flags.yaml) {
     if (context.json) throw new IdgenError('INVALID_INPUT', 'Give --yaml or --json, not both.')
-    const { listYaml } = await import('../../admin/declared/list-yaml.js')
+    const { listYaml } = await import('../../admin/list-yaml.js')
     return context.output.write(await listYaml({ ...context.store(), business }))
   }
   const businesses = await list({ ...context.store(), business })

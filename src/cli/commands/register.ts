@@ -1,5 +1,6 @@
-import { register, type RegisterSettings } from '../../admin/register.js'
+import { register } from '../../admin/register.js'
 import { registerSql } from '../../admin/scripts.js'
+import type { RegisterSettings } from '../../admin/shared/new-row.js'
 import { Context } from '../context.js'
 import { tell } from '../output.js'
 import { wrapped } from '../text.js'

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { init, type InitOptions } from '../../admin/init.js'
+import { init, type InitOptions } from '../../admin/init/init.js'
 import { migrateDown, migrateStatus } from '../../admin/migrate.js'
 import { initSql } from '../../admin/scripts.js'
 import { IdgenError, printable } from '../../base/errors.js'

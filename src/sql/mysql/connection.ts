@@ -3,6 +3,7 @@ import mysql from 'mysql2'
 import { systemClock } from '../../base/clock.js'
 import { NoAnswer, withDeadline } from '../../base/deadline.js'
 import { hasCode, IdgenError, ignore, isLostRace } from '../../base/errors.js'
+import type { MysqlAddress } from '../../config/mysql-address.js'
 import {
   type Connection,
   type ConnectOptions,
@@ -13,11 +14,10 @@ import {
   type Row,
   type Sql,
 } from '../connection.js'
-import type { MysqlAddress } from './address.js'
 import { mysqlDialect, SQL_MODE } from './dialect.js'
 import { translateMysqlError } from './errors.js'
-import { Handshakes } from './handshakes.js'
 import { mysqlFingerprint } from './fingerprint.js'
+import { Handshakes } from './handshakes.js'
 
 const CONNECT_TIMEOUT_MS = 5000
 const STATUS_IN_TRANSACTION = 1

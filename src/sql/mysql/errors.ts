@@ -7,8 +7,8 @@ import {
   printable,
   WriteConflict,
 } from '../../base/errors.js'
+import { TLS_ADVICE } from '../../config/tls-options.js'
 import { notInitialized, olderSchema } from '../connection.js'
-import { TLS_ADVICE } from './tls-options.js'
 
 const KINDS: [code: ErrorCode, serverErrors: number[], nextStep: string, type?: typeof IdgenError][] = [
   [

@@ -1,22 +1,22 @@
 import { existsSync } from 'node:fs'
 import { sleep, systemClock } from '../../base/clock.js'
 import { IdgenError } from '../../base/errors.js'
-import type { SqliteAddress } from '../address.js'
+import type { SqliteAddress } from '../../config/address.js'
 import {
   type Connection,
   type ConnectOptions,
+  type Fingerprint,
   notInitialized,
   type Param,
   QUERY_TIMEOUT_MS,
   type Result,
   type Sql,
-  type Fingerprint,
 } from '../connection.js'
 import { sqliteDialect } from './dialect.js'
 import { isLocked, translateSqliteError } from './errors.js'
 import { isRead, loadSqlite, SqliteFile } from './file.js'
-import { LatestNote } from './latest-note.js'
 import { fileFingerprint } from './fingerprint.js'
+import { LatestNote } from './latest-note.js'
 
 export async function connectSqlite(
   { path, label }: SqliteAddress,

@@ -1,8 +1,8 @@
 // Guards whose moment is too narrow to hit with real servers, on the simulation's clock and database.
 import { expect, onTestFinished, test } from 'vitest'
-import { identify } from '../../../src/admin/members.js'
-import { toNewRow } from '../../../src/admin/register.js'
-import { spread } from '../../../src/admin/shares.js'
+import { identify } from '../../../src/admin/shared/members.js'
+import { toNewRow } from '../../../src/admin/shared/new-row.js'
+import { spread } from '../../../src/admin/shared/shares.js'
 import { SimulatedDatabase } from '../../faults/simulated-database.js'
 import { SimulatedDisk, SimulatedProcess } from '../../faults/simulated-node.js'
 import { FakeClock } from '../../support/fake-clock.js'

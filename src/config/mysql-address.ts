@@ -1,7 +1,7 @@
-import { type IdgenError, quoted, UrlError } from '../../base/errors.js'
-import { type Integer, toInteger } from '../../base/input/integer.js'
-import { isLoopback } from '../../base/input/loopback.js'
-import { nearest } from '../../base/input/options.js'
+import { type IdgenError, quoted, UrlError } from '../base/errors.js'
+import { type Integer, toInteger } from '../base/input/integer.js'
+import { isLoopback } from '../base/input/loopback.js'
+import { nearest } from '../base/input/options.js'
 import { type Password, passwordReader } from './password.js'
 import { readTlsOptions, TLS_ADVICE, type TlsOptions } from './tls-options.js'
 

@@ -1,8 +1,8 @@
-import { canCollide, collisionError } from '../format/collision.js'
-import type { Definition } from '../format/definition.js'
-import { isReadable } from '../format/format.js'
-import { kyselyOn } from '../sql/kysely.js'
-import { findNear } from '../sql/tables/registration.js'
+import { canCollide, collisionError } from '../../format/collision.js'
+import type { Definition } from '../../format/definition.js'
+import { isReadable } from '../../format/format.js'
+import { kyselyOn } from '../../sql/kysely.js'
+import { findNear } from '../../sql/tables/registration.js'
 import type { Member } from './members.js'
 
 /** The caller holds the administration lock, so no racing `register` can slip past. */

@@ -1,6 +1,6 @@
-import { systemClock } from '../../base/clock.js'
-import { withDeadline } from '../../base/deadline.js'
-import { IdgenError, messageOf } from '../../base/errors.js'
+import { systemClock } from '../base/clock.js'
+import { withDeadline } from '../base/deadline.js'
+import { IdgenError, messageOf } from '../base/errors.js'
 
 export type Password = string | (() => string | Promise<string>)
 

@@ -1,7 +1,7 @@
-import { findCollisions } from '../../format/collision.js'
-import { formatOf, NUMERIC_FORMAT, partOf } from '../../format/format.js'
-import type { StoreOptions } from '../../sql/address.js'
-import { loadBusinesses } from '../rows.js'
+import type { StoreOptions } from '../config/address.js'
+import { findCollisions } from '../format/collision.js'
+import { formatOf, NUMERIC_FORMAT, partOf } from '../format/format.js'
+import { loadBusinesses } from './shared/rows.js'
 
 /** The file that `apply` reads, for the businesses of a store. It holds no counter and no key. */
 export async function listYaml(options: StoreOptions & { business?: string | undefined }): Promise<string> {

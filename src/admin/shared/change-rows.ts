@@ -1,14 +1,15 @@
-import { inBatches } from '../base/batches.js'
-import { sleep, systemClock } from '../base/clock.js'
-import { IdgenError, LockTimeout } from '../base/errors.js'
-import { unknownBusiness } from '../base/input/business-name.js'
-import { largest, smallest } from '../base/input/integer.js'
-import { RowLocked } from '../row/refusals.js'
-import { type Changes, type SequenceRow, withCounter } from '../row/row.js'
-import { remainingOf } from '../row/share.js'
-import type { Connection } from '../sql/connection.js'
-import { compareAndSet, compareAndSetAll, type RowChange } from '../sql/tables/sequence-writes.js'
-import { readRow } from '../sql/tables/sequence.js'
+import { inBatches } from '../../base/batches.js'
+import { sleep, systemClock } from '../../base/clock.js'
+import { IdgenError, LockTimeout } from '../../base/errors.js'
+import { unknownBusiness } from '../../base/input/business-name.js'
+import { largest, smallest } from '../../base/input/integer.js'
+import { RowLocked } from '../../row/refusals.js'
+import { type Changes, type SequenceRow, withCounter } from '../../row/row.js'
+import { remainingOf } from '../../row/share.js'
+import type { Connection } from '../../sql/connection.js'
+import { compareAndSet, compareAndSetAll, type RowChange } from '../../sql/tables/sequence-writes.js'
+import { readRow } from '../../sql/tables/sequence.js'
+import type { Member } from './members.js'
 
 /** What to change in a row, if anything. It sees the very row that its changes replace. */
 type Decide = (row: SequenceRow) => Changes | undefined
@@ -55,4 +56,9 @@ function changeFor(row: SequenceRow, decide: Decide, lead: bigint): RowChange | 
   const upTo = row.storedValue + lead * BigInt(row.stride)
   const changes = decide(withCounter(row, upTo))
   return changes && { row, upTo, changes: { value: upTo, ...changes, revision: row.revision + 1n } }
+}
+
+export async function setRetired(members: Member[], name: string, retired: boolean): Promise<void> {
+  for (const { connection } of members)
+    await changeRow(connection, name, (row) => (row.retired === retired ? undefined : { retired }))
 }

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs'
-import { IdgenError, quoted, UrlError } from '../../base/errors.js'
-import { checkOptions, FLAG, type Kind, type Spec, TEXT } from '../../base/input/options.js'
+import { IdgenError, quoted, UrlError } from '../base/errors.js'
+import { checkOptions, FLAG, type Kind, type Spec, TEXT } from '../base/input/options.js'
 
 type Pem = string | Buffer | (string | Buffer)[]
 

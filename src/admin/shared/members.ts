@@ -1,12 +1,12 @@
-import { IdgenError } from '../base/errors.js'
-import type { StoreRow } from '../row/row.js'
-import { checkOneSet } from '../sources/set/one-set.js'
-import { parseAddresses, type StoreOptions } from '../sql/address.js'
-import type { Connection } from '../sql/connection.js'
-import { openDatabase } from '../sql/open-database.js'
-import { requireUsableSchema } from '../sql/schema/status.js'
-import { haltIfRestored } from '../sql/tables/sequence-writes.js'
-import { readStoreRow } from '../sql/tables/store.js'
+import { IdgenError } from '../../base/errors.js'
+import { parseAddresses, type StoreOptions } from '../../config/address.js'
+import type { StoreRow } from '../../row/row.js'
+import { checkOneSet } from '../../sources/set/one-set.js'
+import type { Connection } from '../../sql/connection.js'
+import { openDatabase } from '../../sql/open-database.js'
+import { requireUsableSchema } from '../../sql/schema/status.js'
+import { haltIfRestored } from '../../sql/tables/sequence-writes.js'
+import { readStoreRow } from '../../sql/tables/store.js'
 
 /** A database that a command works on: the only one, or one of a set. */
 export interface Member {

@@ -1,9 +1,10 @@
-import { IdgenError } from '../../base/errors.js'
-import { collisionCheck } from '../../format/collision.js'
-import type { Definition } from '../../format/definition.js'
-import type { MemoryBusiness } from '../../sources/memory.js'
+import { IdgenError } from '../../../base/errors.js'
+import { collisionCheck } from '../../../format/collision.js'
+import type { Definition } from '../../../format/definition.js'
+import type { MemoryBusiness } from '../../../sources/memory.js'
 import { applySettings, defaultsFor, startOf } from '../business-settings.js'
-import { blaming, type Declared, readEntries } from './entries.js'
+import { blaming, readEntries } from './entries.js'
+import type { Declared } from './entry.js'
 
 /** The businesses as `register` would make them, with no store to ask. `complete` gives each definition its key, or refuses. */
 export async function declareOffline(

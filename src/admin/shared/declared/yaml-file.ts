@@ -1,9 +1,9 @@
 import { dirname, resolve } from 'node:path'
 import { isMap, isNode, isScalar, LineCounter, type Node, type Pair, parseDocument, visit } from 'yaml'
-import { IdgenError, messageOf, quoted } from '../../base/errors.js'
-import { FLAG, isRecord, suggest } from '../../base/input/options.js'
-import { readText } from '../read-text.js'
-import { DECLARED_SPEC, type Entry } from './entries.js'
+import { IdgenError, messageOf, quoted } from '../../../base/errors.js'
+import { FLAG, isRecord, suggest } from '../../../base/input/options.js'
+import { readText } from '../../../config/read-text.js'
+import { DECLARED_SPEC, type Entry } from './entry.js'
 
 const MAX_LENGTH = 10_000_000
 const QUOTE_FORMAT = [

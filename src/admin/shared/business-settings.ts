@@ -1,11 +1,11 @@
-import { IdgenError } from '../base/errors.js'
-import { type Integer, MAX_NUMBER, smallest, toBigInt, toInteger } from '../base/input/integer.js'
-import { FLAG, NUMBER, type Spec, TEXT } from '../base/input/options.js'
-import type { Steps } from '../engine/claim-sizer.js'
-import { standardZone, toTimezone } from '../format/calendar.js'
-import { DEFAULT_MAX_STEP, DEFAULT_STEP, type Definition, STEP_LIMIT } from '../format/definition.js'
-import { DEFAULT_FORMAT, type Format, formatOf, NUMERIC_FORMAT, parseFormat } from '../format/format.js'
-import { readKeyFile } from './key.js'
+import { IdgenError } from '../../base/errors.js'
+import { type Integer, MAX_NUMBER, smallest, toBigInt, toInteger } from '../../base/input/integer.js'
+import { FLAG, NUMBER, type Spec, TEXT } from '../../base/input/options.js'
+import type { Steps } from '../../engine/claim-sizer.js'
+import { standardZone, toTimezone } from '../../format/calendar.js'
+import { DEFAULT_MAX_STEP, DEFAULT_STEP, type Definition, STEP_LIMIT } from '../../format/definition.js'
+import { DEFAULT_FORMAT, type Format, formatOf, NUMERIC_FORMAT, parseFormat } from '../../format/format.js'
+import { readKeyFile } from './keys.js'
 
 /** What `register` and `alter` take. */
 export interface BusinessSettings {

@@ -1,11 +1,11 @@
-import { IdgenError } from '../base/errors.js'
-import { sameDatabase } from '../sources/set/one-set.js'
-import type { NewRow } from '../sql/tables/registration.js'
-import { readNames } from '../sql/tables/sequence.js'
-import { writeMembers } from '../sql/tables/store.js'
-import { type Member, withLocks } from './members.js'
-import { findRows } from './rows.js'
-import { narrow, spread } from './shares.js'
+import { IdgenError } from '../../base/errors.js'
+import { sameDatabase } from '../../sources/set/one-set.js'
+import type { NewRow } from '../../sql/tables/registration.js'
+import { readNames } from '../../sql/tables/sequence.js'
+import { writeMembers } from '../../sql/tables/store.js'
+import { type Member, withLocks } from '../shared/members.js'
+import { findRows } from '../shared/rows.js'
+import { narrow, spread } from '../shared/shares.js'
 
 /** Makes databases one set. Every step is safe to stop after, and a repeat does the rest. */
 export async function formSet(listed: Member[]): Promise<void> {

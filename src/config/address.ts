@@ -8,7 +8,7 @@ import {
   type Place,
   readMysqlUrl,
   toMysqlAddress,
-} from './mysql/address.js'
+} from './mysql-address.js'
 
 export interface SqliteAddress {
   kind: 'sqlite'

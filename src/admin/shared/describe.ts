@@ -1,0 +1,55 @@
+import { smallest } from '../../base/input/integer.js'
+import { nextOf, remainingOf } from '../../row/share.js'
+import { isHalted, type Rows } from './rows.js'
+
+/** A business as `list` reports it. Counter values are strings. */
+export interface BusinessInfo {
+  business: string
+  /** The first unclaimed number; in a set, the lowest of the members'. With a serial, this period's. */
+  next: string
+  step: number
+  maxStep: number
+  max: string
+  remaining: string
+  format: string
+  geneMod: number | null
+  timezone: string
+  description: string
+  /** In a set, whether any member is. */
+  halted: boolean
+  retired: boolean
+  /** Only in a set. */
+  members?: { share: number; stride: number; next: string; halted: boolean }[]
+}
+
+export function describe(rows: Rows): BusinessInfo {
+  const [{ name, step, maxStep, max, base, format, geneMod, timezone, description, stride }] = rows
+  const info: BusinessInfo = {
+    business: name,
+    next: String(smallest(...rows.map(nextOf)) - base),
+    step,
+    maxStep,
+    max: String(max),
+    remaining: String(totalRemaining(rows)),
+    format,
+    geneMod,
+    timezone,
+    description,
+    halted: isHalted(rows),
+    retired: rows.some((row) => row.retired),
+  }
+  if (stride === 1) return info
+  const members = rows.map((row) => {
+    return {
+      share: row.share,
+      stride: row.stride,
+      next: String(nextOf(row) - row.base),
+      halted: isHalted([row]),
+    }
+  })
+  return { ...info, members }
+}
+
+function totalRemaining(rows: Rows): bigint {
+  return rows.reduce((sum, row) => sum + remainingOf(row), 0n)
+}
