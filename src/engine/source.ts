@@ -65,7 +65,7 @@ export interface Run {
   stride: number
   /** The id of the database that they were claimed from. */
   member?: string | undefined
-  /** The id of the reserve that they were drawn from while no database could vouch for it. */
+  /** The id of the reserve that they were drawn from while no database could verify it. */
   reserve?: string | undefined
 }
 

@@ -1,11 +1,11 @@
 import type { CheckAllRequest, Source, Verdicts } from '../engine/source.js'
 import type { Readable } from '../format/definition.js'
-import type { TokenTable } from '../sql/tables/reserve.js'
+import type { ReserveTokenTable } from '../sql/tables/reserve.js'
 
 /** A source of our own: one database, a set, the service, or a reserve in front of a database. */
 export interface BuiltInSource extends Source {
   readonly label: string
-  /** Known once `open` has succeeded. */
+  /** The store's id, which is known once `open` has succeeded. */
   readonly id: string | undefined
   checkAll(businesses: string[], request: CheckAllRequest): Promise<Verdicts>
   genes(signal: AbortSignal): Promise<Readable[]>
@@ -14,7 +14,14 @@ export interface BuiltInSource extends Source {
   close(): void | Promise<void>
 }
 
-/** A source that the service can stand on. */
+/** The registered businesses. */
+export interface NameList {
+  names: string[]
+  /** False if part of the store did not answer, so that there may be more. */
+  complete: boolean
+}
+
+/** A source that `idgen serve` can hand out IDs from. */
 export interface ServableSource extends BuiltInSource {
   /** Rejects unless a claim could be written now. */
   ping(signal: AbortSignal): Promise<void>
@@ -22,18 +29,17 @@ export interface ServableSource extends BuiltInSource {
   reserved?(business?: string): number
   /** Whether the reserve's file cannot be used just now. */
   isReserveBroken?(): boolean
-  /** `complete` is false when part of the store did not answer. */
-  names(signal: AbortSignal): Promise<{ names: string[]; complete: boolean }>
+  names(signal: AbortSignal): Promise<NameList>
 }
 
 /** The store itself: one database or a set. */
 export interface StoreSource extends ServableSource {
   /** Each database's address. */
   readonly labels: string[]
-  /** Whether a database with this id is among those listed, as far as they have answered. */
+  /** Whether one of the databases has this id. A database that has never answered does not count. */
   has(member: string): boolean
-  /** When `member`, or any, was last heard from. */
+  /** When `member` last answered, or without it, when any database did. */
   heardAtMs(member?: string): number
-  /** The token table of `member`, or of any member that answers. Undefined if that member is not listed. */
-  tokens(member: string | undefined, signal: AbortSignal): Promise<TokenTable | undefined>
+  /** The reserve tokens in `member`, or else in any member that answers. Undefined if `member` is not listed. */
+  reserveTokens(member: string | undefined, signal: AbortSignal): Promise<ReserveTokenTable | undefined>
 }

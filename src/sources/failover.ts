@@ -11,10 +11,10 @@ import {
 import { ByName } from '../base/input/business-name.js'
 
 /** How long one target may keep a caller waiting when another could answer. */
-const PATIENCE_MS = 200
-/** How long a target that failed stays at the back of the line. */
+const SLOW_AFTER_MS = 200
+/** How long a target that failed, or was slow, counts as down. */
 const COOL_OFF_MS = 5000
-/** When every target fails, the error that says most about the whole. */
+/** When every target fails, the caller gets the error whose code comes first here. */
 const PRECEDENCE: ErrorCode[] = [
   'WRONG_STORE',
   'RETIRED',
@@ -32,73 +32,83 @@ export interface FailoverOptions<T> {
 
 type Call<T, R> = (target: T, signal: AbortSignal) => Promise<R>
 
+export interface AskAllOptions {
+  /** Aborted when the caller has stopped waiting. */
+  signal?: AbortSignal
+  /**
+   * For a call whose answer matters even if it comes after the caller has gone. One call for each key and target
+   * then goes on for as long as the target is answering anything.
+   */
+  backgroundKey?: string
+}
+
 export interface Answers<R> {
   values: R[]
   errors: IdgenError[]
-  /** Whether every target gave a value or a firm refusal. */
+  /** Whether every target gave a value, or an error that a retry would not change. */
   complete: boolean
 }
 
-/** Spreads calls over the members of a set, or instances of the service, and routes around the dead. */
+/** Spreads calls over the members of a set, or the instances of the service, and routes around those that are down. */
 export class Failover<T extends { label: string; heardAtMs?(): number }> {
   readonly #options: FailoverOptions<T>
   readonly #downUntilMs = new Map<T, number>()
+  /** For each key, the index of the target to ask first next time. */
   readonly #turns = new ByName<number>()
-  readonly #openQuestions: Map<T, Set<string>>
+  /** The background keys of each target's calls in flight. */
+  readonly #backgroundKeys: Map<T, Set<string>>
 
   constructor(options: FailoverOptions<T>) {
     this.#options = options
-    this.#openQuestions = new Map(options.targets.map((target) => [target, new Set()]))
+    this.#backgroundKeys = new Map(options.targets.map((target) => [target, new Set()]))
   }
 
   /**
-   * The first value that any target gives, taking turns per `key`. The next target is asked as soon as one
-   * fails or is slow, so a frozen one costs a moment. What a slow one still claims is a gap.
+   * Gives the first value from any target. Calls with the same `key` take the targets in turn. The next target is
+   * asked as soon as one fails or is slow, so a frozen one costs little time. What a slow one still claims is a gap.
    */
   first<R>(key: string, signal: AbortSignal, call: Call<T, R>): Promise<R> {
     const { clock, targets } = this.#options
-    const turn = this.#turns.get(key) ?? Math.floor(clock.random() * targets.length)
-    this.#turns.set(key, (turn + 1) % targets.length)
-    const rotated = [...targets.slice(turn), ...targets.slice(0, turn)]
-    const queue = rotated.toSorted((a, b) => Number(this.#isDown(a)) - Number(this.#isDown(b)))
+    const queue = this.#takeTurn(key)
     const errors: IdgenError[] = []
-    const losers = new AbortController()
-    let cancelTimer: (() => void) | undefined
+    const finished = new AbortController()
+    let cancelTimer = ignore
     let onAbort = ignore
 
     return new Promise<R>((resolve, reject) => {
+      const onError = (error: unknown): void => {
+        errors.push(toIdgenError(error))
+        // Targets of different stores have overlapping numbers, so none of them is safe to fall back on.
+        if (hasCode(error, 'WRONG_STORE') || errors.length === targets.length) reject(worstOf(errors))
+        else askNext()
+      }
       const askNext = (): void => {
-        cancelTimer?.()
+        cancelTimer()
         const target = queue.shift()
-        if (!target || losers.signal.aborted) return
-        cancelTimer = clock.after(PATIENCE_MS, () => {
+        if (!target || finished.signal.aborted) return
+        cancelTimer = clock.after(SLOW_AFTER_MS, () => {
           this.#markDown(target)
           askNext()
         })
-        this.#ask(target, call, { signal: losers.signal }).then(resolve, (error: unknown) => {
-          errors.push(toIdgenError(error))
-          if (hasCode(error, 'WRONG_STORE') || errors.length === targets.length) reject(worstOf(errors))
-          else askNext()
-        })
+        this.#ask(target, call, { signal: finished.signal }).then(resolve, onError)
       }
       signal.throwIfAborted()
       onAbort = () => reject(signal.reason)
-      // Not with the option `signal`, under which Node 20 keeps a call that never ends in memory for good.
+      // The listener is removed by hand. With the option `signal`, Node 20 never frees a call that does not end.
       signal.addEventListener('abort', onAbort)
       askNext()
     }).finally(() => {
-      cancelTimer?.()
+      cancelTimer()
       signal.removeEventListener('abort', onAbort)
-      losers.abort()
+      finished.abort()
     })
   }
 
   /**
-   * Asks every target. Once one has given a value, the others get a moment, or none if they are down. A call that
-   * nobody is `waiting` for goes on, but only for the time of one attempt, or they would pile up on a slow target.
-   * Where even a late answer matters, name the `question`: one call for each goes on while the target is answering.
+   * Asks every target. Once one has answered, the others get `SLOW_AFTER_MS` more, or no time if they are down.
+   * A call that nobody waits for any more goes on for one attempt at most, or such calls would pile up on a slow target.
    */
-  all<R>(call: Call<T, R>, waiting?: AbortSignal, question?: string): Promise<Answers<R>> {
+  all<R>(call: Call<T, R>, { signal, backgroundKey }: AskAllOptions = {}): Promise<Answers<R>> {
     const { clock, targets } = this.#options
     const values: R[] = []
     const errors: IdgenError[] = []
@@ -109,42 +119,57 @@ export class Failover<T extends { label: string; heardAtMs?(): number }> {
       const finish = (): void => {
         cancelTimer?.()
         const complete = pending.size === 0 && !errors.some(isTransient)
-        for (const target of pending) if (!this.#isDown(target)) this.#markDown(target)
+        for (const target of pending) {
+          if (!this.#isDown(target)) this.#markDown(target)
+        }
         pending.clear()
-        const refusal = refusalOf(values, errors)
-        if (refusal) reject(refusal)
+        const error = overallError(values, errors)
+        if (error) reject(error)
+        // The lists are copied, because late answers are still added to them.
         else resolve({ values: [...values], errors: [...errors], complete })
       }
-      for (const target of targets) {
-        const open = this.#openQuestions.get(target)
-        const isKept = question !== undefined && !open?.has(question)
-        if (isKept) open?.add(question)
-        const isAwaited = (): boolean => isKept || (pending.has(target) && !waiting?.aborted)
-        void this.#ask(target, call, { isAwaited })
-          .then(
-            (value) => values.push(value),
-            (error: unknown) => errors.push(toIdgenError(error)),
-          )
-          .then(() => {
-            if (isKept) open?.delete(question)
-            if (!pending.delete(target)) return
-            const settled = values.length > 0 && [...pending].every((other) => this.#isDown(other))
-            if (pending.size === 0 || settled) finish()
-            else if (values.length > 0 || errors.some((error) => error.code === 'UNKNOWN_BUSINESS')) {
-              cancelTimer ??= clock.after(PATIENCE_MS, finish)
-            }
-          })
+      const finishIfDue = (): void => {
+        const hasValue = values.length > 0
+        const areOthersDown = [...pending].every((target) => this.#isDown(target))
+        const isUnknownBusiness = errors.some((error) => error.code === 'UNKNOWN_BUSINESS')
+        if (pending.size === 0 || (hasValue && areOthersDown)) finish()
+        else if (hasValue || isUnknownBusiness) cancelTimer ??= clock.after(SLOW_AFTER_MS, finish)
       }
+      const ask = async (target: T): Promise<void> => {
+        const keys = this.#backgroundKeys.get(target) as Set<string>
+        const outlastsCaller = backgroundKey !== undefined && !keys.has(backgroundKey)
+        const isAwaited = (): boolean => outlastsCaller || (pending.has(target) && !signal?.aborted)
+        if (outlastsCaller) keys.add(backgroundKey)
+        try {
+          values.push(await this.#ask(target, call, { isAwaited }))
+        } catch (error) {
+          errors.push(toIdgenError(error))
+        }
+        if (outlastsCaller) keys.delete(backgroundKey)
+        const wasPending = pending.delete(target)
+        if (wasPending) finishIfDue()
+      }
+      for (const target of targets) void ask(target)
     })
   }
 
+  /** The targets in the order in which to ask them: in turn, but with those that are down last. */
+  #takeTurn(key: string): T[] {
+    const { clock, targets } = this.#options
+    const turn = this.#turns.get(key) ?? Math.floor(clock.random() * targets.length)
+    this.#turns.set(key, (turn + 1) % targets.length)
+    const rotated = [...targets.slice(turn), ...targets.slice(0, turn)]
+    return rotated.toSorted((a, b) => Number(this.#isDown(a)) - Number(this.#isDown(b)))
+  }
+
+  /** While `isAwaited`, only the target's silence ends the call. After that, the time of one attempt does. */
   async #ask<R>(
     target: T,
     call: Call<T, R>,
     { signal, isAwaited = () => true }: { signal?: AbortSignal; isAwaited?: () => boolean },
   ): Promise<R> {
     const { clock, attemptMs } = this.#options
-    const heardAtMs = (): number => (isAwaited() ? target.heardAtMs?.() : undefined) ?? -Infinity
+    const heardAtMs = (): number => (target.heardAtMs && isAwaited() ? target.heardAtMs() : -Infinity)
     try {
       const deadline = { clock, timeoutMs: attemptMs, label: target.label, signal, heardAtMs }
       const value = await withDeadline(deadline, (attempt) => call(target, attempt))
@@ -165,19 +190,22 @@ export class Failover<T extends { label: string; heardAtMs?(): number }> {
   }
 }
 
-/** Fails on a target that is there but wrongly set up. One that is merely down is routed around. */
+/** Throws if a target answers but is wrongly set up. One that is merely down can be routed around. */
 export function refuseMisconfigured({ errors }: Answers<unknown>): void {
-  const firm = errors.find((error) => !isTransient(error))
-  if (firm) throw firm
+  const lasting = errors.find((error) => !isTransient(error))
+  if (lasting) throw lasting
 }
 
-/** One target's value is enough, unless another shows that they are not of one store. */
-export function refusalOf(values: unknown[], errors: IdgenError[]): IdgenError | undefined {
-  return values.length === 0 || errors.some((error) => error.code === 'WRONG_STORE')
-    ? worstOf(errors)
-    : undefined
+/** There is no error as long as one target gave a value, unless another shows that they are not of one store. */
+export function overallError(values: unknown[], errors: IdgenError[]): IdgenError | undefined {
+  const isWrongStore = errors.some((error) => error.code === 'WRONG_STORE')
+  return values.length === 0 || isWrongStore ? worstOf(errors) : undefined
 }
 
 function worstOf(errors: IdgenError[]): IdgenError | undefined {
-  return PRECEDENCE.flatMap((code) => errors.filter((error) => error.code === code))[0] ?? errors[0]
+  for (const code of PRECEDENCE) {
+    const found = errors.find((error) => error.code === code)
+    if (found) return found
+  }
+  return errors[0]
 }

@@ -51,10 +51,10 @@ test('a call to a busy member lasts while somebody waits for it, and no longer t
   const hang = (signal) => new Promise(() => signals.push(signal))
   const caller = new AbortController()
   await Promise.all([
-    failover.all(async ({ label }, signal) => label === 'quick' || hang(signal), caller.signal),
+    failover.all(async ({ label }, signal) => label === 'quick' || hang(signal), { signal: caller.signal }),
     clock.advance(300),
   ])
-  failover.all((_, signal) => hang(signal), caller.signal).catch(() => {})
+  failover.all((_, signal) => hang(signal), { signal: caller.signal }).catch(() => {})
   await clock.advance(10_000)
   expect(signals.map(({ aborted }) => aborted)).toEqual([true, false, false])
   caller.abort()
@@ -69,7 +69,7 @@ test('one call for each question outlasts its caller, for as long as the member 
   const signals = []
   const call = async (target, signal) => target !== slow || new Promise(() => signals.push(signal))
   const askFor = async (questions, durationMs) => {
-    for (const question of questions) void failover.all(call, undefined, question)
+    for (const question of questions) void failover.all(call, { backgroundKey: question })
     await clock.advance(durationMs)
     return signals.map(({ aborted }) => aborted)
   }

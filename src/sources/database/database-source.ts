@@ -15,7 +15,7 @@ import type { Connection, Database } from '../../sql/connection.js'
 import { refuseUnsafe } from '../../sql/dialect.js'
 import { ConnectionPool } from '../../sql/pool.js'
 import { requireUsableSchema } from '../../sql/schema/status.js'
-import { type TokenTable, tokenTable } from '../../sql/tables/reserve.js'
+import { type ReserveTokenTable, reserveTokenTable } from '../../sql/tables/reserve.js'
 import { readAsClaim, readGenes, readNames } from '../../sql/tables/sequence.js'
 import { readStoreAndSafety } from '../../sql/tables/store.js'
 import type { StoreSource } from '../built-in-source.js'
@@ -92,11 +92,14 @@ export class DatabaseSource implements StoreSource {
     return this.#pool.use(signal, readGenes)
   }
 
-  async tokens(member: string | undefined, signal: AbortSignal): Promise<TokenTable | undefined> {
+  async reserveTokens(
+    member: string | undefined,
+    signal: AbortSignal,
+  ): Promise<ReserveTokenTable | undefined> {
     await this.open(signal)
     const own = this.storeRow?.member
     if (!own || (member !== undefined && member !== own)) return undefined
-    return tokenTable(this.#pool, own, signal)
+    return reserveTokenTable(this.#pool, own, signal)
   }
 
   has(member: string): boolean {

@@ -1,83 +1,103 @@
-import type { Clock } from '../../base/clock.js'
-import { ignore } from '../../base/errors.js'
-import type { PeriodWatch } from '../../engine/period-watch.js'
+// The two ways in which numbers leave a reserve's file: verified by the database, or unverified during an outage.
 import { countFor } from '../../engine/run.js'
 import type { ClaimRequest, Segment } from '../../engine/source.js'
 import type { Definition } from '../../format/definition.js'
 import { inPeriodOf } from '../../format/format.js'
-import type { CopyGuard, DrawToken } from './copy-guard.js'
-import { type OutageDetector, QUICK_MS } from './outage-detector.js'
-import type { ReserveState } from './reserve-state.js'
+import type { Receipt } from './copy-guard.js'
+import { SHORT_SILENCE_MS, withSilenceLimit } from './outage-detector.js'
+import type { ReserveParts } from './parts.js'
 import type { Stock } from './stock.js'
+import { verifyReceipt } from './verify.js'
 
-export interface DrawsOptions {
-  clock: Clock
-  guard: CopyGuard
-  state: ReserveState
-  detector: OutageDetector
-  periods: PeriodWatch
+interface Draw {
+  segment: Segment
+  receipt: Receipt
+  /** The id of the store that the numbers were claimed from. */
+  store: string
 }
 
-/** The two ways in which numbers leave a reserve's file. */
-export class Draws {
-  readonly #options: DrawsOptions
+/** If the database does not verify the draw, its numbers go back into the stock and the file becomes unverified. */
+export async function drawVerified(
+  parts: ReserveParts,
+  business: string,
+  request: ClaimRequest,
+): Promise<Segment | undefined> {
+  const { guard, state } = parts
+  const drawn = await draw(parts, business, request, (_stock, definition) =>
+    state.file === 'verified' ? countFor(request, definition) : 0,
+  )
+  if (!drawn) return undefined
 
-  constructor(options: DrawsOptions) {
-    this.#options = options
-  }
+  const { segment, receipt } = drawn
+  const limit = { signal: request.signal, silenceMs: SHORT_SILENCE_MS, member: receipt.member }
+  const verifying = withSilenceLimit(parts, limit, (signal) => verifyReceipt(parts, receipt, signal))
+  const isVerified = await verifying.catch(() => false)
+  if (isVerified) return segment
 
-  /** A draw that the database has confirmed. One that it does not confirm goes back into the stock. */
-  async vouched(business: string, request: ClaimRequest): Promise<Segment | undefined> {
-    const { guard, state, detector } = this.#options
-    const drawn = await this.#draw(business, request, (_, due) => (state.file === 'vouched' ? due : 0))
-    if (!drawn) return undefined
-    const { segment, draw } = drawn
-    const limits = { signal: request.signal, silenceMs: QUICK_MS, member: draw.member }
-    if (await detector.call(limits, (signal) => guard.vouch(draw, signal)).catch(ignore)) return segment
-    state.distrust()
-    await guard.use(({ stock, isInHistory }) => isInHistory(draw) && stock.add(business, segment))
-    detector.probe()
-    return undefined
-  }
+  state.setUnverified()
+  await guard.withStock(({ stock, history }) => {
+    // If the file was discarded or replaced meanwhile, these numbers may be a copy's, and must stay out of it.
+    if (history.lookUp(receipt) === 'present') stock.add(business, segment)
+  })
+  return undefined
+}
 
-  /** A draw in an outage, marked so that it can be revoked. */
-  async alone(business: string, request: ClaimRequest): Promise<Segment | undefined> {
-    const { state } = this.#options
-    const { needed = 0, bulk } = request
-    const drawn = await this.#draw(business, request, (stock, due, { step }) => {
-      const level = stock.level(business)
-      if (!state.outage || level < needed) return 0
-      // The stock is not spent on those further back in line, who want more than there is.
-      return bulk && needed > 0 && level < due ? Math.max(needed, step) : due
-    })
-    if (!drawn) return undefined
-    state.drawnInOutage.set(drawn.draw.reserve, drawn.store)
-    return { ...drawn.segment, reserve: drawn.draw.reserve }
-  }
+/** The segment names its reserve, so that what is left of it can be revoked if the file turns out to be a copy. */
+export async function drawInOutage(
+  parts: ReserveParts,
+  business: string,
+  request: ClaimRequest,
+): Promise<Segment | undefined> {
+  const { state } = parts
+  const drawn = await draw(parts, business, request, (stock, definition) => {
+    const level = stock.readLevel(business)
+    return state.outage ? countInOutage(request, definition, level) : 0
+  })
+  if (!drawn) return undefined
+  const { reserveId } = drawn.receipt
+  state.drawnInOutage.set(reserveId, drawn.store)
+  return { ...drawn.segment, reserve: reserveId }
+}
 
-  /** When this resolves, the draw is on disk. `countOf` is asked once the file's lock is ours. */
-  #draw(
-    business: string,
-    request: ClaimRequest,
-    countOf: (stock: Stock, due: number, definition: Definition) => number,
-  ): Promise<{ segment: Segment; draw: DrawToken; store: string } | undefined> {
-    const { guard, periods, clock } = this.#options
-    return guard.use(({ stock, binding, issueToken }) => {
-      const rules = request.signal.aborted ? undefined : stock.rules(business)
-      if (!rules) return undefined
-      // Yesterday's serials are no good, whether or not the database is there to say so.
-      const floor = periods.floor(rules.definition)
-      if (floor > rules.floor) stock.note({ ...rules, floor })
-      const count = countOf(stock, countFor(request, rules.definition), rules.definition)
-      const run = count > 0 && stock.draw(business, Math.min(count, request.max))
-      const storeTimeMs = floor ? clock.now() + periods.aheadMs : undefined
-      if (!run) return undefined
-      const definition = inPeriodOf(rules.definition, run.first)
-      return {
-        segment: { ...rules, definition, storeTimeMs, ...run },
-        draw: issueToken(),
-        store: binding.store,
-      }
-    })
-  }
+/** The stock cannot be refilled in an outage, so none is drawn for callers who would fail all the same. */
+function countInOutage(request: ClaimRequest, definition: Definition, level: number): number {
+  const { needed = 0, bulk } = request
+  if (level < needed) return 0
+  const count = countFor(request, definition)
+  const coversOnlyFirstCaller = bulk && needed > 0 && level < count
+  return coversOnlyFirstCaller ? Math.max(needed, definition.step) : count
+}
+
+/**
+ * When this resolves, the draw is on disk. `countOf` is called only once the file is locked, because the stock and
+ * the reserve's state may change during the wait for the lock.
+ */
+function draw(
+  { guard, periods, clock }: ReserveParts,
+  business: string,
+  request: ClaimRequest,
+  countOf: (stock: Stock, definition: Definition) => number,
+): Promise<Draw | undefined> {
+  return guard.withStock(({ stock, history, binding }) => {
+    if (request.signal.aborted) return undefined
+    const terms = stock.terms(business)
+    if (!terms) return undefined
+    // The serials of a period that has passed are dropped even if the database is not there to say so.
+    const periodFloor = periods.floor(terms.definition)
+    if (periodFloor > terms.floor) stock.saveTerms({ ...terms, floor: periodFloor })
+
+    const count = countOf(stock, terms.definition)
+    if (count <= 0) return undefined
+    const run = stock.draw(business, Math.min(count, request.max))
+    if (!run) return undefined
+
+    const hasSerial = periodFloor !== 0n
+    const storeTimeMs = hasSerial ? clock.now() + periods.aheadMs : undefined
+    const definition = inPeriodOf(terms.definition, run.first)
+    return {
+      segment: { ...terms, definition, storeTimeMs, ...run },
+      receipt: guard.issueReceipt(history, binding),
+      store: binding.store,
+    }
+  })
 }

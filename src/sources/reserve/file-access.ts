@@ -3,7 +3,7 @@ import { IdgenError, messageOf, toIdgenError } from '../../base/errors.js'
 import type { Emit } from '../../engine/events.js'
 import { isLocked } from '../../sql/sqlite/errors.js'
 import type { ReserveFile } from './reserve-file.js'
-import { ReserveState } from './reserve-state.js'
+import type { ReserveState } from './reserve-state.js'
 import { BrokenStock } from './stock.js'
 
 export interface FileAccessOptions {
@@ -13,18 +13,19 @@ export interface FileAccessOptions {
   emit: Emit
 }
 
-/** How long another process may hold the file before it is set aside for a moment. */
-const LOCK_PATIENCE_MS = 500
+/** How long another process may hold the file's lock before the file is set aside for a moment. */
+const LOCK_WAIT_MS = 500
 
-/** Runs transactions on the reserve's file, in order. It waits for a lock on timers, never in SQLite. */
+/**
+ * Runs transactions on the reserve's file, in order, and sets the file aside when it fails. It waits for a lock on
+ * timers, because SQLite's own wait would block the event loop.
+ */
 export class FileAccess {
-  /** How often the file has been set aside, and so closed. */
-  closings = 0
   readonly #options: FileAccessOptions
   readonly #state: ReserveState
   #file: ReserveFile | undefined
-  /** The last transaction that is waiting for the lock. */
-  #last: Promise<unknown> | undefined
+  /** The last transaction that has not ended yet. A new one waits for it. */
+  #lastInLine: Promise<unknown> | undefined
 
   constructor(options: FileAccessOptions, state: ReserveState) {
     this.#options = options
@@ -32,28 +33,26 @@ export class FileAccess {
   }
 
   /**
-   * Undefined if the file is set aside, or fails and so comes to be. `work` may run more than once, and
-   * `onRollback` hears of each time that did not count.
+   * Gives undefined if the file is set aside, whether before or by this call. `work` may run more than once, and
+   * `onRollback` is called after each attempt that fails.
    */
   transact<T>(work: (file: ReserveFile) => T, onRollback: (error: unknown) => void): Promise<T | undefined> {
-    const attempt = (): Promise<T | undefined> => this.#whenUnlocked(work, onRollback)
-    const turn = (this.#last ? this.#last.then(attempt, attempt) : attempt()).finally(() => {
-      if (this.#last === turn) this.#last = undefined
+    const run = (): Promise<T | undefined> => this.#runWhenUnlocked(work, onRollback)
+    const running = this.#lastInLine ? this.#lastInLine.then(run, run) : run()
+    const turn = running.finally(() => {
+      if (this.#lastInLine === turn) this.#lastInLine = undefined
     })
-    return (this.#last = turn)
+    this.#lastInLine = turn
+    return turn
   }
 
   setAside(error: unknown): void {
     const { path, emit } = this.#options
-    const locked = isLocked(error)
     this.#file?.sqlite.close()
     this.#file = undefined
-    this.closings++
-    this.#state.setAside(locked)
-    const advice =
-      error instanceof IdgenError || locked
-        ? ''
-        : ' Check its path and disk space; delete it if it is corrupt.'
+    this.#state.setAside(isLocked(error) ? 'locked' : 'failed')
+    const isDiskFault = !(error instanceof IdgenError) && !isLocked(error)
+    const advice = isDiskFault ? ' Check its path and disk space; delete it if it is corrupt.' : ''
     const cause = messageOf(error).replace(/\.$/, '')
     const message = `Cannot use the reserve ${path}: ${cause}.${advice} Meanwhile IDs come straight from the database.`
     emit({ type: 'reserve-failed', message })
@@ -64,24 +63,28 @@ export class FileAccess {
     this.#file?.sqlite.close()
   }
 
-  async #whenUnlocked<T>(
+  async #runWhenUnlocked<T>(
     work: (file: ReserveFile) => T,
     onRollback: (error: unknown) => void,
   ): Promise<T | undefined> {
     const { clock, openFile } = this.#options
-    const giveUpAt = clock.elapsed() + LOCK_PATIENCE_MS
+    const giveUpAtMs = clock.elapsed() + LOCK_WAIT_MS
     let wasBroken = false
     while (this.#state.isUsable) {
       try {
-        const file = (this.#file ??= openFile())
+        this.#file ??= openFile()
+        const file = this.#file
         return file.sqlite.transaction(() => work(file))
       } catch (error) {
         onRollback(error)
+        // The copy guard discards a broken stock at the start of the next attempt, so one more is enough.
         if (error instanceof BrokenStock && !wasBroken) {
           wasBroken = true
           continue
         }
-        if (!isLocked(error) || clock.elapsed() >= giveUpAt) this.setAside(error)
+        const isWorthWaiting = isLocked(error) && clock.elapsed() < giveUpAtMs
+        if (!isWorthWaiting) this.setAside(error)
+        // A bug of ours must not pass for a faulty disk.
         if (toIdgenError(error).code === 'INTERNAL') throw error
       }
       this.#state.fileWaitedAtMs = clock.elapsed()

@@ -4,9 +4,10 @@ import { type Integer, toInteger } from '../../base/input/integer.js'
 import { STEP_LIMIT } from '../../format/definition.js'
 import { loadSqlite } from '../../sql/sqlite/file.js'
 import { openReserveFile } from './reserve-file.js'
-import { ReserveSource, type ReserveSourceOptions } from './reserve-source.js'
+import type { ReserveOptions } from './parts.js'
+import { ReserveSource } from './reserve-source.js'
 
-type Options = Omit<ReserveSourceOptions, 'openFile' | 'size'> & { size: Integer | undefined }
+type Options = Omit<ReserveOptions, 'openFile' | 'size'> & { size: Integer | undefined }
 
 export async function openReserve(options: Options): Promise<ReserveSource> {
   if (options.path.trim() === '') {

@@ -1,104 +1,102 @@
 import { withDeadline } from '../../base/deadline.js'
 import { type IdgenError, ignore, isOutage, toIdgenError } from '../../base/errors.js'
 import { RefillScheduler } from '../../engine/refill-scheduler.js'
-import type { CopyGuard, CopyGuardOptions } from './copy-guard.js'
-import { ReserveState } from './reserve-state.js'
-
-export interface OutageDetectorOptions extends Pick<CopyGuardOptions, 'upstream' | 'clock' | 'emit'> {
-  attemptMs: number
-  guard: CopyGuard
-  state: ReserveState
-  onVerified: () => void
-}
+import type { ReserveParts } from './parts.js'
+import { discardIfCopy, verifyFile } from './verify.js'
 
 /** How long the database may be silent, when there is stock to fall back on, before it counts as down. */
-export const QUICK_MS = 500
+export const SHORT_SILENCE_MS = 500
+
+export interface SilenceLimit {
+  signal: AbortSignal
+  /** Infinity leaves only the limit that every attempt has. */
+  silenceMs: number
+  /** In a set, counts the silence of this member alone. */
+  member?: string
+}
 
 /**
- * Judges whether the database is out, and probes it until it is back and has vouched for the file.
- *
- * In an outage, numbers leave with nothing to vouch for them, so slowness never counts as one: not a long round
- * trip, a queue of our own calls, or a pause of this process. Only silence or a refusal does.
+ * Rejects once the database has answered nothing for `silenceMs`. Draws in an outage are not verified, so mere
+ * slowness must never start one: not a long round trip, a queue of our own calls, or a pause of this process.
  */
-export class OutageDetector {
-  hasAnswered = false
-  readonly #options: OutageDetectorOptions
-  readonly #probe: RefillScheduler<void>
+export function withSilenceLimit<T>(
+  { clock, upstream, attemptMs, state }: ReserveParts,
+  { signal, silenceMs, member }: SilenceLimit,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  // The limit ends before the caller's own attempt does, to leave time for a draw.
+  const timeoutMs = Math.min(silenceMs, attemptMs * 0.8)
+  const heardAtMs = (): number => Math.max(upstream.heardAtMs(member), state.fileWaitedAtMs)
+  return withDeadline({ clock, label: upstream.label, signal, timeoutMs, heardAtMs }, work)
+}
 
-  constructor(options: OutageDetectorOptions) {
-    const { state, upstream } = options
-    this.#options = options
-    this.#probe = new RefillScheduler({
-      ...options,
+/** Starts and ends outages. It probes the database in the background until that answers and has verified the file. */
+export class OutageDetector {
+  /** Whether the database has ever answered a ping. */
+  hasAnswered = false
+  readonly #parts: ReserveParts
+  readonly #prober: RefillScheduler<void>
+
+  constructor(parts: ReserveParts, onReconnected: () => void) {
+    const { clock, attemptMs, state, upstream } = parts
+    this.#parts = parts
+    this.#prober = new RefillScheduler({
+      clock,
+      attemptMs,
       label: upstream.label,
-      wanted: () => state.outage !== undefined || state.file === 'unvouched',
+      wanted: () => state.outage !== undefined || state.file === 'unverified',
       fetch: (signal) => this.reconnect(signal),
-      accept: options.onVerified,
+      accept: onReconnected,
       fail: (error) => {
-        // The database answers, so callers should hear what it says.
-        const message = `${upstream.label} answers again, but refuses: ${error.message}`
-        if (!isOutage(error)) this.#end(message)
+        // A refusal that is no outage has to reach the callers, so the reserve stops serving in its place.
+        if (!isOutage(error))
+          this.#endOutage(`${upstream.label} answers again, but refuses: ${error.message}`)
       },
     })
-  }
-
-  /** Rejects once the database, or one `member` of it, has left a statement unanswered for `silenceMs`. */
-  async call<T>(
-    { signal, silenceMs, member }: { signal: AbortSignal; silenceMs: number; member?: string },
-    work: (signal: AbortSignal) => Promise<T>,
-  ): Promise<T> {
-    const { clock, upstream, attemptMs } = this.#options
-    // Within the caller's own attempt, to leave time for a draw.
-    const timeoutMs = Math.min(silenceMs, attemptMs * 0.8)
-    return withDeadline(
-      {
-        clock,
-        label: upstream.label,
-        signal,
-        timeoutMs,
-        heardAtMs: () => Math.max(upstream.heardAtMs(member), this.#options.state.fileWaitedAtMs),
-      },
-      work,
-    )
   }
 
   async reconnect(signal: AbortSignal): Promise<void> {
-    const { upstream, guard } = this.#options
-    const back = `${upstream.label} is answering again.`
+    const { upstream } = this.#parts
     if (upstream.id === undefined) await upstream.open(signal)
-    await upstream.ping(signal).catch(async (error: unknown) => {
-      // A server that takes no writes cannot vouch for a draw, but may still expose an older copy.
-      await guard.compare(signal).catch(ignore)
+    try {
+      await upstream.ping(signal)
+    } catch (error) {
+      // A ping also fails on a read-only server, which can still be read.
+      await discardIfCopy(this.#parts, signal).catch(ignore)
       throw error
-    })
+    }
     this.hasAnswered = true
-    // In a set, the member with our token may be the one that is down. The others then serve us directly.
-    if (upstream.labels.length > 1) this.#end(back)
-    await guard.verify(signal)
-    this.#end(back)
+    const message = `${upstream.label} is answering again.`
+    // In a set, the member that holds the reserve token may still be down. The others then serve claims directly.
+    const isSet = upstream.labels.length > 1
+    if (isSet) this.#endOutage(message)
+    await verifyFile(this.#parts, signal)
+    this.#endOutage(message)
   }
 
-  /** Starts or prolongs an outage if `error` shows one, and otherwise throws it. */
-  noteOutage(cause: unknown, signal: AbortSignal): IdgenError {
+  /** Starts or prolongs an outage if `cause` shows one. Otherwise, or if the caller has gone, it throws `cause`. */
+  startOutageOrThrow(cause: unknown, signal: AbortSignal): IdgenError {
+    const { state, emit } = this.#parts
     if (!isOutage(cause) || signal.aborted) throw cause
     const error = toIdgenError(cause)
-    if (!this.#options.state.outage)
-      this.#options.emit({ type: 'database-down', message: `${error.reason} Drawing on the reserve.` })
-    this.#options.state.outage = error
+    if (!state.outage) emit({ type: 'database-down', message: `${error.reason} Drawing on the reserve.` })
+    state.outage = error
     this.probe()
     return error
   }
 
+  /** Does nothing unless there is an outage, or the file is unverified. */
   probe(): void {
-    void this.#probe.kick()
+    void this.#prober.kick()
   }
 
   stop(): void {
-    this.#probe.stop()
+    this.#prober.stop()
   }
 
-  #end(message: string): void {
-    if (this.#options.state.outage) this.#options.emit({ type: 'database-up', message })
-    this.#options.state.outage = undefined
+  #endOutage(message: string): void {
+    const { state, emit } = this.#parts
+    if (state.outage) emit({ type: 'database-up', message })
+    state.outage = undefined
   }
 }

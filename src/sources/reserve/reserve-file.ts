@@ -1,10 +1,11 @@
 import { type FileIdentity, identifyFile } from '../../sql/sqlite/file-identity.js'
 import { SqliteFile } from '../../sql/sqlite/file.js'
 
-/** "idgr": tells our file from anybody else's database, which must be left alone. */
+/** "idgr" in ASCII. A SQLite file with another id belongs to some other program, and must be left alone. */
 const APPLICATION_ID = 0x69646772
 const FORMAT_VERSION = 1
 
+// Released files must keep opening, so these names stay. `token` holds the history, and `standing` a business's terms.
 const SCHEMA = [
   `CREATE TABLE binding (
     reserve TEXT NOT NULL, identity TEXT NOT NULL, store TEXT NOT NULL, member TEXT NOT NULL, labels TEXT NOT NULL
@@ -40,10 +41,27 @@ export function openReserveFile(path: string): ReserveFile {
 export function prepareSchema(sqlite: SqliteFile): void {
   const scalar = (sql: string): string => String(Object.values(sqlite.query(sql).rows[0] ?? {})[0])
   sqlite.transaction(() => {
-    if (scalar('SELECT COUNT(*) FROM sqlite_schema') === '0') for (const sql of SCHEMA) sqlite.query(sql)
+    const isNew = scalar('SELECT COUNT(*) FROM sqlite_schema') === '0'
+    if (isNew) {
+      for (const sql of SCHEMA) sqlite.query(sql)
+    }
     if (Number(scalar('PRAGMA application_id')) !== APPLICATION_ID)
       throw new Error('it is some other database')
     if (Number(scalar('PRAGMA user_version')) !== FORMAT_VERSION) throw new Error('a newer idgen wrote it')
     if (scalar('PRAGMA quick_check(1)') !== 'ok') throw new Error('it is corrupt')
   })
+}
+
+/**
+ * Reads the rows of many businesses, each as an array of `columns`. `join` finds a business by `wanted.value`.
+ * The rows come as one JSON text, which is several times cheaper than having the driver build an object for each.
+ */
+export function selectByNames<Row extends unknown[]>(
+  sqlite: SqliteFile,
+  businesses: string[],
+  { columns, join }: { columns: string; join: string },
+): Row[] {
+  const sql = `SELECT json_group_array(json_array(${columns})) AS found FROM json_each(?) AS wanted ${join}`
+  const [result] = sqlite.query(sql, [JSON.stringify(businesses)]).rows
+  return JSON.parse(String(result?.found)) as Row[]
 }

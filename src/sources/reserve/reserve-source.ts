@@ -1,14 +1,16 @@
 /**
- * The tier between the database and memory.
+ * A reserve stands between the database and memory. It keeps claimed numbers, its stock, in a local file, so that
+ * IDs can still be handed out while the database is down.
  *
- *   online:  ask the database about the business, draw from the file, have the database vouch for the draw.
- *            If the file cannot serve the whole claim, it comes straight from the database.
- *   outage:  draws come from the file alone, until the database is back.
+ *   online:  check the business with the database, draw from the file, and have the database verify the draw.
+ *            If the stock cannot cover the whole claim, the claim goes straight to the database.
+ *   outage:  draw from the file alone, until the database is back.
+ *
+ * The danger is a copy of the file, which holds the same numbers. copy-guard.ts and verify.ts detect one. Read
+ * reserve-state.ts first, for the states that the file can be in.
  */
 import { sleep } from '../../base/clock.js'
-import { letFinish } from '../../base/deadline.js'
 import { IdgenError, isOutage, isTransient, meaningOf } from '../../base/errors.js'
-import { ByName } from '../../base/input/business-name.js'
 import { countFor } from '../../engine/run.js'
 import type {
   BusinessState,
@@ -21,261 +23,271 @@ import type {
   Verdicts,
 } from '../../engine/source.js'
 import { type Readable, withoutKey } from '../../format/definition.js'
-import type { ServableSource } from '../built-in-source.js'
-import { CopyGuard, type CopyGuardOptions } from './copy-guard.js'
-import { Draws } from './draws.js'
-import { NotedUpstream } from './noted-upstream.js'
-import { OutageDetector, QUICK_MS } from './outage-detector.js'
-import { ReserveState } from './reserve-state.js'
-import { TopUp } from './top-up.js'
+import type { NameList, ServableSource } from '../built-in-source.js'
+import { drawInOutage, drawVerified } from './draws.js'
+import { OutageDetector, SHORT_SILENCE_MS, withSilenceLimit } from './outage-detector.js'
+import { makeParts, type ReserveOptions, type ReserveParts } from './parts.js'
+import { TopUps } from './top-ups.js'
+import { checkAllUpstream, checkUpstream, claimUpstream } from './upstream-calls.js'
 
-export interface ReserveSourceOptions extends CopyGuardOptions {
-  size: number | undefined
-  attemptMs: number
-}
+/** How long a claim waits for a top-up that is in flight, before it goes to the database itself. */
+const TOP_UP_WAIT_MS = 500
 
 export class ReserveSource implements ServableSource {
   readonly label: string
-  readonly #options: ReserveSourceOptions
-  readonly #guard: CopyGuard
-  readonly #upstream: NotedUpstream
+  readonly #parts: ReserveParts
+  readonly #topUps: TopUps
   readonly #detector: OutageDetector
-  readonly #draws: Draws
-  readonly #topUps = new ByName<TopUp>()
-  readonly #state: ReserveState
 
-  constructor(options: ReserveSourceOptions) {
+  constructor(options: ReserveOptions) {
     this.label = options.upstream.label
-    this.#options = options
-    this.#state = new ReserveState(options.clock)
-    this.#guard = new CopyGuard(options, this.#state)
-    this.#upstream = new NotedUpstream(options.upstream, this.#guard, options.clock)
-    const onVerified = (): void => this.#topUps.forEach((topUp) => void topUp.kick())
-    this.#detector = new OutageDetector({ ...options, guard: this.#guard, state: this.#state, onVerified })
-    this.#draws = new Draws({
-      clock: options.clock,
-      guard: this.#guard,
-      state: this.#state,
-      detector: this.#detector,
-      periods: this.#upstream.periods,
-    })
+    this.#parts = makeParts(options)
+    this.#topUps = new TopUps(this.#parts)
+    this.#detector = new OutageDetector(this.#parts, () => this.#topUps.kickAll())
   }
 
   get id(): string | undefined {
-    return this.#options.upstream.id ?? this.#state.binding?.store
+    return this.#parts.upstream.id ?? this.#parts.state.binding?.store
   }
 
   heardAtMs(): number {
-    return this.#options.upstream.heardAtMs()
+    return this.#parts.upstream.heardAtMs()
   }
 
   /** The numbers in stock, of one business or of all, as last seen. */
   reserved(business?: string): number {
-    const { isUsable, levels } = this.#state
+    const { isUsable, levels } = this.#parts.state
     if (!isUsable) return 0
-    return business
-      ? (levels.get(business) ?? 0)
-      : [...levels.values()].reduce((sum, level) => sum + level, 0)
+    if (business) return levels.get(business) ?? 0
+    return [...levels.values()].reduce((sum, level) => sum + level, 0)
   }
 
   isReserveBroken(): boolean {
-    return this.#state.isBroken
+    return this.#parts.state.isBroken
   }
 
-  /** More patient than a draw is: a start is when a restored copy is most likely to turn up. */
+  /** Waits longer for the database than a draw does, because a restored copy is most likely to turn up at a start. */
   async open(signal: AbortSignal): Promise<void> {
-    const readLevels = (): Promise<boolean | undefined> =>
-      this.#guard.use(({ stock }) => (stock.readLevels(), true))
     try {
-      await this.#detector.call({ signal, silenceMs: Infinity }, (attempt) =>
+      await withSilenceLimit(this.#parts, { signal, silenceMs: Infinity }, (attempt) =>
         this.#detector.reconnect(attempt),
       )
-      await readLevels()
+      await this.#readLevels()
     } catch (error) {
-      if (isOutage(error) && this.#detector.hasAnswered && this.#options.upstream.labels.length > 1) return
-      // A wrong setting is put up with only while there is stock to serve from.
-      if (!(await readLevels()) || (!isTransient(error) && this.reserved() === 0)) throw error
-      this.#detector.noteOutage(error, signal)
+      // If only the member that holds the reserve token is down, the rest of a set serves claims directly.
+      const isSet = this.#parts.upstream.labels.length > 1
+      if (isSet && isOutage(error) && this.#detector.hasAnswered) return
+      const isReadable = await this.#readLevels()
+      if (!isReadable) throw error
+      // A wrong setting, such as a password, stops the start unless there is stock to serve from.
+      if (!isTransient(error) && this.reserved() === 0) throw error
+      this.#detector.startOutageOrThrow(error, signal)
     }
   }
 
-  /** Rejects while the database is out. */
+  /** Rejects during an outage. */
   async ping(signal: AbortSignal): Promise<void> {
+    const { state, upstream } = this.#parts
     this.#detector.probe()
-    if (this.#state.outage) {
-      await this.#guard.use(({ stock }) => stock.readLevels())
-      throw this.#state.outage
+    const { outage } = state
+    if (outage) {
+      // The service's readiness now depends on the stock, which other processes may have drawn from.
+      await this.#readLevels()
+      throw outage
     }
-    await this.#detector
-      .call({ signal, silenceMs: Infinity }, (attempt) => this.#options.upstream.ping(attempt))
-      .catch((error: unknown) => Promise.reject(this.#detector.noteOutage(error, signal)))
+    try {
+      await withSilenceLimit(this.#parts, { signal, silenceMs: Infinity }, (attempt) =>
+        upstream.ping(attempt),
+      )
+    } catch (error) {
+      throw this.#detector.startOutageOrThrow(error, signal)
+    }
   }
 
   claim(business: string, request: ClaimRequest): Promise<Segment> {
-    const topUp = this.#topUpOf(business)
-    const online = (): Promise<Segment> => this.#claimOnline(business, request, topUp)
-    return this.#serve(business, request, online, () => this.#draws.alone(business, request))
+    this.#topUps.include(business)
+    return this.#serve(business, request.signal, {
+      online: () => this.#claimOnline(business, request),
+      inOutage: () => drawInOutage(this.#parts, business, request),
+    })
   }
 
   check(business: string, request: CheckRequest): Promise<BusinessState> {
-    const online = async (): Promise<BusinessState> => {
-      return this.#withStock(
-        business,
-        await this.#ask(business, request, (asked) => this.#upstream.check(business, asked)),
-      )
-    }
-    return this.#serve(business, request, online, () =>
-      this.#guard.use(({ stock }) => {
-        const rules = stock.rules(business)
-        return rules && { ...rules, remaining: BigInt(stock.level(business)), partial: true }
-      }),
-    )
+    return this.#serve<BusinessState>(business, request.signal, {
+      online: async () => {
+        const state = await this.#checkOnline(business, request)
+        void this.#topUps.kick(business, state)
+        return this.#addStock(business, state)
+      },
+      inOutage: () =>
+        this.#parts.guard.withStock(({ stock }) => {
+          const terms = stock.terms(business)
+          return terms && { ...terms, remaining: BigInt(stock.readLevel(business)), partial: true }
+        }),
+    })
   }
 
   async checkAll(businesses: string[], request: CheckAllRequest): Promise<Verdicts> {
-    if (this.#state.outage) throw this.#state.outage
-    const verdicts = await this.#upstream.checkAll(businesses, request)
-    for (const [business, verdict] of verdicts) {
-      if (!(verdict instanceof IdgenError))
-        verdicts.set(business, this.#withRevoked(this.#withStock(business, verdict)))
+    const { outage } = this.#parts.state
+    if (outage) throw outage
+    const answers = await checkAllUpstream(this.#parts, businesses, request)
+    for (const [business, answer] of answers) {
+      if (answer instanceof IdgenError) continue
+      void this.#topUps.kick(business, answer)
+      answers.set(business, this.#addRevoked(this.#addStock(business, answer)))
     }
-    return verdicts
+    return answers
   }
 
-  async names(signal: AbortSignal): Promise<{ names: string[]; complete: boolean }> {
-    const { upstream } = this.#options
-    try {
-      if (!this.#state.outage)
-        return await this.#ask(undefined, { signal }, (asked) => upstream.names(asked.signal))
-    } catch (error) {
-      this.#detector.noteOutage(error, signal)
-    }
-    return { names: (await this.#guard.use(({ stock }) => stock.names())) ?? [], complete: false }
+  async names(signal: AbortSignal): Promise<NameList> {
+    const { upstream, guard } = this.#parts
+    const listed = await this.#unlessOutage(signal, (attempt) => upstream.names(attempt))
+    if (listed) return listed
+    const saved = await guard.withStock(({ stock }) => stock.names())
+    return { names: saved ?? [], complete: false }
   }
 
   async genes(signal: AbortSignal): Promise<Readable[]> {
-    try {
-      if (!this.#state.outage)
-        return await this.#ask(undefined, { signal }, (asked) => this.#options.upstream.genes(asked.signal))
-    } catch (error) {
-      this.#detector.noteOutage(error, signal)
-    }
-    const saved = await this.#guard.use(({ stock }) =>
-      stock.names().flatMap((name) => stock.rules(name)?.definition ?? []),
+    const { upstream, guard } = this.#parts
+    const listed = await this.#unlessOutage(signal, (attempt) => upstream.genes(attempt))
+    if (listed) return listed
+    const saved = await guard.withStock(({ stock }) =>
+      stock.names().flatMap((name) => stock.terms(name)?.definition ?? []),
     )
     return (saved ?? []).filter(({ geneMod }) => geneMod).map(withoutKey)
   }
 
-  /** No retry after a failure, when there is no telling whether the numbers are on disk. */
+  /** It is not tried again after a failure, since the numbers may have reached the disk all the same. */
   async putBack(business: string, runs: Run[]): Promise<void> {
-    await this.#guard.use(({ stock, binding }) => {
-      const ours = runs.filter((run) => (run.reserve ?? binding.reserve) === binding.reserve)
-      for (const run of this.#storeChanged() ? [] : ours) stock.add(business, run)
+    await this.#parts.guard.withStock(({ stock, binding }) => {
+      if (this.#hasStoreChanged()) return
+      for (const run of runs) {
+        const isFromDiscardedStock = run.reserve !== undefined && run.reserve !== binding.reserveId
+        if (!isFromDiscardedStock) stock.add(business, run)
+      }
     })
   }
 
   async close(): Promise<void> {
     this.#detector.stop()
-    const topUps = [...this.#topUps.values()]
-    await letFinish(
-      this.#options.clock,
-      topUps.map((topUp) => topUp.finish()),
-    )
-    for (const topUp of topUps) topUp.stop()
-    this.#guard.close()
-    await this.#options.upstream.close()
+    await this.#topUps.close()
+    this.#parts.access.close()
+    await this.#parts.upstream.close()
   }
 
+  /** In an outage the file is tried first. If it has nothing, the database is tried even so, as it may be back. */
   async #serve<T extends Terms>(
     business: string,
-    { signal }: CheckRequest,
-    online: () => Promise<T>,
-    alone: () => Promise<T | undefined>,
+    signal: AbortSignal,
+    { online, inOutage }: { online: () => Promise<T>; inOutage: () => Promise<T | undefined> },
   ): Promise<T> {
     this.#detector.probe()
-    let answer = this.#state.outage && (await alone())
+    let answer = this.#parts.state.outage ? await inOutage() : undefined
     try {
       answer ??= await online()
     } catch (error) {
-      const cause = this.#detector.noteOutage(error, signal)
-      answer = await alone()
-      if (!answer) {
-        const left = this.reserved(business)
-        const reason =
-          left > 0
-            ? `The reserve has only ${left} numbers of ${business}.`
-            : `The reserve has no numbers of ${business}.`
-        throw new IdgenError(cause.code, reason, cause.message, { cause })
-      }
+      const outage = this.#detector.startOutageOrThrow(error, signal)
+      answer = await inOutage()
+      if (!answer) throw outOfStock(business, this.reserved(business), outage)
     }
-    return this.#withRevoked(answer)
+    return this.#addRevoked(answer)
   }
 
-  #withStock(business: string, state: BusinessState): BusinessState {
-    void this.#topUps.get(business)?.kick(state)
-    return { ...state, remaining: state.remaining + BigInt(this.reserved(business)) }
-  }
-
-  /** Adds the reserves that gave numbers in an outage, and have been discarded since. */
-  #withRevoked<T extends Terms>(answer: T): T {
-    const { drawnInOutage, binding } = this.#state
-    if (drawnInOutage.size === 0) return answer
-    if (this.#storeChanged()) {
-      throw new IdgenError('WRONG_STORE', `${this.label} is not the store that this process's IDs came from.`)
-    }
-    const discarded = [...drawnInOutage.keys()].filter((id) => id !== binding?.reserve)
-    return { ...answer, revoked: [...(answer.revoked ?? []), ...discarded] }
-  }
-
-  async #claimOnline(business: string, request: ClaimRequest, topUp: TopUp): Promise<Segment> {
-    const state = await this.#ask(business, request, (asked) => this.#upstream.check(business, asked))
-    const isStocked = (): boolean => this.reserved(business) >= countFor(request, state.definition)
-    const filling = topUp.kick(state)
-    if (filling && !isStocked()) await Promise.race([filling, sleep(this.#options.clock, QUICK_MS)])
+  async #claimOnline(business: string, request: ClaimRequest): Promise<Segment> {
+    const state = await this.#checkOnline(business, request)
+    const isCovered = (): boolean => this.reserved(business) >= countFor(request, state.definition)
+    const topUp = this.#topUps.kick(business, state)
+    if (topUp && !isCovered()) await Promise.race([topUp, sleep(this.#parts.clock, TOP_UP_WAIT_MS)])
     try {
-      const drawn = isStocked() && (await this.#draws.vouched(business, request))
-      return drawn || (await this.#ask(business, request, (asked) => this.#upstream.claim(business, asked)))
+      const drawn = isCovered() ? await this.#drawOnline(business, request) : undefined
+      if (drawn) return drawn
+      return await this.#ask(business, request.signal, (signal) =>
+        claimUpstream(this.#parts, business, { ...request, signal }),
+      )
     } catch (error) {
-      // Part of a claim is better than none, whatever is in the way, unless the stock itself is in doubt.
-      const rest = !meaningOf(error).voidsHeld && (await this.#draws.vouched(business, request))
+      // After a halt the stock may hold repeats. After any other failure, such as exhaustion, it is still good.
+      if (meaningOf(error).voidsHeld) throw error
+      const rest = await this.#drawOnline(business, request)
       if (rest) return rest
       throw error
     } finally {
-      void topUp.kick()
+      void this.#topUps.kick(business)
     }
   }
 
-  /** A call to the database, given up sooner if there is stock to fall back on. */
-  #ask<R extends CheckRequest, T>(
+  async #drawOnline(business: string, request: ClaimRequest): Promise<Segment | undefined> {
+    const segment = await drawVerified(this.#parts, business, request)
+    // A draw that failed may have left the file unverified, and the probe verifies it again.
+    if (!segment) this.#detector.probe()
+    return segment
+  }
+
+  #checkOnline(business: string, request: CheckRequest): Promise<BusinessState> {
+    return this.#ask(business, request.signal, (signal) =>
+      checkUpstream(this.#parts, business, { ...request, signal }),
+    )
+  }
+
+  /** A call to the database, which is given up sooner if there is stock to fall back on. */
+  #ask<T>(
     business: string | undefined,
-    request: R,
-    call: (asked: R) => Promise<T>,
+    signal: AbortSignal,
+    call: (signal: AbortSignal) => Promise<T>,
   ): Promise<T> {
-    const silenceMs = this.reserved(business) > 0 ? QUICK_MS : Infinity
-    return this.#detector.call({ signal: request.signal, silenceMs }, (signal) =>
-      call({ ...request, signal }),
-    )
+    const silenceMs = this.reserved(business) > 0 ? SHORT_SILENCE_MS : Infinity
+    return withSilenceLimit(this.#parts, { signal, silenceMs }, call)
   }
 
-  #storeChanged(): boolean {
-    return [...this.#state.drawnInOutage.values()].some(
-      (store) => store !== (this.#options.upstream.id ?? store),
-    )
+  /** A call about all businesses. It gives undefined if there is an outage, or if the call runs into one. */
+  async #unlessOutage<T>(
+    signal: AbortSignal,
+    call: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T | undefined> {
+    if (this.#parts.state.outage) return undefined
+    try {
+      return await this.#ask(undefined, signal, call)
+    } catch (error) {
+      this.#detector.startOutageOrThrow(error, signal)
+      return undefined
+    }
   }
 
-  #topUpOf(business: string): TopUp {
-    const make = (): TopUp =>
-      new TopUp({
-        ...this.#options,
-        business,
-        label: this.label,
-        guard: this.#guard,
-        state: this.#state,
-        heardAtMs: () => this.heardAtMs(),
-        check: (request) => this.#upstream.check(business, request),
-        claim: (request) => this.#upstream.claim(business, request),
-        keep: (segment) => this.#upstream.keep(business, segment),
-      })
-    return this.#topUps.ensure(business, make)
+  /** Gives whether the file has a stock that this process may use, even an empty one. */
+  async #readLevels(): Promise<boolean> {
+    const wasRead = await this.#parts.guard.withStock(({ stock }) => {
+      stock.readAllLevels()
+      return true
+    })
+    return wasRead ?? false
   }
+
+  #addStock(business: string, state: BusinessState): BusinessState {
+    return { ...state, remaining: state.remaining + BigInt(this.reserved(business)) }
+  }
+
+  /** Makes the caller drop what it drew, unverified, from a stock that has been discarded since. */
+  #addRevoked<T extends Terms>(answer: T): T {
+    const { drawnInOutage, binding } = this.#parts.state
+    if (drawnInOutage.size === 0) return answer
+    if (this.#hasStoreChanged()) {
+      throw new IdgenError('WRONG_STORE', `${this.label} is not the store that this process's IDs came from.`)
+    }
+    const discarded = [...drawnInOutage.keys()].filter((reserveId) => reserveId !== binding?.reserveId)
+    return { ...answer, revoked: [...(answer.revoked ?? []), ...discarded] }
+  }
+
+  /** A process that starts in an outage learns only afterwards which store is at its address. */
+  #hasStoreChanged(): boolean {
+    const { upstream, state } = this.#parts
+    if (upstream.id === undefined) return false
+    return [...state.drawnInOutage.values()].some((store) => store !== upstream.id)
+  }
+}
+
+function outOfStock(business: string, left: number, outage: IdgenError): IdgenError {
+  const reason =
+    left > 0
+      ? `The reserve has only ${left} numbers of ${business}.`
+      : `The reserve has no numbers of ${business}.`
+  return new IdgenError(outage.code, reason, outage.message, { cause: outage })
 }

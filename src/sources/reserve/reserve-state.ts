@@ -1,24 +1,27 @@
 /**
  * What a reserve may do now. Its file is in one of these states:
  *
- *   unvouched --the database confirms its token-->   vouched     it is drawn from, and topped up
- *   vouched   --a draw cannot be confirmed-->        unvouched   its stock is kept for an outage
- *   any       --a copy, or broken stock, is found--> unvouched   emptied, and later bound afresh
- *   any       --the disk fails-->                    set aside   IDs come straight from the database
- *   set aside --a pause, longer each time-->         unvouched
- *   any       --close-->                             closed
+ *   unverified --the database confirms its history--> verified     it is drawn from, and topped up
+ *   verified   --a draw cannot be verified-->         unverified   its stock is kept for an outage
+ *   any        --a copy, or broken stock, is found--> unverified   it is emptied, and later bound afresh
+ *   any        --the disk fails-->                    set aside    IDs come straight from the database
+ *   set aside  --a pause, longer each time-->         unverified
+ *   any        --close-->                             closed
  *
- * Beside that, the database is answering or out. While it is out, a vouched or unvouched file is drawn from
- * with no confirmation. State changes only in synchronous code.
+ * Apart from that, there either is an outage or is not. During one, a verified or an unverified file is drawn from
+ * without asking the database. State changes only in synchronous code.
  */
 import type { Clock } from '../../base/clock.js'
-import { IdgenError } from '../../base/errors.js'
+import type { IdgenError } from '../../base/errors.js'
 import { ByName } from '../../base/input/business-name.js'
-import type { Binding } from './token-log.js'
+import type { Binding } from './binding.js'
 
 type FileState =
-  { is: 'unvouched' | 'closed' } | { is: 'vouched'; reserve: string } | { is: 'set aside'; untilMs: number }
+  | { is: 'unverified' | 'closed' }
+  | { is: 'verified'; reserveId: string }
+  | { is: 'set aside'; untilMs: number }
 
+const LOCKED_SET_ASIDE_MS = 1000
 const FIRST_SET_ASIDE_MS = 5000
 const LONGEST_SET_ASIDE_MS = 3_600_000
 
@@ -27,16 +30,16 @@ export class ReserveState {
   binding: Binding | undefined
   /** Why the database counts as down, while it does. */
   outage: IdgenError | undefined
-  /** The reserves that the database has ever vouched for to this process. */
-  readonly everVouched = new Set<string>()
-  /** The reserves that gave numbers in an outage, and their stores. */
+  /** The ids of the reserves that this process has ever verified. */
+  readonly everVerified = new Set<string>()
+  /** The id of each reserve that this process drew from in an outage, with the id of its store. */
   readonly drawnInOutage = new Map<string, string>()
   /** Each business's stock, as of this process's last look at it. Others that share the file change it too. */
-  levels: ByName<number> = new ByName()
+  readonly levels: ByName<number> = new ByName()
   /** When we last waited for another process's lock on the file. Such a wait is not the database's silence. */
   fileWaitedAtMs = -Infinity
   readonly #clock: Clock
-  #file: FileState = { is: 'unvouched' }
+  #file: FileState = { is: 'unverified' }
   #setAsideMs = FIRST_SET_ASIDE_MS
 
   constructor(clock: Clock) {
@@ -45,33 +48,36 @@ export class ReserveState {
 
   get file(): FileState['is'] {
     const file = this.#file
-    if (file.is === 'set aside' && this.#clock.elapsed() >= file.untilMs) return 'unvouched'
-    return file.is === 'vouched' && file.reserve !== this.binding?.reserve ? 'unvouched' : file.is
+    if (file.is === 'set aside' && this.#clock.elapsed() >= file.untilMs) return 'unverified'
+    // The stock that was verified has been discarded, by this process or by another that shares the file.
+    if (file.is === 'verified' && file.reserveId !== this.binding?.reserveId) return 'unverified'
+    return file.is
   }
 
-  /** Set aside for a fault, and not shown to work since. */
+  /** Whether the file was set aside and has not been verified since, even if its pause is over. */
   get isBroken(): boolean {
     return this.#file.is === 'set aside'
   }
 
   get isUsable(): boolean {
-    return this.file === 'vouched' || this.file === 'unvouched'
+    return this.file === 'verified' || this.file === 'unverified'
   }
 
-  vouch(reserve: string): void {
-    this.everVouched.add(reserve)
-    if (this.isUsable) this.#file = { is: 'vouched', reserve }
+  setVerified(reserveId: string): void {
+    this.everVerified.add(reserveId)
+    if (this.isUsable) this.#file = { is: 'verified', reserveId }
   }
 
-  distrust(): void {
-    if (this.isUsable) this.#file = { is: 'unvouched' }
+  setUnverified(): void {
+    if (this.isUsable) this.#file = { is: 'unverified' }
   }
 
-  /** The pause grows, because each failed attempt to fill a full disk strands a claim. A lock soon passes. */
-  setAside(isLocked: boolean): void {
+  setAside(cause: 'locked' | 'failed'): void {
     if (this.file === 'closed') return
-    this.#file = { is: 'set aside', untilMs: this.#clock.elapsed() + (isLocked ? 1000 : this.#setAsideMs) }
-    if (!isLocked) this.#setAsideMs = Math.min(LONGEST_SET_ASIDE_MS, this.#setAsideMs * 2)
+    const pauseMs = cause === 'locked' ? LOCKED_SET_ASIDE_MS : this.#setAsideMs
+    this.#file = { is: 'set aside', untilMs: this.#clock.elapsed() + pauseMs }
+    // The pause grows, because each attempt to fill a full disk wastes the numbers of one claim.
+    if (cause === 'failed') this.#setAsideMs = Math.min(LONGEST_SET_ASIDE_MS, this.#setAsideMs * 2)
   }
 
   close(): void {

@@ -1,8 +1,10 @@
+import { ByName } from '../../base/input/business-name.js'
 import { lastOf } from '../../engine/run.js'
 import type { Marks, Run } from '../../engine/source.js'
-import { SqliteFile } from '../../sql/sqlite/file.js'
+import type { SqliteFile } from '../../sql/sqlite/file.js'
+import { selectByNames } from './reserve-file.js'
 
-/** The marks in a reserve file, which outlast its processes. Call it within a transaction. */
+/** The high-water marks in a reserve's file, which outlast its processes. Use it within a transaction. */
 export class SavedMarks {
   readonly #sqlite: SqliteFile
 
@@ -10,9 +12,16 @@ export class SavedMarks {
     this.#sqlite = sqlite
   }
 
-  of(business: string): Marks {
-    const { rows } = this.#sqlite.query('SELECT member, mark FROM mark WHERE business = ?', [business])
-    return new Map(rows.map((row) => [String(row.member), row.mark as bigint]))
+  /** A business that has no mark is left out. */
+  read(businesses: string[]): ByName<Marks> {
+    const rows = selectByNames<[business: string, member: string, mark: string]>(this.#sqlite, businesses, {
+      columns: 'business, member, CAST(mark AS TEXT)',
+      join: 'CROSS JOIN mark ON business = wanted.value',
+    })
+    const marks = new ByName<Map<string, bigint>>()
+    for (const [business, member, mark] of rows)
+      marks.ensure(business, () => new Map()).set(member, BigInt(mark))
+    return marks
   }
 
   raise(business: string, claimed: Run): void {
@@ -20,5 +29,9 @@ export class SavedMarks {
       'INSERT INTO mark VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET mark = max(mark, excluded.mark)',
       [business, claimed.member ?? '', lastOf(claimed)],
     )
+  }
+
+  clear(): void {
+    this.#sqlite.query('DELETE FROM mark')
   }
 }

@@ -4,16 +4,17 @@ import { lastOf, overlaps, skip, usablePart } from '../../engine/run.js'
 import type { Terms, Run } from '../../engine/source.js'
 import type { SqliteFile } from '../../sql/sqlite/file.js'
 import { fromWire, toWire } from '../wire.js'
+import { selectByNames } from './reserve-file.js'
 
 /** The file breaks an invariant, so none of its stock can be trusted. */
 export class BrokenStock extends Error {}
 
-/** The segments and definitions in a reserve file. Call it within a transaction. */
+/** The numbers in a reserve's file, and the terms of their businesses. Use it within a transaction. */
 export class Stock {
   readonly #sqlite: SqliteFile
   readonly #levels: ByName<number>
 
-  /** `levels` is kept up to date with whatever is read or changed. */
+  /** A level is how many numbers a business has in stock. Each one that is read or changed is copied to `levels`. */
   constructor(sqlite: SqliteFile, levels: ByName<number>) {
     this.#sqlite = sqlite
     this.#levels = levels
@@ -23,72 +24,89 @@ export class Stock {
     return this.#sqlite.query('SELECT name FROM business').rows.map((row) => String(row.name))
   }
 
-  rules(business: string): Terms | undefined {
-    const text = this.#rulesText(business)
+  terms(business: string): Terms | undefined {
+    const text = this.#termsText(business)
+    if (text === undefined) return undefined
     try {
-      return text === undefined ? undefined : fromWire<Terms>(text)
+      return fromWire<Terms>(text)
     } catch {
       throw new BrokenStock('it is corrupt')
     }
   }
 
-  level(business: string): number {
-    const [row] = this.#sqlite.query('SELECT SUM(count) AS level FROM segment WHERE business = ?', [
-      business,
-    ]).rows
-    this.#levels.set(business, Number(row?.level))
-    return Number(row?.level)
+  readLevel(business: string): number {
+    const sql = 'SELECT SUM(count) AS level FROM segment WHERE business = ?'
+    const [row] = this.#sqlite.query(sql, [business]).rows
+    const level = Number(row?.level ?? 0)
+    this.#levels.set(business, level)
+    return level
   }
 
-  readLevels(): void {
+  readAllLevels(): void {
     const { rows } = this.#sqlite.query('SELECT business, SUM(count) AS level FROM segment GROUP BY business')
     this.#levels.clear()
     for (const row of rows) this.#levels.set(String(row.business), Number(row.level))
   }
 
-  /** Changes whenever another connection has written to the file. Each connection counts for itself. */
-  version(): bigint {
-    return this.#sqlite.query('PRAGMA data_version').rows[0]?.data_version as bigint
-  }
-
-  /** Records the latest word from the database, and drops what that rules out. */
-  note({ definition, floor, revoked = [] }: Terms): void {
-    const rules = { definition, floor, revoked }
-    const text = toWire(rules)
-    if (text === this.#rulesText(definition.name)) return
-    // Under another key, these numbers would be IDs that the old key may have given.
-    if ((this.rules(definition.name)?.definition.key ?? definition.key) !== definition.key)
-      this.forget(definition.name)
-    this.#sqlite.query('INSERT OR REPLACE INTO business VALUES (?, ?)', [definition.name, text])
-    for (const run of this.#runs(definition.name)) {
-      const usable = usablePart(run, rules)
-      if (usable !== run) this.#replace(definition.name, run, usable)
+  /** Saves the terms of many businesses, and reads their levels. If no terms have changed, that is one query. */
+  refresh(latest: Terms[]): void {
+    const names = latest.map(({ definition }) => definition.name)
+    const saved = selectByNames<[index: number, text: string | null, level: number | null]>(
+      this.#sqlite,
+      names,
+      {
+        columns:
+          'wanted.key, standing, (SELECT SUM(count) FROM segment WHERE segment.business = wanted.value)',
+        join: 'LEFT JOIN business ON name = wanted.value',
+      },
+    )
+    for (const [index, text, level] of saved) {
+      const terms = latest[index] as Terms
+      this.#levels.set(terms.definition.name, level ?? 0)
+      if (text !== textOf(terms)) this.saveTerms(terms)
     }
-    this.level(definition.name)
   }
 
-  /** Drops a business's stock, and takes none until the database gives word of it again. */
+  /** Saves a business's latest terms, and drops the numbers that they rule out. */
+  saveTerms(terms: Terms): void {
+    const { name, key } = terms.definition
+    const text = textOf(terms)
+    if (text === this.#termsText(name)) return
+    // Scrambled with a new key, the numbers in stock could give IDs that the old key has given already.
+    const oldKey = this.terms(name)?.definition.key
+    if (oldKey && oldKey !== key) this.forget(name)
+    this.#sqlite.query('INSERT OR REPLACE INTO business VALUES (?, ?)', [name, text])
+    for (const run of this.#runs(name)) {
+      const usable = usablePart(run, terms)
+      if (usable !== run) this.#replace(name, run, usable)
+    }
+    this.readLevel(name)
+  }
+
+  /** Drops a business's stock and its terms. `add` then takes none of its numbers until new terms are saved. */
   forget(business: string): void {
     this.#sqlite.query('DELETE FROM segment WHERE business = ?', [business])
     this.#sqlite.query('DELETE FROM business WHERE name = ?', [business])
     this.#levels.delete(business)
   }
 
-  /** Joins a run to its neighbours, so that draws are seldom cut short. */
+  /** Adds what the terms allow of a run. It is joined to its neighbours, because a draw takes from one run only. */
   add(business: string, added: Run): void {
-    const rules = this.rules(business)
-    let run = rules && usablePart(added, rules)
+    const terms = this.terms(business)
+    if (!terms) return
+    let run = usablePart(added, terms)
     if (!run) return
     for (const other of this.#runs(business)) {
       if (other.member !== run.member || other.stride !== run.stride) continue
       if (overlaps(run, other)) throw new BrokenStock('it holds numbers twice')
       const [lower, upper]: [Run, Run] = other.first < run.first ? [other, run] : [run, other]
-      if (lastOf(lower) + BigInt(run.stride) !== upper.first) continue
+      const areNeighbours = lastOf(lower) + BigInt(run.stride) === upper.first
+      if (!areNeighbours) continue
       this.#replace(business, other, undefined)
       run = { ...lower, count: lower.count + upper.count }
     }
     this.#insert(business, run)
-    this.level(business)
+    this.readLevel(business)
   }
 
   /** Removes up to `count` of the oldest numbers. */
@@ -96,11 +114,11 @@ export class Stock {
     const [oldest] = this.#runs(business)
     if (!oldest) return undefined
     this.#replace(business, oldest, skip(oldest, count))
-    this.level(business)
+    this.readLevel(business)
     return { ...oldest, count: Math.min(count, oldest.count) }
   }
 
-  #rulesText(business: string): string | undefined {
+  #termsText(business: string): string | undefined {
     const row = this.#sqlite.query('SELECT standing FROM business WHERE name = ?', [business]).rows[0]
     return row && String(row.standing)
   }
@@ -128,6 +146,11 @@ export class Stock {
     const values = [business, run.first, run.count, run.stride, run.member ?? '', checksum(business, run)]
     this.#sqlite.query('INSERT INTO segment VALUES (?, ?, ?, ?, ?, ?)', values)
   }
+}
+
+/** Leaves out the store's time and what is left, which would make each check a write. */
+function textOf({ definition, floor, revoked = [] }: Terms): string {
+  return toWire({ definition, floor, revoked })
 }
 
 /** SQLite would not notice a flipped bit in a number, and the result would be somebody else's IDs. */

@@ -26,7 +26,7 @@ export interface ServiceSourceOptions {
   attemptMs: number
 }
 
-/** Claims from instances of `idgen serve`, which must all stand on one store. */
+/** Claims from instances of `idgen serve`, which must all use the same store. */
 export class ServiceSource implements BuiltInSource {
   readonly label: string
   id: string | undefined
@@ -44,62 +44,58 @@ export class ServiceSource implements BuiltInSource {
   }
 
   async open(): Promise<void> {
-    refuseMisconfigured(
-      await this.#failover.all((instance, signal) => this.#call(instance, 'GET', 'store', signal)),
+    const answers = await this.#failover.all((instance, signal) =>
+      this.#call(instance, 'GET', 'store', signal),
     )
+    refuseMisconfigured(answers)
   }
 
   async claim(business: string, { min, max, bulk, needed = 0, signal }: ClaimRequest): Promise<Segment> {
-    const size = `min=${min}&max=${max}&bulk=${Number(Boolean(bulk) && max <= MAX_TAKE)}&needed=${needed}`
-    // We retry ourselves, and would stop waiting before a service that did so too had told us why it failed.
-    const route = `segments/${business}?${size}&retry=0${this.#markParams(business)}`
-    const segment = await this.#failover.first(business, signal, (instance, attempt) => {
-      return this.#call<Segment>(instance, 'POST', route, attempt)
-    })
+    // The service refuses a bulk claim that is larger than a `take` may be.
+    const isBulk = bulk && max <= MAX_TAKE
+    const parameters = [`min=${min}`, `max=${max}`, `bulk=${isBulk ? 1 : 0}`, `needed=${needed}`]
+    // This client retries by itself. If the service did too, the client would give up before it learned the cause.
+    parameters.push('retry=0')
+    // A service that has restarted has no marks of its own, and needs ours to detect a counter that went back.
+    for (const [member, mark] of this.#marks.of(business)) parameters.push(`mark=${member}:${mark}`)
+    const route = `segments/${business}?${parameters.join('&')}`
+    const segment = await this.#failover.first(business, signal, (instance, attempt) =>
+      this.#call<Segment>(instance, 'POST', route, attempt),
+    )
     if (segment.member) this.#marks.record(business, segment)
     return segment
   }
 
   check(business: string, { signal }: { signal: AbortSignal }): Promise<BusinessState> {
-    return this.#failover.first('', signal, (instance, attempt) => {
-      return this.#call<BusinessState>(instance, 'GET', `businesses/${business}`, attempt)
-    })
+    return this.#get<BusinessState>(`businesses/${business}`, signal)
   }
 
   async checkAll(businesses: string[], { signal }: CheckAllRequest): Promise<Verdicts> {
-    const verdicts: Verdicts = new ByName()
+    const answers: Verdicts = new ByName()
     for (const names of inBatches(businesses, MAX_NAMES_A_REQUEST)) {
-      const route = `businesses?names=${names.join()}`
-      const answer = await this.#failover.first('', signal, (instance, attempt) => {
-        return this.#call<{ businesses: Answer<BusinessState & { business: string }>[] }>(
-          instance,
-          'GET',
-          route,
-          attempt,
-        )
-      })
-      const states = new ByName(answer.businesses.map((state) => [state.business, state]))
+      const reply = await this.#get<{ businesses: NamedState[] }>(`businesses?names=${names.join()}`, signal)
+      const states = new ByName(reply.businesses.map((state) => [state.business, state]))
       for (const name of names) {
         const state = states.get(name)
-        if (state) verdicts.set(name, errorIn(state) ?? state)
+        if (state) answers.set(name, errorIn(state) ?? state)
       }
     }
-    return verdicts
+    return answers
   }
 
   async genes(signal: AbortSignal): Promise<Readable[]> {
-    const call = (instance: Instance, attempt: AbortSignal): Promise<{ businesses: Readable[] }> =>
-      this.#call(instance, 'GET', 'genes', attempt)
-    return (await this.#failover.first('', signal, call)).businesses
+    const { businesses } = await this.#get<{ businesses: Readable[] }>('genes', signal)
+    return businesses
   }
 
   close(): void {
     for (const request of this.#requests) request.destroy()
   }
 
-  /** Our marks outlive a restart of the service, so they go along for its rewind guard. */
-  #markParams(business: string): string {
-    return [...this.#marks.of(business)].map(([member, mark]) => `&mark=${member}:${mark}`).join('')
+  #get<T extends object>(route: string, signal: AbortSignal): Promise<T> {
+    return this.#failover.first('', signal, (instance, attempt) =>
+      this.#call<T>(instance, 'GET', route, attempt),
+    )
   }
 
   async #call<T extends object>(
@@ -110,23 +106,16 @@ export class ServiceSource implements BuiltInSource {
   ): Promise<T> {
     const { status, body } = await this.#fetch(`${label}/v1/${route}`, method, signal).catch(
       (error: unknown) => {
-        const reason = `Cannot reach ${label}: ${messageOf(error) || (error as { code?: string }).code}.`
-        throw new IdgenError('UNREACHABLE', reason, 'Check that the service is running.', { cause: error })
+        throw unreachable(label, error)
       },
     )
     const answer = readAnswer<T>(body)
     const refusal = answer && errorIn(answer)
     if (refusal) throw refusal
-    if (status !== 200 || !answer?.store) {
-      const problem = `${label} answered with status ${status}, and not as an idgen service does.`
-      throw new IdgenError(status >= 500 || status === 429 ? 'UNREACHABLE' : 'INVALID_SETTINGS', problem)
-    }
-    if (answer.store === (this.id ??= answer.store)) return answer
-    throw new IdgenError(
-      'WRONG_STORE',
-      `${label} serves another store than the one this client has used, so their numbers would overlap.`,
-      'Point every instance at the same database or set.',
-    )
+    if (status !== 200 || !answer?.store) throw notTheService(label, status)
+    this.id ??= answer.store
+    if (answer.store !== this.id) throw otherStore(label)
+    return answer
   }
 
   #fetch(url: string, method: string, signal: AbortSignal): Promise<{ status: number; body: string }> {
@@ -136,6 +125,7 @@ export class ServiceSource implements BuiltInSource {
         text(response).then((body) => resolve({ status: response.statusCode ?? 0, body }), reject)
       })
       this.#requests.add(request)
+      // A check in the background must not keep the process alive. A waiting caller's own timer does that.
       request.on('socket', (socket) => socket.unref())
       request.on('close', () => this.#requests.delete(request))
       request.on('error', reject).end()
@@ -145,9 +135,13 @@ export class ServiceSource implements BuiltInSource {
 
 type Answer<T> = T & { store?: string; error?: { code?: string; message?: string } }
 
+type NamedState = Answer<BusinessState & { business: string }>
+
 function errorIn({ error }: Answer<object>): IdgenError | undefined {
   if (!isErrorCode(error?.code)) return undefined
-  return new IdgenError(error.code === 'CLOSED' ? 'UNREACHABLE' : error.code, `${error.message}`)
+  // CLOSED would tell the caller that its own client is closed, when only this instance is shutting down.
+  const code = error.code === 'CLOSED' ? 'UNREACHABLE' : error.code
+  return new IdgenError(code, `${error.message}`)
 }
 
 function readAnswer<T extends object>(body: string): Answer<T> | undefined {
@@ -156,4 +150,30 @@ function readAnswer<T extends object>(body: string): Answer<T> | undefined {
   } catch {
     return undefined
   }
+}
+
+function unreachable(label: string, cause: unknown): IdgenError {
+  // When every address of a host refuses the connection, Node's error has a code but no message.
+  const detail = messageOf(cause) || (cause as { code?: string }).code
+  return new IdgenError(
+    'UNREACHABLE',
+    `Cannot reach ${label}: ${detail}.`,
+    'Check that the service is running.',
+    { cause },
+  )
+}
+
+function notTheService(label: string, status: number): IdgenError {
+  // These come from a proxy in front of a service that is down or overloaded. Any other status means a wrong URL.
+  const mayPass = status >= 500 || status === 429
+  const reason = `${label} answered with status ${status}, and not as an idgen service does.`
+  return new IdgenError(mayPass ? 'UNREACHABLE' : 'INVALID_SETTINGS', reason)
+}
+
+function otherStore(label: string): IdgenError {
+  return new IdgenError(
+    'WRONG_STORE',
+    `${label} serves another store than the one this client has used, so their numbers would overlap.`,
+    'Point every instance at the same database or set.',
+  )
 }

@@ -1,35 +1,40 @@
-import { IdgenError } from '../../base/errors.js'
+import type { IdgenError } from '../../base/errors.js'
 import { ByName } from '../../base/input/business-name.js'
-import type { Terms } from '../../engine/source.js'
-import type { DatabaseSource } from '../database/database-source.js'
 
-/** Notes a member's answer about a business. Gives it back, or the halt that has overtaken it. */
-type Hear = <T extends Terms>(business: string, news: T | IdgenError) => T | IdgenError
+interface Halt {
+  error: IdgenError
+  /** How many halts had been recorded, this one included. */
+  count: number
+}
 
-/** The members of a set on which each business is halted, as far as this process has heard. */
+/** The members of a set on which each business is halted, as far as this process knows. */
 export class MemberHalts {
-  readonly #halts = new ByName<Map<string, { error: IdgenError; order: number }>>()
-  #heard = 0
+  readonly #halts = new ByName<Map<string, Halt>>()
+  #count = 0
+
+  /** How many halts have been recorded so far. Read it before sending a request, and pass it to `lift`. */
+  get count(): number {
+    return this.#count
+  }
 
   membersOf(business: string): string[] {
     return [...(this.#halts.get(business)?.keys() ?? [])]
   }
 
-  /** Call it before asking. Answers can overtake each other, so only a question put after a halt can end it. */
-  listenTo(source: DatabaseSource): Hear {
-    const heardBefore = this.#heard
-    return (business, news) => {
-      const member = source.storeRow?.member ?? ''
-      if (news instanceof IdgenError) {
-        if (news.code === 'HALTED')
-          this.#halts.ensure(business, () => new Map()).set(member, { error: news, order: ++this.#heard })
-        return news
-      }
-      const halts = this.#halts.get(business)
-      const halt = halts?.get(member)
-      if (halt && halt.order > heardBefore) return halt.error
-      halts?.delete(member)
-      return news
-    }
+  record(business: string, member: string, error: IdgenError): void {
+    this.#count++
+    this.#halts.ensure(business, () => new Map()).set(member, { error, count: this.#count })
+  }
+
+  /**
+   * Forgets a halt, because the member has answered a request normally. Replies can overtake each other, so a halt
+   * that was recorded after that request was sent stays, and its error is returned.
+   */
+  lift(business: string, member: string, countAtRequest: number): IdgenError | undefined {
+    const halts = this.#halts.get(business)
+    const halt = halts?.get(member)
+    if (halt && halt.count > countAtRequest) return halt.error
+    halts?.delete(member)
+    return undefined
   }
 }

@@ -7,10 +7,9 @@ export function checkOneSet(listed: { label: string; store: StoreRow }[]): Idgen
     const earlier = listed.slice(0, index)
     const twin = earlier.find((other) => other.store.member === store.member)
     if (twin) return sameDatabase(label, twin.label)
-    if (
-      store.members.length === 0 ||
-      earlier.some((other) => other.store.members.join() !== store.members.join())
-    ) {
+    const isInNoSet = store.members.length === 0
+    const isInOtherSet = earlier.some((other) => other.store.members.join() !== store.members.join())
+    if (isInNoSet || isInOtherSet) {
       return new IdgenError(
         'WRONG_STORE',
         `${label} is not of one set with the other databases listed, so their numbers would overlap.`,

@@ -1,43 +1,56 @@
 import type { Connection } from '../connection.js'
 import type { ConnectionPool } from '../pool.js'
 
-/** Where reserves keep the token that tells a file from its copies. */
-export interface TokenTable {
+/** The table `idgen_reserve` of one database. It holds each reserve's latest token, by which a copy is detected. */
+export interface ReserveTokenTable {
+  /** The id of the database. */
   readonly member: string
-  create(reserve: string, token: string): Promise<void>
+  create(reserveId: string, reserveToken: string): Promise<void>
   /** A plain read, which even a read-only server answers. */
-  read(reserve: string): Promise<string | undefined>
-  /** Sets the token to `to` if it is `from`. Either way, gives what it is now. */
-  swap(reserve: string, from: string, to: string): Promise<string | undefined>
+  read(reserveId: string): Promise<string | undefined>
+  /** Replaces the reserve token only if it is `expected`. Either way, gives the one that the table has now. */
+  compareAndSet(reserveId: string, change: { expected: string; next: string }): Promise<string | undefined>
 }
 
-export function tokenTable(pool: ConnectionPool, member: string, signal: AbortSignal): TokenTable {
+export function reserveTokenTable(
+  pool: ConnectionPool,
+  member: string,
+  signal: AbortSignal,
+): ReserveTokenTable {
   return {
     member,
-    create: (reserve, token) =>
+    create: (reserveId, reserveToken) =>
       pool.use(signal, async (connection) => {
-        // The pool tries again if a reply is lost.
+        const { insertIgnore, now } = connection.dialect
+        // The pool repeats this statement if its reply is lost, so the row may be there already.
         await connection.query(
-          `${connection.dialect.insertIgnore} INTO idgen_reserve (reserve_id, token, used_at) VALUES (?, ?, ${connection.dialect.now})`,
-          [reserve, token],
+          `${insertIgnore} INTO idgen_reserve (reserve_id, token, used_at) VALUES (?, ?, ${now})`,
+          [reserveId, reserveToken],
         )
       }),
-    read: (reserve) => pool.use(signal, (connection) => readToken(connection, reserve, '')),
-    swap: (reserve, from, to) =>
+    read: (reserveId) =>
+      pool.use(signal, (connection) => readReserveToken(connection, reserveId, { lock: false })),
+    compareAndSet: (reserveId, { expected, next }) =>
       pool.use(signal, async (connection) => {
         const { changed } = await connection.query(
           `UPDATE idgen_reserve SET token = ?, used_at = ${connection.dialect.now} WHERE reserve_id = ? AND token = ?`,
-          [to, reserve, from],
+          [next, reserveId, expected],
         )
-        if (changed === 1) return to
-        return readToken(connection, reserve, connection.dialect.forUpdate)
+        if (changed === 1) return next
+        // A proxy may send a plain read to a replica, whose stale answer would make the file look like a copy.
+        return readReserveToken(connection, reserveId, { lock: true })
       }),
   }
 }
 
-async function readToken(connection: Connection, reserve: string, lock: string): Promise<string | undefined> {
-  const { rows } = await connection.query(`SELECT token FROM idgen_reserve WHERE reserve_id = ?${lock}`, [
-    reserve,
+async function readReserveToken(
+  connection: Connection,
+  reserveId: string,
+  { lock }: { lock: boolean },
+): Promise<string | undefined> {
+  const suffix = lock ? connection.dialect.forUpdate : ''
+  const { rows } = await connection.query(`SELECT token FROM idgen_reserve WHERE reserve_id = ?${suffix}`, [
+    reserveId,
   ])
   return rows[0] && String(rows[0].token)
 }
