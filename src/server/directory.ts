@@ -18,8 +18,9 @@ export class Directory {
   readonly #generator: Generator
   readonly #source: ServableSource
   readonly #deadline: Deadline
-  #known = new Set<string>()
-  /** Gives whether the listing was complete. */
+  /** The names that have been listed, in lower case. */
+  readonly #known = new Set<string>()
+  /** Adds to the known names, and gives whether the whole store answered. */
   readonly #listing: SharedRead<boolean>
 
   constructor(generator: Generator, source: ServableSource, deadline: Deadline) {
@@ -34,27 +35,31 @@ export class Directory {
     const key = nameKey(name)
     const handle = this.#generator.find(key)
     if (handle) return handle
-    const complete = this.#known.has(key) || (await this.#listing.get({ gapMs: LISTING_GAP_MS }))
-    if (!this.#known.has(key)) {
-      if (complete) throw unknownBusiness(name)
-      throw new IdgenError(
-        'UNREACHABLE',
-        `${this.#source.label} is not answering, and the reserve has no ${name}.`,
-      )
-    }
+    if (!this.#known.has(key)) await this.#requireListed(name)
     try {
-      return (await this.#generator.open(name)).handle
+      const opened = await this.#generator.open(name)
+      return opened.handle
     } catch (error) {
       if (hasCode(error, 'UNKNOWN_BUSINESS')) this.#known.delete(key)
       throw error
     }
   }
 
+  async #requireListed(name: string): Promise<void> {
+    const isComplete = await this.#listing.get({ gapMs: LISTING_GAP_MS })
+    if (this.#known.has(nameKey(name))) return
+    if (isComplete) throw unknownBusiness(name)
+    throw new IdgenError(
+      'UNREACHABLE',
+      `${this.#source.label} is not answering, and the reserve has no ${name}.`,
+    )
+  }
+
   async #list(): Promise<boolean> {
     const { names, complete } = await withRetries(this.#deadline, isTransient, (signal) =>
       this.#source.names(signal),
     )
-    this.#known = new Set([...this.#known, ...names.map(nameKey)])
+    for (const name of names) this.#known.add(nameKey(name))
     return complete
   }
 }

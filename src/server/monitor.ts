@@ -13,6 +13,7 @@ import { type BusinessStatus, type Counts, noCounts, type Status } from './statu
 export type Log = (event: string, message: string) => void
 
 interface Tally {
+  /** From the last check that the whole store answered. */
   state?: BusinessState
   counts: Counts
 }
@@ -24,11 +25,13 @@ export class Monitor {
   readonly #responses = new Map([[200, 0]])
   readonly #log: Log
   readonly #tallies = new Map<string, Tally>()
+  /** The lasting error of each business that has one. */
   readonly #problems = new Map<string, IdgenError>()
   #claimSeconds = sumHistograms([])
-  #trouble: IdgenError | undefined
+  /** Why the last ping failed, if it did. */
+  #pingError: IdgenError | undefined
   #lastLogged = ''
-  #databaseUp = true
+  #database: 'up' | 'down' = 'up'
   #stopped = false
 
   constructor(log: Log) {
@@ -37,27 +40,38 @@ export class Monitor {
 
   /** Whether a request for IDs can be served: by the database, from memory, or in an outage from the reserve. */
   canServe(handles: BusinessHandle[], source: ServableSource): boolean {
-    if (this.#databaseUp || handles.some(({ buffer }) => buffer.held > 0)) return true
-    return (!this.#trouble || isOutage(this.#trouble)) && Boolean(source.reserved?.())
+    if (this.#database === 'up' || handles.some(({ buffer }) => buffer.held > 0)) return true
+    // The reserve serves only in an outage, and not if the database refuses for a reason such as a wrong store.
+    if (this.#pingError && !isOutage(this.#pingError)) return false
+    return (source.reserved?.() ?? 0) > 0
   }
 
   record(event: IdgenEvent): void {
-    if (event.type === 'claim') {
-      this.#tally(event.business).counts.claims++
-      this.#claimSeconds = observe(this.#claimSeconds, event.durationMs / 1000)
-    } else if (event.type === 'claim-failed') {
-      this.#tally(event.business).counts.failedClaims++
-      if (!isTransient(event.error)) this.#setProblem(event.business, event.error)
-    } else if (event.type === 'drop') {
-      this.#log('drop', `${event.business}: gave up ${event.count} held numbers.`)
-    } else if (event.type === 'database-down' || event.type === 'database-up') {
-      this.#setDatabase(event.type === 'database-up', event.message)
-    } else if ('message' in event) {
-      if (event.type === 'jump') {
+    switch (event.type) {
+      case 'claim':
+        this.#tally(event.business).counts.claims++
+        this.#claimSeconds = observe(this.#claimSeconds, event.durationMs / 1000)
+        break
+      case 'claim-failed':
+        this.#tally(event.business).counts.failedClaims++
+        if (!isTransient(event.error)) this.#setProblem(event.business, event.error)
+        break
+      case 'drop':
+        this.#log('drop', `${event.business}: gave up ${event.count} held numbers.`)
+        break
+      case 'database-down':
+        this.#setDatabase('down', event.message)
+        break
+      case 'database-up':
+        this.#setDatabase('up', event.message)
+        break
+      case 'jump':
         this.#tally(event.business).counts.jumps++
         this.#tally(event.business).counts.jumpedNumbers += Number(event.count)
-      }
-      this.#log(event.type, event.message)
+        this.#log(event.type, event.message)
+        break
+      default:
+        if ('message' in event) this.#log(event.type, event.message)
     }
   }
 
@@ -74,7 +88,7 @@ export class Monitor {
     for await (const slice of inSlices(handles))
       businesses.push(...slice.map((handle) => this.#statusOf(handle, source)))
     return {
-      database: this.#databaseUp ? 'up' : 'down',
+      database: this.#database,
       isReserveBroken: source.isReserveBroken?.() ?? false,
       workers: 1,
       responses: Object.fromEntries(this.#responses),
@@ -87,11 +101,14 @@ export class Monitor {
   async watchDatabase(source: ServableSource, deadline: Deadline): Promise<void> {
     const attempt = { ...deadline, timeoutMs: attemptMsOf(deadline.timeoutMs) }
     while (!this.#stopped) {
-      await withDeadline(attempt, (signal) => source.ping(signal)).then(
-        () => (this.#trouble = undefined),
-        (error: unknown) => (this.#trouble = toIdgenError(error)),
-      )
-      this.#setDatabase(!this.#trouble, this.#trouble?.message ?? `${source.label} is answering again.`)
+      try {
+        await withDeadline(attempt, (signal) => source.ping(signal))
+        this.#pingError = undefined
+        this.#setDatabase('up', `${source.label} is answering again.`)
+      } catch (error) {
+        this.#pingError = toIdgenError(error)
+        this.#setDatabase('down', this.#pingError.message)
+      }
       await sleep(deadline.clock, CHECK_EVERY_MS)
     }
   }
@@ -112,7 +129,7 @@ export class Monitor {
   #setProblem(business: string, problem: IdgenError | undefined): void {
     if (!this.#stopped && problem?.message !== this.#problems.get(business)?.message) {
       const message = problem?.message ?? `${business} can be claimed again.`
-      // A restore gives every business the same words.
+      // After a restore every business has the same message, which is logged only once.
       if (message !== this.#lastLogged) this.#log(problem?.code.toLowerCase() ?? 'resumed', message)
       this.#lastLogged = message
     }
@@ -120,22 +137,19 @@ export class Monitor {
     else this.#problems.delete(business)
   }
 
-  #setDatabase(up: boolean, message: string): void {
-    if (!this.#stopped && up !== this.#databaseUp) this.#log(up ? 'database-up' : 'database-down', message)
-    this.#databaseUp = up
+  #setDatabase(database: 'up' | 'down', message: string): void {
+    if (!this.#stopped && database !== this.#database) this.#log(`database-${database}`, message)
+    this.#database = database
   }
 
   #statusOf({ name, buffer }: BusinessHandle, source: ServableSource): BusinessStatus {
     const tally = this.#tally(name)
-    const problem = this.#problems.get(name)
-    const trouble = (['halted', 'exhausted', 'retired'] as const).find(
-      (each) => each === problem?.code.toLowerCase(),
-    )
-    // A retired business must set off no alert about what it has left.
-    const state = trouble === 'retired' ? undefined : tally.state
+    const condition = conditionOf(this.#problems.get(name))
+    // What a retired business has left is not reported, so that it sets off no alert.
+    const state = condition === 'retired' ? undefined : tally.state
     return {
       business: name,
-      state: problem ? (trouble ?? 'failing') : 'ok',
+      state: condition,
       ...tally.counts,
       issued: buffer.issued,
       waits: buffer.waits,
@@ -148,7 +162,18 @@ export class Monitor {
 
   #tally(business: string): Tally {
     let tally = this.#tallies.get(business)
-    if (!tally) this.#tallies.set(business, (tally = { counts: noCounts() }))
+    if (!tally) {
+      tally = { counts: noCounts() }
+      this.#tallies.set(business, tally)
+    }
     return tally
   }
+}
+
+function conditionOf(problem: IdgenError | undefined): BusinessStatus['state'] {
+  if (!problem) return 'ok'
+  if (problem.code === 'HALTED') return 'halted'
+  if (problem.code === 'EXHAUSTED') return 'exhausted'
+  if (problem.code === 'RETIRED') return 'retired'
+  return 'failing'
 }

@@ -5,7 +5,7 @@ import { toBusinessName } from '../base/input/business-name.js'
 import { MAX_NUMBER, toBigInt, toInteger } from '../base/input/integer.js'
 import { withRetries } from '../base/retries.js'
 import { MAX_TAKE } from '../engine/claimer.js'
-import type { BusinessState, Marks } from '../engine/source.js'
+import type { BusinessState, ClaimRequest, Marks } from '../engine/source.js'
 import { STEP_LIMIT, withoutKey } from '../format/definition.js'
 import type { ServableSource } from '../sources/built-in-source.js'
 import { highestMarks } from '../sources/mark-book.js'
@@ -21,39 +21,21 @@ export interface Upstream {
   deadline: Deadline
 }
 
-/** A segment comes straight from the source, so the service's own buffers strand nothing for it. */
+/** A segment comes straight from the source, so serving one fills no buffer that a stop would waste. */
 export async function serveSegment(call: Call, upstream: Upstream): Promise<void> {
   const { response, handle, query } = call
   const { source, monitor } = upstream
   const deadline = deadlineOf(call, upstream)
   const { name } = handle
-  const exact = query.n
-  if (exact !== undefined && (query.min ?? query.max ?? query.bulk) !== undefined)
-    throw new IdgenError('INVALID_INPUT', 'Give n, or else min, max and bulk; not both.')
-  const bulk = toInteger(query.bulk ?? 0, 'bulk', 0, 1) === 1
-  const sizeOf = (key: 'min' | 'max', fallback: number, limit = bulk ? MAX_TAKE : STEP_LIMIT): number => {
-    return toInteger(
-      exact ?? query[key] ?? Math.min(fallback, limit),
-      exact === undefined ? key : 'n',
-      1,
-      limit,
-    )
-  }
-  const needed = toInteger(query.needed ?? 0, 'needed', 0, MAX_TAKE)
-  const request = {
-    min: sizeOf('min', 1),
-    max: sizeOf('max', STEP_LIMIT),
-    bulk,
-    needed,
-    marks: readMarks(query),
-  }
-  const isWorthRetrying =
-    toInteger(query.retry ?? 1, 'retry', 0, 1) === 1 ? isTransient : (): boolean => false
+  const request = readClaimRequest(query)
+  const mayRetry = toInteger(query.retry ?? 1, 'retry', 0, 1) === 1
+  const isWorthRetrying = (error: unknown): boolean => mayRetry && isTransient(error)
   const segment = await withRetries(deadline, isWorthRetrying, async (signal) => {
     if (response.req.socket.destroyed) throw new IdgenError('CLOSED', 'The client has gone.')
-    if (exact !== undefined) {
-      const { maxStep } = (await source.check(name, { signal })).definition
-      toInteger(exact, `For ${name}, n`, 1, maxStep)
+    if (query.n !== undefined) {
+      // A claim is cut to max-step without an error, so a larger `n` has to be refused beforehand.
+      const { definition } = await source.check(name, { signal })
+      toInteger(query.n, `For ${name}, n`, 1, definition.maxStep)
     }
     return source.claim(name, { ...request, signal })
   })
@@ -66,10 +48,10 @@ export async function serveState(call: Call, upstream: Upstream): Promise<void> 
   const { source } = upstream
   const deadline = deadlineOf(call, upstream)
   const state = await withRetries(deadline, isTransient, (signal) => source.check(handle.name, { signal }))
-  send(response, 200, JSON_TYPE, toWire({ business: handle.name, store: source.id, ...shown(state) }))
+  send(response, 200, JSON_TYPE, toWire({ business: handle.name, store: source.id, ...withoutSecret(state) }))
 }
 
-/** What a client's own checks ask. */
+/** Many businesses at once, for the checks that a client of the service makes in the background. */
 export async function serveStates(
   response: ServerResponse,
   query: Query,
@@ -78,11 +60,11 @@ export async function serveStates(
   if (!query.names) throw new IdgenError('INVALID_INPUT', 'No business is named.', 'Give ?names=A,B.')
   const names = query.names.split(',').map(toBusinessName)
   toInteger(names.length, 'The number of names', 1, MAX_NAMES_A_REQUEST)
-  const verdicts = await withRetries(deadline, isTransient, (signal) => source.checkAll(names, { signal }))
-  const businesses = [...verdicts].map(([business, verdict]) =>
-    verdict instanceof IdgenError
-      ? { business, error: { code: verdict.code, message: verdict.message } }
-      : { business, ...shown(verdict) },
+  const answers = await withRetries(deadline, isTransient, (signal) => source.checkAll(names, { signal }))
+  const businesses = [...answers].map(([business, answer]) =>
+    answer instanceof IdgenError
+      ? { business, error: { code: answer.code, message: answer.message } }
+      : { business, ...withoutSecret(answer) },
   )
   send(response, 200, JSON_TYPE, toWire({ store: source.id, businesses }))
 }
@@ -106,9 +88,26 @@ function deadlineOf({ dueAtMs }: Call, { deadline }: Upstream): Deadline {
   return { ...deadline, timeoutMs: Math.max(1, Math.round(dueAtMs - deadline.clock.elapsed())) }
 }
 
-/** Only a segment carries the key, as it cannot be rendered without. */
-function shown(state: BusinessState): BusinessState {
+/** A scrambled format's key is sent only with a segment, whose IDs cannot be rendered without it. */
+function withoutSecret(state: BusinessState): BusinessState {
   return { ...state, definition: withoutKey(state.definition) }
+}
+
+/** `n` asks for exactly that many numbers, so it stands for both `min` and `max`. */
+function readClaimRequest(query: Query): Omit<ClaimRequest, 'signal'> {
+  const hasRange = query.min !== undefined || query.max !== undefined || query.bulk !== undefined
+  if (query.n !== undefined && hasRange)
+    throw new IdgenError('INVALID_INPUT', 'Give n, or else min, max and bulk; not both.')
+  const bulk = toInteger(query.bulk ?? 0, 'bulk', 0, 1) === 1
+  const needed = toInteger(query.needed ?? 0, 'needed', 0, MAX_TAKE)
+  const limit = bulk ? MAX_TAKE : STEP_LIMIT
+  if (query.n !== undefined) {
+    const count = toInteger(query.n, 'n', 1, limit)
+    return { min: count, max: count, bulk, needed, marks: readMarks(query) }
+  }
+  const min = toInteger(query.min ?? 1, 'min', 1, limit)
+  const max = toInteger(query.max ?? limit, 'max', 1, limit)
+  return { min, max, bulk, needed, marks: readMarks(query) }
 }
 
 function readMarks({ mark = [] }: Query): Marks {

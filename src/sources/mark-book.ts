@@ -3,51 +3,63 @@ import { largest } from '../base/input/integer.js'
 import { lastOf, overlaps } from '../engine/run.js'
 import type { Marks, Run } from '../engine/source.js'
 
-/** An acknowledged claim, linked to the one that was acknowledged next. */
+const NO_MARKS: Marks = new Map()
+
+/**
+ * An entry in the list of a business's acknowledged claims. The book keeps only the newest, so older ones are freed
+ * as soon as no `watch` holds them. The entry that starts the list has no run.
+ */
 interface Entry {
   run?: Run
-  later?: Entry
+  next?: Entry
 }
 
-/** The end of one's own acknowledged claims, by business and member. */
+/** The high-water marks of a process: the last number of its acknowledged claims, by business and member. */
 export class MarkBook {
   readonly #marks = new ByName<Marks>()
-  readonly #latest = new ByName<Entry>()
+  readonly #newest = new ByName<Entry>()
 
-  /** Later claims do not change the result. */
+  /** A snapshot, which later claims do not change. */
   of(business: string): Marks {
     return this.#marks.get(business) ?? NO_MARKS
   }
 
   record(business: string, run: Run): void {
-    const { member = '' } = run
-    const marks = this.of(business)
-    this.#marks.set(business, new Map(marks).set(member, largest(lastOf(run), marks.get(member) ?? 0n)))
-    this.#latest.set(business, (this.#latest.ensure(business, () => ({})).later = { run }))
+    const mark = new Map([[run.member ?? '', lastOf(run)]])
+    this.#marks.set(business, highestMarks([this.of(business), mark]))
+    const entry = { run }
+    this.#newestOf(business).next = entry
+    this.#newest.set(business, entry)
   }
 
   /**
-   * Gives a test of whether a run meets any that is recorded from now on. Replies come in any order, so a mark
-   * that has passed a claim in flight proves nothing, but an overlap shows that the counter went back in between.
+   * Call it before sending a claim. The function that it gives says whether the claim's numbers overlap any that
+   * were recorded meanwhile, which shows that the counter went back. A mark cannot show that: replies come in any
+   * order, so the mark may well have passed a good claim that is still in flight.
    */
   watch(business: string): (run: Run) => boolean {
-    const start = this.#latest.ensure(business, () => ({}))
+    const start = this.#newestOf(business)
     return (run) => {
-      for (let entry = start.later; entry?.run; entry = entry.later)
+      for (let entry = start.next; entry?.run; entry = entry.next) {
         if (entry.run.member === run.member && overlaps(entry.run, run)) return true
+      }
       return false
     }
   }
-}
 
-const NO_MARKS: Marks = new Map()
+  #newestOf(business: string): Entry {
+    return this.#newest.ensure(business, () => ({}))
+  }
+}
 
 /** Shared by every connection of the process. */
 export const processMarks: MarkBook = new MarkBook()
 
+/** The highest mark of each member. */
 export function highestMarks(all: (Marks | undefined)[]): Marks {
   const highest = new Map<string, bigint>()
-  for (const marks of all)
+  for (const marks of all) {
     for (const [member, mark] of marks ?? []) highest.set(member, largest(mark, highest.get(member) ?? 0n))
+  }
   return highest
 }

@@ -13,7 +13,7 @@ export interface MemoryBusiness {
   retired: boolean
 }
 
-/** Counters that end with the process, so its IDs are for tests alone. */
+/** Keeps its counters in memory. They start again with each process, so its IDs are only for tests. */
 export class MemorySource implements Source {
   readonly label = 'memory'
   readonly #businesses: ByName<MemoryBusiness>
@@ -25,13 +25,13 @@ export class MemorySource implements Source {
   }
 
   async claim(business: string, request: ClaimRequest): Promise<Segment> {
-    const { remaining, ...rules } = this.#stateOf(business)
-    const { definition } = rules
+    const { remaining, ...terms } = this.#stateOf(business)
+    const { definition } = terms
     if (remaining === 0n) throw exhausted(definition, 'is exhausted')
     const count = smallest(BigInt(countFor(request, definition)), remaining)
     const last = definition.ceiling - remaining
     this.#counters.set(business, last + count)
-    return { ...rules, first: last + 1n, count: Number(count), stride: 1 }
+    return { ...terms, first: last + 1n, count: Number(count), stride: 1 }
   }
 
   async check(business: string): Promise<BusinessState> {
@@ -48,11 +48,10 @@ export class MemorySource implements Source {
     const { definition, start } = business
     if (business.retired) throw retired(definition.name)
     const periods = periodsIn(definition)
+    // A serial's numbers count from the base of the present period. Any other business's count from 0.
     const floor = periods ? baseAt(periods, definition.timezone, Date.now()) : 0n
-    const value = largest(
-      floor,
-      this.#counters.ensure(name, () => floor + start - 1n),
-    )
+    const counter = this.#counters.ensure(name, () => floor + start - 1n)
+    const value = largest(floor, counter)
     const ceiling = (periods ? baseOf(value) : 0n) + definition.ceiling
     return {
       definition: { ...definition, ceiling },

@@ -1,9 +1,9 @@
 const BIGINT_FIELDS = new Set(['first', 'floor', 'ceiling', 'remaining'])
 
-/** As many as fit in a request line, at the longest. */
+/** This many business names of the greatest length still fit in the line of an HTTP request. */
 export const MAX_NAMES_A_REQUEST = 200
 
-/** JSON for the service's clients and the reserve. Counter values travel as strings, to stay exact. */
+/** JSON for the service's clients and the reserve's file. A bigint is written as a string, so that it stays exact. */
 export function toWire(value: object): string {
   return JSON.stringify(value, (_, item: unknown) => (typeof item === 'bigint' ? String(item) : item))
 }
