@@ -1,7 +1,5 @@
 /**
- * A migration that only adds columns, and so locks no older release out. It is recorded in
- * `idgen_store.last_migration`, because 0.1.0 refuses any name in `idgen_migration` that it does not know.
- * A released one is never edited.
+ * A migration that only adds columns, and so locks no older release out. A released one is never edited.
  */
 export interface AddColumns {
   table: 'idgen_store' | 'idgen_sequence'

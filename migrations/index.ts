@@ -6,6 +6,7 @@ import { migration as addReleases } from './0005-add-releases.js'
 import { migration as addFormats } from './0006-add-formats.js'
 import { migration as addEvidence } from './0007-add-evidence.js'
 import { migration as addResumed } from './0008-add-resumed.js'
+import { migration as endFirstRelease } from './0009-end-first-release.js'
 import type { AddColumns } from './add-columns.js'
 import type { Migration } from './migration.js'
 
@@ -24,7 +25,17 @@ export const migrations: readonly NamedMigration[] = [
   // After every other change to its table, which would otherwise look rebuilt, and cost each business a jump.
   { name: '0007-add-evidence', ...addEvidence },
   { name: '0008-add-resumed', ...addResumed },
+  {
+    name: '0009-end-first-release',
+    ...endFirstRelease,
+    proof: "SELECT name FROM idgen_migration WHERE name = '0009-end-first-release'",
+  },
 ]
+
+/** The first four migrations make the tables. Each later one is recorded in `idgen_store.last_migration`. */
+export function makesTables({ name }: NamedMigration): boolean {
+  return name < '0005'
+}
 
 export function addsColumns(migration: NamedMigration): migration is { name: string } & AddColumns {
   return 'columns' in migration

@@ -1,6 +1,6 @@
 import { hasCode } from '../base/errors.js'
 import { parseAddresses, type StoreOptions } from '../config/address.js'
-import { type Connection, ifTableExists } from '../sql/connection.js'
+import type { Connection } from '../sql/connection.js'
 import { openDatabase } from '../sql/open-database.js'
 import {
   chooseUndone,
@@ -10,6 +10,7 @@ import {
   undoMigrations,
 } from '../sql/schema/migrator.js'
 import { readSchemaStatus, type SchemaStatus, statusOf } from '../sql/schema/status.js'
+import { ifTableExists } from '../sql/session.js'
 import { readStoreRow } from '../sql/tables/store.js'
 import { requireWhole, withConnections } from './shared/members.js'
 

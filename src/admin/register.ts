@@ -8,9 +8,9 @@ import { isoDay } from '../format/calendar.js'
 import { formatOf, partOf, renderId } from '../format/format.js'
 import { suitedShardCounts } from '../format/gene.js'
 import { nextOf } from '../row/share.js'
+import type { ColumnBounds } from '../sql/column.js'
 import { kyselyOn } from '../sql/kysely.js'
 import { findOtherForm, findOtherKey, type NewRow } from '../sql/tables/registration.js'
-import type { ColumnBounds } from '../sql/tables/user-column.js'
 import {
   type BusinessSettings,
   type Described,

@@ -26,8 +26,10 @@ export class ClaimSizer {
     const { step, maxStep } = this.#steps
     if (this.#claims < 2) return step
     const sinceMs = nowMs - this.#lastAtMs
-    const factor = sinceMs < GROW_UNDER_MS ? 2 : sinceMs > SHRINK_OVER_MS ? 0.5 : 1
-    return Math.max(step, Math.min(maxStep, Math.floor(this.#size * factor)))
+    let size = this.#size
+    if (sinceMs < GROW_UNDER_MS) size *= 2
+    if (sinceMs > SHRINK_OVER_MS) size = Math.floor(size / 2)
+    return Math.max(step, Math.min(maxStep, size))
   }
 
   record(atMs: number, size: number): void {

@@ -249,7 +249,8 @@ export class DoubleBuffer {
     const nextToServe = this.#isStalled ? waiters.smallestCount : (waiters.first?.count ?? 0)
     const demand = {
       atMost: limit - issued - held,
-      shortfall: waiters.demand - held,
+      // What is held may be gone by the time that the claim returns, if callers are served out of turn.
+      shortfall: this.#isOvertaken ? waiters.demand : waiters.demand - held,
       needed: Math.max(0, nextToServe - held),
       isOvertaken: this.#isOvertaken,
     }

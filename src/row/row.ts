@@ -14,7 +14,7 @@ export interface StoreRow {
   id: string
   /** Whether an operator has accepted a server that can lose commits. */
   allowsUnsafe: boolean
-  /** The name of the last migration that added columns. Empty on a store of 0.1.0. */
+  /** The name of the last migration that was applied. Empty on a store of 0.1.0. */
   lastMigration: string
   /** The oldest release that may use the store. Only a migration that must raises it. */
   oldestRelease: string

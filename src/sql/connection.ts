@@ -1,57 +1,12 @@
-import { hasCode, IdgenError } from '../base/errors.js'
 import type { Dialect } from './dialect.js'
+import type { Session } from './session.js'
 
-export type Param = string | number | bigint | null
-/** BIGINT values are exact: strings from MySQL, BigInts from SQLite. */
-export type Row = Record<string, Param>
-
-export interface Result {
-  rows: Row[]
-  /** The rows that a write matched. */
-  changed: number
-}
-
-export type Sql = readonly [text: string, params?: readonly Param[]]
-
-/** A business's row after a change. The three numbers never go down. */
-export interface Change {
-  member: string
-  name: string
-  claimed: bigint
-  floor: bigint
-  revision: bigint
-}
-
-/** How a database gives away that it may have gone back. docs/failover.md explains both signs. */
-export interface Fingerprint {
-  /** A value that each row holds, and that a copy of the row cannot. */
-  canary: number
-  /** SQL for the server's life, as `SERVER:START:TABLE`. It is valid after `prelude`, in the same session. */
-  life: string
-  prelude: Sql[]
-  /** Hears of each claim and each administrative change. */
-  recordChange?(change: Change): void
-}
-
-/** A session in which each statement commits by itself. Every failure is an `IdgenError`. */
-export interface Connection {
+export interface Connection extends Session {
   readonly dialect: Dialect
-  readonly fingerprint: Fingerprint
-  readonly label: string
-  readonly isOpen: boolean
-  /** Only an application's own session, lent for migrations, can be. */
-  readonly inTransaction?: boolean
-  query(sql: string, params?: readonly Param[], timeoutMs?: number): Promise<Result>
-  /**
-   * Sends the statements in one round trip, and each commits by itself. A proxy that splits reads from writes sends
-   * all of them to the primary.
-   */
-  batch(statements: Sql[]): Promise<Result[]>
-  /** Commits all of the statements or none. Their locks are held for a round trip, so claims never use it. */
-  transact(statements: Sql[]): Promise<Result[]>
-  /** Returns at once, failing the statement in flight. That statement may still commit. */
-  close(): void
 }
+
+/** What SQL has to be written for, whether it is then run or printed. */
+export type Server = Pick<Connection, 'dialect' | 'fingerprint'>
 
 export interface ConnectOptions {
   /** Makes a background connection: it is abandoned with the signal, and keeps no process alive. */
@@ -69,39 +24,3 @@ export interface Database {
   readonly label: string
   connect(options?: ConnectOptions): Promise<Connection>
 }
-
-export const QUERY_TIMEOUT_MS = 10_000
-
-export function quoteName(name: string): string {
-  return `\`${name.replaceAll('`', '``')}\``
-}
-
-export function placesFor(params: readonly Param[]): string {
-  return params.map(() => '?').join(', ')
-}
-
-/** Undefined if `work` meets a table that is not there. */
-export function ifTableExists<T>(work: Promise<T>): Promise<T | undefined> {
-  return work.catch((error: unknown) =>
-    hasCode(error, 'NOT_INITIALIZED') ? undefined : Promise.reject(error),
-  )
-}
-
-export function notInitialized(label: string): IdgenError {
-  return new IdgenError(
-    'NOT_INITIALIZED',
-    `There is no idgen store at ${label}.`,
-    'Point at an existing store, or start a new one with `idgen init` and `idgen register BIZ`.',
-  )
-}
-
-export function olderSchema(label: string): IdgenError {
-  return new IdgenError(
-    'SCHEMA_MISMATCH',
-    `The schema at ${label} is older than this release of idgen.`,
-    'Upgrade the database with `idgen init`. If it is older because a backup was restored, then run `idgen resume`.',
-  )
-}
-
-/** What SQL has to be written for, whether it is then run or printed. */
-export type Server = Pick<Connection, 'dialect' | 'fingerprint'>

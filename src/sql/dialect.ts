@@ -1,8 +1,8 @@
 import type { Dialect as KyselyDialect } from 'kysely'
 import type * as Kysely from './kysely-parts.js'
-import { IdgenError } from '../base/errors.js'
-import type { Connection, Row, Sql } from './connection.js'
-import type { Column, ColumnBounds } from './tables/user-column.js'
+import type { IdgenError } from '../base/errors.js'
+import type { Column, ColumnBounds } from './column.js'
+import type { Row, Session, Sql } from './session.js'
 
 /** All that differs between databases. Each has a folder beside this file, and its SQL in `migrations`. */
 export interface Dialect {
@@ -26,7 +26,7 @@ export interface Dialect {
   /** The statements, for a transaction, that make `set` in every row if `test`, an aggregate over them all, is true. */
   updateAllRows(test: string, set: string): Sql[]
   /** Makes a claim's update, and gives what that very statement did. Undefined if it changed nothing. */
-  claim(connection: Connection, update: ClaimUpdate): Promise<Claimed | undefined>
+  claim(connection: Session, update: ClaimUpdate): Promise<Claimed | undefined>
   /** SQL for a text column, such that comparing it heeds case. */
   caseSensitive(column: string): string
   /** A query that gives a row if one of our tables has this column. */
@@ -35,20 +35,20 @@ export interface Dialect {
   kysely(parts: typeof Kysely): Omit<KyselyDialect, 'createDriver'>
   translateError(error: unknown, label: string): IdgenError
   /** Runs `work` while no other administrative change can. */
-  withAdminLock<T>(connection: Connection, work: () => Promise<T>): Promise<T>
+  withAdminLock<T>(connection: Session, work: () => Promise<T>): Promise<T>
   /** Runs `work` so that no change of a table keeps claims waiting for over a second. */
-  withBriefLockWaits<T>(connection: Connection, work: () => Promise<T>): Promise<T>
+  withBriefLockWaits<T>(connection: Session, work: () => Promise<T>): Promise<T>
   /** The application's tables that have this column. `*` in a name stands for any characters. */
-  findColumns(connection: Connection, pattern: Column): Promise<Column[]>
+  findColumns(connection: Session, pattern: Column): Promise<Column[]>
   /** The bounds that an application's column has by its type and AUTO_INCREMENT. Undefined if it is missing. */
-  readColumn(connection: Connection, column: Column): Promise<ColumnBounds | undefined>
+  readColumn(connection: Session, column: Column): Promise<ColumnBounds | undefined>
   /** What only a database server has. */
   server?: {
     safetyColumns: string
     toSafety(row: Row, label: string): Safety
     /** Whether it is one of several writers that commit together, as in Galera. */
-    isCluster(connection: Connection): Promise<boolean>
-    readFacts(connection: Connection): Promise<ServerFacts>
+    isCluster(connection: Session): Promise<boolean>
+    readFacts(connection: Session): Promise<ServerFacts>
   }
 }
 
@@ -85,14 +85,3 @@ export interface Safety {
 export type ServerFacts = Map<string, string>
 
 export const ADMIN_LOCK_SECONDS = 60
-
-export async function readSafety(connection: Connection): Promise<Safety> {
-  const { server } = connection.dialect
-  const row = server && (await connection.batch([[`SELECT ${server.safetyColumns}`]]))[0]?.rows[0]
-  return row ? server.toSafety(row, connection.label) : {}
-}
-
-export function refuseUnsafe({ engine, durability, binaryLog }: Safety, isAccepted: boolean): void {
-  const problem = engine ?? (isAccepted ? undefined : (durability ?? binaryLog))
-  if (problem) throw problem
-}

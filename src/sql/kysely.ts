@@ -1,7 +1,8 @@
 import type { Compilable, CompiledQuery, DatabaseConnection, Kysely, QueryResult } from 'kysely'
 import * as parts from './kysely-parts.js'
-import type { Connection, Param } from './connection.js'
+import type { Connection } from './connection.js'
 import type { Dialect } from './dialect.js'
+import type { Param } from './session.js'
 import type { Tables } from './tables/types.js'
 
 export type Db = Kysely<Tables>

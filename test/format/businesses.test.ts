@@ -254,7 +254,7 @@ withMysql('on MySQL', () => {
 })
 
 V0_1.describe('0.1.0', () => {
-  test('refuses every new kind of business, directly and through the service', async () => {
+  test('refuses every new kind of business that a service offers it', async () => {
     const formats = [
       'A{date}{serial:4}',
       'B{scrambled:8}',
@@ -273,11 +273,10 @@ V0_1.describe('0.1.0', () => {
     )
     const run = await service(['--db', url])
     for (const [name] of formats)
-      for (const store of [url, run.url])
-        expect(await V0_1.cli(`take ${name} --user 1`, { url: store }), name).toMatchObject({
-          code: 2,
-          stdout: '',
-        })
+      expect(await V0_1.cli(`take ${name} --user 1`, { url: run.url }), name).toMatchObject({
+        code: 2,
+        stdout: '',
+      })
   })
 })
 

@@ -52,11 +52,12 @@ onEachStore((newUrl) => {
     const url = await makeStore(newUrl())
     await cli('take N -n 5', { url })
     const before = await query(url, 'SELECT store_id FROM idgen_store')
-    for (const name of NAMES.filter((each) => !LATER.includes(each))) {
-      await query(url, `DELETE FROM idgen_migration WHERE name >= '${name}'`)
-      await query(url, 'DELETE FROM idgen_migration_lock')
+    for (const name of LATER) {
+      await query(url, `UPDATE idgen_store SET last_migration = '${NAMES[NAMES.indexOf(name) - 1]}'`)
       expect((await init({ url })).databases[0].applied).toEqual(NAMES.filter((other) => other >= name))
     }
+    await query(url, 'DROP TABLE idgen_reserve')
+    expect((await init({ url })).databases[0].applied).toEqual(NAMES.slice(2))
     expect(await query(url, 'SELECT store_id FROM idgen_store')).toEqual(before)
     expect((await list({ url }))[0].next).toBe('6')
   })

@@ -36,7 +36,7 @@ class MemorySource {
 }
 
 /** The real engine on a fake clock and a counter in memory. */
-export async function engine(settings, options = {}) {
+export async function engine(settings, { opens = true, ...options } = {}) {
   const clock = new FakeClock()
   const source = new MemorySource(settings)
   const events = []
@@ -48,6 +48,6 @@ export async function engine(settings, options = {}) {
     emit: (event) => events.push(event),
     ...options,
   })
-  const { handle } = await generator.open('SON')
+  const { handle } = opens ? await generator.open('SON') : {}
   return { clock, source, events, generator, handle }
 }

@@ -7,6 +7,7 @@ import {
   cli,
   holdTables,
   mysqlUrl,
+  makeStore,
   newMysqlUrl,
   onEachStore,
   proxyTo,
@@ -112,6 +113,20 @@ V0_1.describe('a store of 0.1.0', () => {
       await succeed(V0_1, ['init', REGISTER_N], { url })
       const stderr = expect.stringContaining('`idgen init`')
       expect(await cli('take N', { url })).toMatchObject({ code: 2, stderr })
+    })
+
+    test.each([
+      ['upgraded', (url) => succeed(V0_1, ['init', REGISTER_N, 'take N'], { url }).then(() => init({ url }))],
+      ['made anew', (url) => makeStore(url)],
+    ])('once %s, stops 0.1.0 cleanly', async (_, prepare) => {
+      const url = newUrl()
+      await prepare(url)
+      const before = await list({ url })
+      for (const command of ['take N', 'init', 'register M --numeric']) {
+        const stderr = expect.stringContaining('Upgrade the idgen-kit package')
+        expect(await V0_1.cli(command, { url }), command).toMatchObject({ code: 2, stdout: '', stderr })
+      }
+      expect(await list({ url })).toEqual(before)
     })
   })
 

@@ -3,7 +3,8 @@ import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
 import type { Definition } from '../../format/definition.js'
 import { formatOf } from '../../format/format.js'
 import { numbersBetween, whyNotIntegers } from '../../format/integer-ids.js'
-import { type Column, type ColumnBounds, readBounds } from '../../sql/tables/user-column.js'
+import type { Column, ColumnBounds } from '../../sql/column.js'
+import { readBounds } from '../../sql/tables/user-column.js'
 import type { Member } from './members.js'
 
 /** `TABLE.COLUMN` or `DATABASE.TABLE.COLUMN`, where `*` in the name of a table or database stands for anything. */

@@ -4,9 +4,9 @@ import { largest, smallest } from '../../base/input/integer.js'
 import { periodsIn } from '../../format/format.js'
 import { baseAt } from '../../format/period.js'
 import { restored } from '../../row/refusals.js'
+import type { ColumnBounds } from '../../sql/column.js'
 import type { NewRow } from '../../sql/tables/registration.js'
 import { readSequence, readStoreHalt } from '../../sql/tables/sequence.js'
-import type { ColumnBounds } from '../../sql/tables/user-column.js'
 import {
   applySettings,
   type BusinessSettings,

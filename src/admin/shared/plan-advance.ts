@@ -4,7 +4,8 @@ import { isHaltedRow, resumePoint } from '../../row/halt.js'
 import { dueJump, hasNewLife, recordLife, valueAfterJump } from '../../row/jump.js'
 import { clockLeap } from '../../row/refusals.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
-import type { Connection, Fingerprint } from '../../sql/connection.js'
+import type { Connection } from '../../sql/connection.js'
+import type { Fingerprint } from '../../sql/session.js'
 import { isHalted, movedTo, resumedAt, type Rows } from './rows.js'
 
 const KEPT_OVERRULED = 16

@@ -5,7 +5,7 @@ import type { StoreOptions } from '../../config/address.js'
 import { isHaltedRow } from '../../row/halt.js'
 import { recordLife, resumeJump } from '../../row/jump.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
-import type { Fingerprint } from '../../sql/connection.js'
+import type { Fingerprint } from '../../sql/session.js'
 import { readRow, readSequence } from '../../sql/tables/sequence.js'
 import { type Member, withMembers } from './members.js'
 

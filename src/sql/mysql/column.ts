@@ -1,10 +1,10 @@
-import type { Connection } from '../connection.js'
-import { type Column, type ColumnBounds, notInteger, tableOf, toLike } from '../tables/user-column.js'
+import { type Column, type ColumnBounds, notInteger, tableOf, toLike } from '../column.js'
+import type { Session } from '../session.js'
 
 const BITS: Record<string, bigint> = { tinyint: 8n, smallint: 16n, mediumint: 24n, int: 32n, bigint: 64n }
 
 export async function readMysqlColumn(
-  connection: Connection,
+  connection: Session,
   column: Column,
 ): Promise<ColumnBounds | undefined> {
   const { rows } = await connection.query(
@@ -25,7 +25,7 @@ export async function readMysqlColumn(
 }
 
 export async function findMysqlColumns(
-  connection: Connection,
+  connection: Session,
   { schema, table, name }: Column,
 ): Promise<Column[]> {
   const { rows } = await connection.query(

@@ -4,16 +4,8 @@ import { systemClock } from '../../base/clock.js'
 import { NoAnswer, withDeadline } from '../../base/deadline.js'
 import { hasCode, IdgenError, ignore, isLostRace } from '../../base/errors.js'
 import type { MysqlAddress } from '../../config/mysql-address.js'
-import {
-  type Connection,
-  type ConnectOptions,
-  type Param,
-  QUERY_TIMEOUT_MS,
-  quoteName,
-  type Result,
-  type Row,
-  type Sql,
-} from '../connection.js'
+import type { Connection, ConnectOptions } from '../connection.js'
+import { type Param, QUERY_TIMEOUT_MS, quoteName, type Result, type Row, type Sql } from '../session.js'
 import { mysqlDialect, SQL_MODE } from './dialect.js'
 import { translateMysqlError } from './errors.js'
 import { mysqlFingerprint } from './fingerprint.js'
@@ -230,10 +222,11 @@ class MysqlConnection implements Connection {
   }
 
   #whyClosed(): IdgenError {
-    return (this.#failure ??= this.#translate('the connection was closed'))
+    this.#failure ??= this.#translate('the connection was closed')
+    return this.#failure
   }
 
-  /** Our own decision, so a handshake that is under way is left to finish. */
+  /** Closes by our own choice. A handshake that is under way is left to finish; `Handshakes` says why. */
   #giveUp(failure?: IdgenError): void {
     if (!this.isOpen) return
     this.#fail(failure)

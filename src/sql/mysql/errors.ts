@@ -8,7 +8,7 @@ import {
   WriteConflict,
 } from '../../base/errors.js'
 import { TLS_ADVICE } from '../../config/tls-options.js'
-import { notInitialized, olderSchema } from '../connection.js'
+import { notInitialized, olderSchema } from '../session.js'
 
 const KINDS: [code: ErrorCode, serverErrors: number[], nextStep: string, type?: typeof IdgenError][] = [
   [
@@ -50,17 +50,19 @@ export function translateMysqlError(error: unknown, label: string, login?: { has
   if (error instanceof IdgenError) return error
   // What a server says as it hangs up on an idle connection reaches us with its number as the code.
   const given = error as { errno?: number; code?: string | number }
-  const [errno, code] = [given.errno ?? (Number(given.code) || 0), String(given.code ?? '')]
+  const errno = given.errno ?? (Number(given.code) || 0)
+  const code = String(given.code ?? '')
   const message = (messageOf(error) || code).replace(/[.\s]+$/, '')
   if (MISSING_DATABASE_OR_TABLE.includes(errno)) return notInitialized(label)
   if (errno === MISSING_COLUMN) return olderSchema(label)
-  // Not the driver's error itself, which may carry the statement or the settings.
+  // The cause is not the driver's error itself, as that may carry the statement or the settings.
   const cause = Object.assign(new Error(printable(message)), { errno, code })
   const fail = (kind: ErrorCode, reason: string, nextStep?: string): IdgenError =>
     new IdgenError(kind, reason, nextStep, { cause })
   // A server or proxy that turns a connection away, in whatever words, is not there for us.
-  const [kind = login ? 'UNREACHABLE' : 'FAILED', , nextStep, Type = IdgenError] =
-    KINDS.find(([, serverErrors]) => serverErrors.includes(errno)) ?? []
+  const unlisted = login ? 'UNREACHABLE' : 'FAILED'
+  const listed = KINDS.find(([, serverErrors]) => serverErrors.includes(errno))
+  const [kind = unlisted, , nextStep, Type = IdgenError] = listed ?? []
   // A server or an account that requires TLS may say no more than this.
   if (errno === LOGIN_DENIED && login?.hasTls === false)
     return fail(kind, `${label} answered: ${message}.`, `${nextStep} If TLS is required, ${TLS_ADVICE}.`)

@@ -1,8 +1,8 @@
 import { hasCode } from '../../base/errors.js'
-import type { Connection, Result } from '../connection.js'
 import type { ServerFacts } from '../dialect.js'
+import type { Result, Session } from '../session.js'
 
-export async function readFacts(connection: Connection): Promise<ServerFacts> {
+export async function readFacts(connection: Session): Promise<ServerFacts> {
   const names =
     'rpl_semi_sync|slaves_|log_bin$|read_only|innodb_read_only|offline_mode|group_replication_group_name'
   const facts: ServerFacts = new Map()
@@ -24,7 +24,7 @@ export async function readFacts(connection: Connection): Promise<ServerFacts> {
 }
 
 /** MySQL has no counters of replication. One that this user has no grant to see is left out. */
-async function countAsMariaDbDoes(connection: Connection, facts: ServerFacts): Promise<void> {
+async function countAsMariaDbDoes(connection: Session, facts: ServerFacts): Promise<void> {
   const ifAllowed = (sql: string): Promise<Result | undefined> =>
     connection
       .query(sql)
@@ -42,7 +42,7 @@ async function countAsMariaDbDoes(connection: Connection, facts: ServerFacts): P
   if (dumps) facts.set('slaves_connected', String(dumps.rows.length))
 }
 
-export async function isCluster(connection: Connection): Promise<boolean> {
+export async function isCluster(connection: Session): Promise<boolean> {
   const names = "'wsrep_provider', 'wsrep_on', 'group_replication_single_primary_mode'"
   const [result] = await connection.batch([[`SHOW GLOBAL VARIABLES WHERE Variable_name IN (${names})`]])
   const values = new Map(result?.rows.map((row) => [row.Variable_name, row.Value]))

@@ -1,4 +1,4 @@
-import type { Fingerprint } from '../connection.js'
+import type { Fingerprint } from '../session.js'
 
 // MariaDB has no server_uuid, and only its newest versions have a server_uid.
 const SERVER =

@@ -21,16 +21,18 @@ function resetUnfinished(): void {
 
 /** The handshakes of this process with one host and port. */
 export class Handshakes {
-  /** Given up on since the last one that ended. */
+  /** The handshakes that we have given up on, since the last one that ended. */
   readonly #abandoned = new Set<Socket>()
-  /** Started since then. Not the number given up on, as a full listen queue drops many at once. */
+  /** How many were started since then. The pause goes by this too, as a full listen queue drops many at once. */
   #retries = 0
   #lastStartedAtMs = 0
 
   static with(host: string, port: number): Handshakes {
     if (byPlace.size === 0) process.once('exit', resetUnfinished)
     const place = `${host} ${port}`
-    return byPlace.get(place) ?? (byPlace.set(place, new Handshakes()).get(place) as Handshakes)
+    const handshakes = byPlace.get(place) ?? new Handshakes()
+    byPlace.set(place, handshakes)
+    return handshakes
   }
 
   /** Resolves when another connection may be made. */
@@ -60,7 +62,7 @@ export class Handshakes {
   /** Whether the socket has to stay open until its handshake ends. */
   abandon(socket: Socket): boolean {
     if (!unfinished.has(socket) || socket.connecting || socket.destroyed) return false
-    // If its address moves to another machine, a probe is what ends it.
+    // If the address moves to another machine, no reply will ever come, and only a keep-alive probe ends it.
     this.#abandoned.add(socket.setKeepAlive(true, 5000))
     return true
   }

@@ -1,12 +1,12 @@
 import { IdgenError, ignore } from '../../base/errors.js'
-import type { Connection } from '../connection.js'
 import { ADMIN_LOCK_SECONDS } from '../dialect.js'
+import type { Session } from '../session.js'
 
 /** Lock names are server-wide, and at most 64 characters. */
 export const ADMIN_LOCK_NAME = "CONCAT('idgen:', SHA2(LOWER(DATABASE()), 224))"
 
 /** Claims go on meanwhile. */
-export async function withNamedLock<T>(connection: Connection, work: () => Promise<T>): Promise<T> {
+export async function withNamedLock<T>(connection: Session, work: () => Promise<T>): Promise<T> {
   // Short waits, so that a frozen server is still noticed within the usual deadline.
   for (let waited = 0; waited < ADMIN_LOCK_SECONDS; waited++) {
     const { rows } = await connection.query(`SELECT GET_LOCK(${ADMIN_LOCK_NAME}, 1) AS locked`)
@@ -18,7 +18,7 @@ export async function withNamedLock<T>(connection: Connection, work: () => Promi
 }
 
 /** The setting is put back, as the session may be the application's. */
-export async function withBriefLockWaits<T>(connection: Connection, work: () => Promise<T>): Promise<T> {
+export async function withBriefLockWaits<T>(connection: Session, work: () => Promise<T>): Promise<T> {
   const set = (seconds: number): Promise<unknown> =>
     connection.query('SET SESSION lock_wait_timeout = ?', [seconds])
   const { rows } = await connection.query('SELECT @@session.lock_wait_timeout AS seconds')

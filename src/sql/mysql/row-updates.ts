@@ -1,7 +1,7 @@
 // How a business's row is changed on MySQL. There is no transaction, so no lock is held between statements, and a
 // client that freezes half-way holds up nobody.
-import type { Connection, Sql } from '../connection.js'
 import type { Claimed, ClaimUpdate, RowUpdate } from '../dialect.js'
+import type { Session, Sql } from '../session.js'
 
 /**
  * A replica that runs the UPDATE again would fail `serverTest`, and silently skip the change. So that test is made
@@ -33,7 +33,7 @@ export function updateRow({ name, rowTest, serverTest, set }: RowUpdate): Sql[] 
  * The UPDATE also writes the canary, which repairs it on a replica that was seeded from a dump. If it finds a
  * rounded canary here on the primary, a backup was loaded while it waited for the row, and it reports 0.
  */
-export async function claim(connection: Connection, update: ClaimUpdate): Promise<Claimed | undefined> {
+export async function claim(connection: Session, update: ClaimUpdate): Promise<Claimed | undefined> {
   const { canary, prelude } = connection.fingerprint
   const [setSql, setParams] = update.set
   const assignments = `${setSql}, value = LAST_INSERT_ID(${update.counter}),

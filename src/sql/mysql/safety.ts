@@ -1,6 +1,6 @@
 import { IdgenError } from '../../base/errors.js'
-import type { Row } from '../connection.js'
 import type { Safety } from '../dialect.js'
+import type { Row } from '../session.js'
 
 // MariaDB skips a comment that names a version of MySQL, and MySQL skips one that starts with M.
 export const SAFETY_COLUMNS = `@@innodb_flush_log_at_trx_commit AS flush_at_commit,

@@ -1,10 +1,11 @@
 import type { Compilable } from 'kysely'
 import { migrations } from '../../../migrations/index.js'
-import type { Param, Server } from '../connection.js'
+import type { Server } from '../connection.js'
 import { ADMIN_LOCK_SECONDS } from '../dialect.js'
 import { sql } from '../kysely-parts.js'
 import { kyselyFor } from '../kysely.js'
 import { allowUnsafe, createHistory, type Step, stepsUp } from '../schema/steps.js'
+import type { Param } from '../session.js'
 import {
   findBelowStart,
   findBusiness,
@@ -16,8 +17,8 @@ import {
 } from '../tables/registration.js'
 import { isStoreHalted } from '../tables/sequence.js'
 import { mysqlDialect, SQL_MODE } from './dialect.js'
-import { ADMIN_LOCK_NAME } from './locks.js'
 import { mysqlFingerprint } from './fingerprint.js'
+import { ADMIN_LOCK_NAME } from './locks.js'
 
 const SESSION = `SET SESSION autocommit = 1, sql_mode = ${SQL_MODE}`
 const SERVER: Server = { dialect: mysqlDialect, fingerprint: mysqlFingerprint }

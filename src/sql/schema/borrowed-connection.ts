@@ -1,9 +1,10 @@
 import type { Kysely } from 'kysely'
 import { IdgenError, ignore } from '../../base/errors.js'
-import type { Connection, Param, Result, Row, Sql } from '../connection.js'
+import type { Connection } from '../connection.js'
 import { sql } from '../kysely-parts.js'
 import { mysqlDialect } from '../mysql/dialect.js'
 import { mysqlFingerprint } from '../mysql/fingerprint.js'
+import type { Fingerprint, Param, Result, Row, Sql } from '../session.js'
 import { sqliteDialect } from '../sqlite/dialect.js'
 import { fileFingerprint } from '../sqlite/fingerprint.js'
 
@@ -35,21 +36,13 @@ export function withBorrowedConnection<T>(
       if (isMysql && !db.isTransaction) await sql`COMMIT`.execute(session)
       return { rows: result.rows, changed: Number(result.numAffectedRows ?? 0) }
     }
-    // Migrations need the order alone, and hold the administration lock.
+    // Migrations hold the administration lock and can be repeated, so their statements need only run in order.
     const transact = async (statements: Sql[]): Promise<Result[]> => {
       const results = []
       for (const statement of statements) results.push(await query(...statement))
       return results
     }
-    const path = isMysql
-      ? undefined
-      : (await query("SELECT file FROM pragma_database_list WHERE name = 'main'")).rows[0]?.file
-    // A database in memory has no file, and nobody else can open it.
-    const fingerprint = isMysql
-      ? mysqlFingerprint
-      : path
-        ? fileFingerprint(String(path))
-        : { canary: 0, life: "''", prelude: [] }
+    const fingerprint = isMysql ? mysqlFingerprint : await fingerprintOfFile(query)
     return work({
       dialect,
       fingerprint,
@@ -63,4 +56,11 @@ export function withBorrowedConnection<T>(
     })
   }
   return db.isTransaction ? run(db) : db.connection().execute(run)
+}
+
+async function fingerprintOfFile(query: Connection['query']): Promise<Fingerprint> {
+  const { rows } = await query("SELECT file FROM pragma_database_list WHERE name = 'main'")
+  const path = rows[0]?.file
+  // A database in memory has no file, and nobody else can open it.
+  return path ? fileFingerprint(String(path)) : { canary: 0, life: "''", prelude: [] }
 }

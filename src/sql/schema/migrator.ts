@@ -1,10 +1,11 @@
 import type { SqlBool } from 'kysely'
-import { addsColumns, migrations, type NamedMigration } from '../../../migrations/index.js'
+import { addsColumns, makesTables, migrations, type NamedMigration } from '../../../migrations/index.js'
 import { sleep, systemClock } from '../../base/clock.js'
 import { IdgenError, LockTimeout } from '../../base/errors.js'
-import { type Connection, ifTableExists } from '../connection.js'
+import type { Connection } from '../connection.js'
 import { sql } from '../kysely-parts.js'
 import { type Db, kyselyOn } from '../kysely.js'
+import { ifTableExists } from '../session.js'
 import { haltIfRestored } from '../tables/sequence-writes.js'
 import { readSchemaStatus, type SchemaStatus } from './status.js'
 import { createHistory, type Step, stepsDown, stepsUp } from './steps.js'
@@ -17,9 +18,9 @@ export interface DownOptions {
 }
 
 const STATEMENT_TIMEOUT_MS = 60_000
-const PATIENCE_MS = 60_000
+const RETRY_FOR_MS = 60_000
 
-/** Applies the pending migrations and gives their names. `onWait` hears why it has to try again. */
+/** Applies the pending migrations and gives their names. `onWait` is told why, each time that it has to try again. */
 export async function applyMigrations(
   connection: Connection,
   onWait?: (error: IdgenError) => void,
@@ -40,20 +41,20 @@ export async function applyMigrations(
 
 /** Undoes the last migration, or all, and gives their names. */
 export async function undoMigrations(connection: Connection, options: DownOptions): Promise<string[]> {
-  let doomed: NamedMigration[] | undefined
+  let chosen: NamedMigration[] | undefined
   let applied: string[] = []
   await changeSchema(connection, undefined, async (db, status) => {
-    // Chosen once, so that another attempt does not go on to the migration before.
-    if (!doomed) applied = status.applied
-    doomed ??= chooseUndone(status, options, connection.label)
-    if (!options.force && dropsTables(doomed)) await clearUnusedCounters(connection)
-    // The evidence of a restore goes with the columns, but a halt that has been recorded stays.
+    // They are chosen once, or a second attempt, after a lock wait, would go on to undo the migration before too.
+    if (!chosen) applied = status.applied
+    chosen ??= chooseUndone(status, options, connection.label)
+    if (!options.force && dropsTables(chosen)) await clearUnusedCounters(connection)
+    // Dropping the canary column would hide a restore, so its halt is recorded first, in a column that stays.
     if (status.pending.length === 0) await haltIfRestored(connection)
-    for (const migration of doomed) {
+    for (const migration of chosen) {
       for (const step of stepsDown(db, connection.dialect, migration)) await ifTableExists(run(db, [step]))
     }
   })
-  return applied.filter((name) => doomed?.some((migration) => migration.name === name)).reverse()
+  return applied.filter((name) => chosen?.some((migration) => migration.name === name)).reverse()
 }
 
 /** Last first. */
@@ -68,7 +69,7 @@ export function chooseUndone(
 }
 
 export function dropsTables(undone: NamedMigration[]): boolean {
-  return !undone.every(addsColumns)
+  return undone.some(makesTables)
 }
 
 /**
@@ -83,7 +84,7 @@ async function changeSchema(
   const { dialect, label } = connection
   const attempt = async (): Promise<void> =>
     work(kyselyOn(connection, STATEMENT_TIMEOUT_MS), await readSchemaStatus(connection))
-  const giveUpAt = systemClock.elapsed() + PATIENCE_MS
+  const giveUpAt = systemClock.elapsed() + RETRY_FOR_MS
   for (let pauseMs = 2000; ; pauseMs = Math.min(8000, pauseMs * 2)) {
     try {
       return await dialect.withAdminLock(connection, () => dialect.withBriefLockWaits(connection, attempt))

@@ -1,8 +1,10 @@
-import { addsColumns, migrations, type NamedMigration } from '../../../migrations/index.js'
+import type { AddColumns } from '../../../migrations/add-columns.js'
+import { addsColumns, makesTables, migrations, type NamedMigration } from '../../../migrations/index.js'
 import { hasCode, IdgenError } from '../../base/errors.js'
 import { isAtLeast, RELEASE } from '../../base/release.js'
 import type { StoreRow } from '../../row/row.js'
-import { type Connection, ifTableExists, olderSchema } from '../connection.js'
+import type { Connection } from '../connection.js'
+import { ifTableExists, olderSchema } from '../session.js'
 import { readStoreRow } from '../tables/store.js'
 
 export interface SchemaStatus {
@@ -16,22 +18,20 @@ const NAMES = migrations.map(({ name }) => name)
 
 /** A migration counts as applied while it is recorded, what it made is still there, and so for all before it. */
 export async function readSchemaStatus(connection: Connection): Promise<SchemaStatus> {
-  const history = await ifTableExists(connection.query('SELECT name FROM idgen_migration ORDER BY name'))
-  const recorded = history?.rows.map((row) => String(row.name)) ?? []
   const store = await ifTableExists(readStoreRow(connection))
-  const last = store?.lastMigration ?? ''
   if (store) refuseNewerSchema(store, connection.label)
+  const last = store?.lastMigration ?? ''
   let count = 0
   for (const migration of migrations) {
-    const isRecorded = addsColumns(migration) ? migration.name <= last : recorded.includes(migration.name)
+    const isRecorded = makesTables(migration) || migration.name <= last
     if (!isRecorded || !(await isThere(connection, migration))) break
     count++
   }
-  return statusOf(count, [...new Set([...recorded, last])])
+  const isNewer = last !== '' && !NAMES.includes(last)
+  return statusOf(count, isNewer ? [last] : [])
 }
 
-export function statusOf(count: number, recorded: string[] = []): SchemaStatus {
-  const unknown = recorded.filter((name) => name && !NAMES.includes(name))
+export function statusOf(count: number, unknown: string[] = []): SchemaStatus {
   return { applied: NAMES.slice(0, count), pending: NAMES.slice(count), unknown }
 }
 
@@ -48,17 +48,19 @@ function refuseNewerSchema({ oldestRelease }: StoreRow, label: string): void {
   throw new IdgenError('SCHEMA_MISMATCH', reason, 'Upgrade the idgen-kit package.')
 }
 
-/** Test clean-up empties tables, and a partial restore takes columns away, all behind the history's back. */
+/** Test clean-up empties tables, and a partial restore takes columns away, all without changing the record. */
 async function isThere(connection: Connection, migration: NamedMigration): Promise<boolean> {
-  const proof =
-    'proof' in migration
-      ? migration.proof
-      : `SELECT COUNT(${Object.keys(migration.columns).join('), COUNT(')}) FROM ${migration.table} WHERE 1 = 0`
+  const proof = addsColumns(migration) ? proofOfColumns(migration) : migration.proof
   try {
     return (await connection.query(proof)).rows.length > 0
   } catch (error) {
-    // A table that this user may not read is taken at the history's word.
+    // A table that this user may not read is assumed to be there.
     if (!hasCode(error, 'NOT_INITIALIZED', 'SCHEMA_MISMATCH', 'ACCESS_DENIED')) throw error
     return error.code === 'ACCESS_DENIED'
   }
+}
+
+function proofOfColumns({ table, columns }: AddColumns): string {
+  const counts = Object.keys(columns).map((column) => `COUNT(${column})`)
+  return `SELECT ${counts.join(', ')} FROM ${table} WHERE 1 = 0`
 }

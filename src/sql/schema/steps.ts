@@ -1,7 +1,8 @@
 // The statements of `init`. The command runs them, and `init --sql` prints them.
-import type { CreateTableBuilder, RawBuilder, SqlBool, UpdateQueryBuilder, UpdateResult } from 'kysely'
+import type { RawBuilder, SqlBool, UpdateQueryBuilder, UpdateResult } from 'kysely'
 import type { AddColumns } from '../../../migrations/add-columns.js'
-import { addsColumns, migrations, type NamedMigration } from '../../../migrations/index.js'
+import { addsColumns, makesTables, migrations, type NamedMigration } from '../../../migrations/index.js'
+import type { Migration } from '../../../migrations/migration.js'
 import type { Server } from '../connection.js'
 import type { Dialect } from '../dialect.js'
 import { sql } from '../kysely-parts.js'
@@ -11,32 +12,38 @@ import type { Tables } from '../tables/types.js'
 /** MySQL cannot roll DDL back, so each step can be repeated: by itself, or because `when` is then false. */
 export interface Step {
   statement: Statement
-  when?: RawBuilder<SqlBool>
+  when?: RawBuilder<SqlBool> | undefined
 }
 
+/**
+ * This release goes by `idgen_store.last_migration` alone. But older releases read `idgen_migration`: 0.2.0 would take
+ * a store without it for a new one, and 0.1.0 is locked out by what it lists.
+ */
 export function createHistory(db: Db): Step[] {
-  const table = (name: string, key: string): CreateTableBuilder<string> =>
-    db.schema
-      .createTable(name)
-      .ifNotExists()
-      .addColumn(key, 'varchar(255)', (column) => column.notNull().primaryKey())
-  return [
-    table('idgen_migration', 'name').addColumn('timestamp', 'varchar(255)', (column) => column.notNull()),
-    table('idgen_migration_lock', 'id').addColumn('is_locked', 'integer', (column) =>
-      column.notNull().defaultTo(0),
-    ),
-  ].map((statement) => ({ statement }))
+  const statement = db.schema
+    .createTable('idgen_migration')
+    .ifNotExists()
+    .addColumn('name', 'varchar(255)', (column) => column.notNull().primaryKey())
+    .addColumn('timestamp', 'varchar(255)', (column) => column.notNull())
+  return [{ statement }]
 }
 
 /** A migration and then its record. */
 export function stepsUp(db: Db, server: Server, migration: NamedMigration): Step[] {
   const { name } = migration
+  const steps = addsColumns(migration) ? stepsToAdd(db, server, migration) : stepsToRun(db, server, migration)
+  if (makesTables(migration)) return steps
+  return [...steps, { statement: recordLast(db, name).where('last_migration', '<', name) }]
+}
+
+function stepsToRun(db: Db, { dialect }: Server, { name, up }: Migration & { name: string }): Step[] {
+  const values = sql.join([name, new Date().toISOString()])
+  const listing = sql`${sql.raw(dialect.insertIgnore)} INTO idgen_migration (name, timestamp) VALUES (${values})`
+  return [{ statement: bind(db, sql.raw(up[dialect.name])) }, { statement: bind(db, listing) }]
+}
+
+function stepsToAdd(db: Db, server: Server, migration: AddColumns): Step[] {
   const { dialect } = server
-  if (!addsColumns(migration)) {
-    const values = sql.join([name, new Date().toISOString()])
-    const record = sql`${sql.raw(dialect.insertIgnore)} INTO idgen_migration (name, timestamp) VALUES (${values})`
-    return [sql.raw(migration.up[dialect.name]), record].map((raw) => ({ statement: bind(db, raw) }))
-  }
   // SQLite adds one column at a time.
   const additions = Object.entries(migration.columns).map(([column, type]) => ({
     statement: db.schema
@@ -46,11 +53,7 @@ export function stepsUp(db: Db, server: Server, migration: NamedMigration): Step
       ),
     when: sql<SqlBool>`NOT EXISTS (${sql.raw(dialect.findColumn(migration.table, column))})`,
   }))
-  return [
-    ...additions,
-    ...stepsToFill(db, server, migration),
-    { statement: recordLast(db, name).where('last_migration', '<', name) },
-  ]
+  return [...additions, ...stepsToFill(db, server, migration)]
 }
 
 function stepsToFill(db: Db, { dialect, fingerprint }: Server, { table, fill }: AddColumns): Step[] {
@@ -71,21 +74,24 @@ function stepsToFill(db: Db, { dialect, fingerprint }: Server, { table, fill }: 
 }
 
 export function stepsDown(db: Db, dialect: Dialect, migration: NamedMigration): Step[] {
-  const { name } = migration
-  if (!addsColumns(migration)) {
-    const forget = db.deleteFrom('idgen_migration').where('name', '=', name)
-    return [{ statement: bind(db, sql.raw(migration.down)) }, { statement: forget }]
-  }
   const has = (table: string, column: string): RawBuilder<SqlBool> =>
     sql`EXISTS (${sql.raw(dialect.findColumn(table, column))})`
-  const previous = migrations[migrations.indexOf(migration) - 1]?.name ?? ''
-  return [
-    { statement: recordLast(db, previous), when: has('idgen_store', 'last_migration') },
-    ...Object.keys(migration.columns).map((column) => ({
-      statement: db.schema.alterTable(migration.table).dropColumn(column),
-      when: has(migration.table, column),
-    })),
-  ]
+  const steps: Step[] = []
+  if (!makesTables(migration)) {
+    const previous = migrations[migrations.indexOf(migration) - 1]?.name ?? ''
+    steps.push({ statement: recordLast(db, previous), when: has('idgen_store', 'last_migration') })
+  }
+  if (addsColumns(migration)) {
+    const { table, columns } = migration
+    for (const column of Object.keys(columns))
+      steps.push({ statement: db.schema.alterTable(table).dropColumn(column), when: has(table, column) })
+  } else {
+    // With `--all`, a migration is undone whether or not it was applied, so its column may not be there.
+    const when = makesTables(migration) ? undefined : has('idgen_store', 'oldest_release')
+    steps.push({ statement: bind(db, sql.raw(migration.down)), when })
+    steps.push({ statement: db.deleteFrom('idgen_migration').where('name', '=', migration.name) })
+  }
+  return steps
 }
 
 function recordLast(

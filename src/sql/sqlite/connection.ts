@@ -2,16 +2,15 @@ import { existsSync } from 'node:fs'
 import { sleep, systemClock } from '../../base/clock.js'
 import { IdgenError } from '../../base/errors.js'
 import type { SqliteAddress } from '../../config/address.js'
+import type { Connection, ConnectOptions } from '../connection.js'
 import {
-  type Connection,
-  type ConnectOptions,
   type Fingerprint,
   notInitialized,
   type Param,
   QUERY_TIMEOUT_MS,
   type Result,
   type Sql,
-} from '../connection.js'
+} from '../session.js'
 import { sqliteDialect } from './dialect.js'
 import { isLocked, translateSqliteError } from './errors.js'
 import { isRead, loadSqlite, SqliteFile } from './file.js'
@@ -50,16 +49,17 @@ class SqliteConnection implements Connection {
   }
 
   get fingerprint(): Fingerprint {
-    return (this.#fingerprint ??= {
+    this.#fingerprint ??= {
       ...fileFingerprint(this.#path),
-      recordChange: (change) => this.#file && this.#note.hear(change, this.#file),
-    })
+      recordChange: (change) => this.#file && this.#note.record(change, this.#file),
+    }
+    return this.#fingerprint
   }
 
   query(sql: string, params?: readonly Param[], timeoutMs?: number): Promise<Result> {
     return this.#whenUnlocked((file) => {
       const result = file.query(sql, params)
-      if (!file.isInTransaction) this.#note.endTransaction(sql === 'COMMIT')
+      if (!file.isInTransaction) this.#note.endTransaction({ hasCommitted: sql === 'COMMIT' })
       return result
     }, timeoutMs)
   }
@@ -71,7 +71,7 @@ class SqliteConnection implements Connection {
 
   transact(statements: Sql[]): Promise<Result[]> {
     return this.#whenUnlocked((file) => {
-      this.#note.expose(file)
+      this.#note.markIfOlder(file)
       const run = (): Result[] => statements.map(([sql, params]) => file.query(sql, params))
       return file.isInTransaction || statements.every(([sql]) => isRead(sql)) ? run() : file.transaction(run)
     })

@@ -1,8 +1,8 @@
 import { ignore } from '../../base/errors.js'
 import { MAX_NUMBER } from '../../base/input/integer.js'
-import type { Sql } from '../connection.js'
+import { notInteger, toLike } from '../column.js'
 import { ADMIN_LOCK_SECONDS, type Dialect, type RowUpdate } from '../dialect.js'
-import { notInteger, toLike } from '../tables/user-column.js'
+import type { Sql } from '../session.js'
 import { translateSqliteError } from './errors.js'
 
 export const sqliteDialect: Dialect = {

@@ -1,5 +1,5 @@
 import { IdgenError, messageOf } from '../../base/errors.js'
-import { notInitialized, olderSchema } from '../connection.js'
+import { notInitialized, olderSchema } from '../session.js'
 
 export function isLocked(error: unknown): boolean {
   // The driver does not give every such error its code.

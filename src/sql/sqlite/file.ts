@@ -3,7 +3,7 @@ import { dirname } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type * as Sqlite from '@photostructure/sqlite'
 import { IdgenError, messageOf } from '../../base/errors.js'
-import type { Param, Result, Row } from '../connection.js'
+import type { Param, Result, Row } from '../session.js'
 
 export interface SqliteFileOptions {
   path: string

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
-import type { Fingerprint } from '../connection.js'
+import type { Fingerprint } from '../session.js'
 import { identifyFile } from './file-identity.js'
 
 /** A copy of the file has another identity, so the canary of its rows is not the one that it expects. */

@@ -1,5 +1,5 @@
 import { closeSync, constants, openSync, readFileSync, rmSync, writeSync } from 'node:fs'
-import type { Change } from '../connection.js'
+import type { Change } from '../session.js'
 import { SqliteFile } from './file.js'
 import { digest, orNothing } from './fingerprint.js'
 
@@ -18,36 +18,33 @@ export class LatestNote {
     this.#path = `${databasePath}-latest`
   }
 
-  /** Spoils the canaries of an older copy, as those of any other copy are. */
-  expose(file: SqliteFile): void {
-    const [check, ...note] =
-      orNothing(() => readFileSync(this.#path, 'utf8'))
-        ?.trim()
-        .split(' ') ?? []
-    if (Number(check) !== digest(note.join(' '))) return
-    const [older] = file.query(
-      `SELECT (SELECT MAX(canary IS NOT 0) FROM idgen_sequence) AS unspoiled WHERE ${IS_OLDER}`,
-      note,
-    ).rows
-    if (older?.unspoiled) file.query(`UPDATE idgen_sequence SET canary = 0 WHERE ${IS_OLDER}`, note)
+  /** If the file is older than the latest change, a backup was written over it. It is marked as a copy, and so halts. */
+  markIfOlder(file: SqliteFile): void {
+    const text = orNothing(() => readFileSync(this.#path, 'utf8')) ?? ''
+    const [checksum, ...note] = text.trim().split(' ')
+    if (Number(checksum) !== digest(note.join(' '))) return
+    const query = `SELECT (SELECT MAX(canary IS NOT 0) FROM idgen_sequence) AS has_unmarked WHERE ${IS_OLDER}`
+    const [older] = file.query(query, note).rows
+    if (older?.has_unmarked) file.query(`UPDATE idgen_sequence SET canary = 0 WHERE ${IS_OLDER}`, note)
     // An emptied table has nothing to halt, and what is registered next is no copy.
-    if (older?.unspoiled === null) this.#remove()
+    if (older?.has_unmarked === null) this.#remove()
   }
 
-  hear(change: Change, file: SqliteFile): void {
+  /** The note is written once the change has committed. */
+  record(change: Change, file: SqliteFile): void {
     this.#uncommitted = change
-    // The change may be the one that ends a restore, and the old note would start that again.
+    // This may be the change that ends a restore. If we crashed after its commit, the old note would halt the store again.
     if (file.isInTransaction) this.#remove()
-    else this.endTransaction(true)
+    else this.endTransaction({ hasCommitted: true })
   }
 
-  endTransaction(hasCommitted: boolean): void {
+  endTransaction({ hasCommitted }: { hasCommitted: boolean }): void {
     const change = this.#uncommitted
     this.#uncommitted = undefined
     if (!change || !hasCommitted) return
     const note = [change.member, change.name, change.claimed, change.floor, change.revision].join(' ')
     orNothing(() => {
-      // In place, so that it is never empty for a moment. The digest exposes a torn read.
+      // It is written in place, so that a reader never finds it empty. The checksum shows a half-written one.
       const file = openSync(this.#path, constants.O_WRONLY | constants.O_CREAT)
       try {
         writeSync(file, `${digest(note)} ${note}`.padEnd(180))

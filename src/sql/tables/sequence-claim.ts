@@ -30,7 +30,7 @@ export async function claimFrom(
   const span = count * BigInt(row.stride)
   const start = lastOwnNumberSql(dialect, row, above)
   const tests = [`${dialect.greatest}(value, ${row.opening}) >= ${mark}`, `${start} <= ${row.ceiling - span}`]
-  const assignments = [historySql(dialect, String(count))]
+  const assignments = [historySql(dialect, count)]
   if (row.base > 0n) {
     assignments.push(fullestSql(dialect))
     if (!dialect.hasLocalClock) tests.push(isSameMinuteSql(dialect, row.nowMs))

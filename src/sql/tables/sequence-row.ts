@@ -2,7 +2,7 @@
 import type { RecordedJump } from '../../capacity/measured.js'
 import { inPeriod } from '../../row/period.js'
 import type { Changes, SequenceRow, StoreRow } from '../../row/row.js'
-import type { Param, Row } from '../connection.js'
+import type { Param, Row } from '../session.js'
 
 /** What is read along with the rows, and is the same for all of them. */
 export interface ServerState {

@@ -3,8 +3,9 @@
 import { isLostRace, WriteConflict } from '../../base/errors.js'
 import { largest } from '../../base/input/integer.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
-import { type Connection, placesFor, type Server, type Sql } from '../connection.js'
+import type { Connection, Server } from '../connection.js'
 import type { Dialect, RowUpdate } from '../dialect.js'
+import { placesFor, type Sql } from '../session.js'
 import { pausedColumnOf, toColumns } from './sequence-row.js'
 import { isStoreRestored, named, readStoreHalt } from './sequence.js'
 

@@ -1,6 +1,7 @@
 import type { StoreRow } from '../../row/row.js'
-import { type Connection, notInitialized, type Row } from '../connection.js'
+import type { Connection } from '../connection.js'
 import type { Safety } from '../dialect.js'
+import { notInitialized, type Row } from '../session.js'
 
 export function toStoreRow(row: Row | undefined, label: string): StoreRow {
   if (!row?.store_id) throw notInitialized(label)

@@ -1,0 +1,103 @@
+import { expect, test } from 'vitest'
+import { decide } from '../../src/row/decide.js'
+import { withCounter } from '../../src/row/row.js'
+
+const NOW_MS = Date.UTC(2027, 0, 2, 12)
+const DAY = 1_000_000_000n
+const TODAY = BigInt(Math.floor(NOW_MS / 86_400_000)) * DAY
+
+/** A healthy row at 100 of 1000, but for `fields`. */
+function rowWith({ counter = 100n, members = [], ...fields }) {
+  const healthy = {
+    name: 'N',
+    format: '{seq}',
+    timezone: 'UTC',
+    max: 1000n,
+    step: 10,
+    maxStep: 10,
+    floor: 0n,
+    haltMark: 0n,
+    overruled: [],
+    jumps: [],
+    stride: 1,
+    share: 0,
+    origin: 'original',
+    life: 'a:1:1',
+    lives: ['a:1:1'],
+    store: { label: 'db', members },
+  }
+  return withCounter({ ...healthy, ...fields }, counter, NOW_MS)
+}
+
+const claim = (count, above = 0n) => ({ action: 'claim', count, above })
+const halt = (proof, mark) => ({ action: 'halt', proof, ...(mark && { mark }) })
+const refuse = (code) => ({ action: 'refuse', error: expect.objectContaining({ code }) })
+const JUMP = { action: 'jump' }
+const NONE = { action: 'none' }
+
+const RESTARTED = { life: 'a:2:1' }
+const RESTORED = { origin: 'copy', isRestored: true }
+const SERIAL = { format: '{date}-{serial:4}', counter: TODAY + 100n }
+const PAIR = { members: ['a', 'b'], stride: 2 }
+
+// Each case is: the row, what the process knew, what a claim of 10 calls for, and what a check does if that differs.
+test.each(
+  [
+    ['a healthy row', {}, {}, claim(10n), NONE],
+    ['a counter at the mark', {}, { ownMark: 100n }, claim(10n), NONE],
+    ['the last few numbers', { counter: 997n }, {}, claim(3n), NONE],
+    ['a counter at its ceiling', { counter: 1000n }, {}, refuse('EXHAUSTED'), NONE],
+    ['a step of 0', {}, { count: 0 }, refuse('FAILED'), NONE],
+    ["another member's floor", PAIR, { floor: 500n }, claim(10n, 499n), NONE],
+    ["another member's floor past the ceiling", PAIR, { floor: 1001n }, refuse('EXHAUSTED'), NONE],
+
+    ['a restarted server', RESTARTED, {}, JUMP, NONE],
+    ['a replica that was seeded from a dump', { origin: 'copy', life: 'b:1:1' }, {}, JUMP, NONE],
+    ['a row with no canary', { origin: 'unknown' }, {}, JUMP, NONE],
+    ['another known writer of a cluster', { life: 'b:1:1', lives: ['a:1:1', 'b:1:1'] }, {}, claim(10n), NONE],
+    ['a restarted server that is behind a mark', RESTARTED, { ownMark: 101n }, JUMP],
+    ['a restarted server with a retired business', { ...RESTARTED, retired: true }, {}, refuse('RETIRED')],
+    [
+      'a restarted server with a halted business',
+      { ...RESTARTED, haltMark: 150n },
+      { ownMark: 101n },
+      refuse('HALTED'),
+    ],
+
+    ['a counter below our own mark', {}, { ownMark: 101n }, halt('mark', 101n)],
+    ["a counter below a caller's mark", {}, { ownMark: 101n, callerMark: 200n }, halt('mark', 200n)],
+    ['a counter below its floor', { floor: 500n }, {}, halt('mark', 499n)],
+    ['a mark above the recorded halt', { haltMark: 150n }, { ownMark: 200n }, halt('mark', 200n)],
+    ['a mark that the halt has recorded', { haltMark: 200n }, { ownMark: 200n }, refuse('HALTED')],
+    ['a retired business that went back', { retired: true }, { ownMark: 101n }, halt('mark', 101n)],
+    ['an overruled mark', { overruled: [200n] }, { ownMark: 200n, callerMark: 200n }, claim(10n), NONE],
+    ["a caller's mark past the ceiling", {}, { callerMark: 1001n }, refuse('INVALID_INPUT')],
+    ['the same on a halted business', { haltMark: 150n }, { callerMark: 1001n }, refuse('HALTED')],
+    ['our own mark past the ceiling', {}, { ownMark: 1001n }, halt('mark', 1001n)],
+
+    ['a restored backup', RESTORED, {}, halt('restore')],
+    ['a restore that has been recorded', { ...RESTORED, haltMark: 100n }, {}, refuse('HALTED')],
+    ['numbers that came twice', {}, { hasRepeated: true }, halt('repeat')],
+    ['the same once it is recorded', { haltMark: 100n }, { hasRepeated: true }, refuse('HALTED')],
+
+    ['a business that is being altered', { paused: true }, {}, refuse('FAILED')],
+    ['a member that has forgotten its set', {}, { setSize: 2 }, refuse('WRONG_STORE')],
+    ['a row that lacks its share', { members: ['a', 'b'] }, {}, refuse('WRONG_STORE')],
+
+    ["yesterday's serial", { ...SERIAL, counter: TODAY - DAY + 1000n }, {}, claim(10n, TODAY), NONE],
+    ["a floor in tomorrow's period", SERIAL, { floor: TODAY + DAY }, claim(10n, TODAY), NONE],
+    ["our own mark in tomorrow's period", SERIAL, { ownMark: TODAY + DAY + 5n }, refuse('BUSY')],
+    ['a clock that leapt three years', { ...SERIAL, counter: TODAY - 1100n * DAY }, {}, refuse('REFUSED')],
+  ].map(([name, fields, known, forClaim, forCheck = forClaim]) => ({
+    name,
+    fields,
+    known,
+    forClaim,
+    forCheck,
+  })),
+)('$name', ({ fields, known: { count = 10, floor = 0n, ...known }, forClaim, forCheck }) => {
+  const row = rowWith(fields)
+  const evidence = { ownMark: 0n, callerMark: 0n, hasRepeated: false, setSize: 0, ...known }
+  expect(decide(row, evidence, { count, floor })).toEqual(forClaim)
+  expect(decide(row, evidence)).toEqual(forCheck)
+})
