@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import type { Row } from '../../sql/connection.js'
+import type { Row } from '../../sql/session.js'
 import type { SqliteFile } from '../../sql/sqlite/file.js'
 import { BrokenStock } from './stock.js'
 
