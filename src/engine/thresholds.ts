@@ -7,7 +7,7 @@ export function prefetchPointOf(count: number): number {
 
 /**
  * At this pace the last fifth of a buffer is gone sooner than a claim returns, so the standby is claimed at the
- * swap. What a stop then strands is under 20 ms of traffic more.
+ * swap. That makes bare numbers about a fifth faster, and a stop strands under 20 ms of traffic more.
  */
 export function isRush(count: number, usedInMs: number): boolean {
   return count >= 500_000 && usedInMs < 20

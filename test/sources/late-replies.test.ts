@@ -115,7 +115,7 @@ withMysql('on MySQL', () => {
       const { source, far, member, halt } = await setWithFarMember()
       const [reply, isHeld] = [newGate(), newGate()]
       far.holdsReply = (text) => {
-        if (!text.includes('packed')) return undefined
+        if (!text.includes('is_original')) return undefined
         far.holdsReply = undefined
         isHeld.open()
         return reply.opened
@@ -139,7 +139,7 @@ withMysql('on MySQL', () => {
     const [checker, claimer] = [await sourceOf({ url: proxy.front(url) }), await sourceOf({ url })]
     let writes = 0
     proxy.onRequest = (text) => void (writes += text.includes('UPDATE'))
-    proxy.holdsReply = (text) => text.includes('packed') && claimer.claim('N', REQUEST)
+    proxy.holdsReply = (text) => text.includes('is_original') && claimer.claim('N', REQUEST)
     expect([(await checker.checkAll(['N'], REQUEST)).get('N'), writes]).toMatchObject([{ floor: 0n }, 0])
   })
 
@@ -153,7 +153,7 @@ withMysql('on MySQL', () => {
     await expect.poll(() => source.reserved('N')).toBe(990)
     const [reply, isHeld] = [newGate(), newGate()]
     proxy.holdsReply = (text) => {
-      if (!text.includes('claimed') || text.includes('packed')) return undefined
+      if (!text.includes('claimed') || text.includes('is_original')) return undefined
       proxy.holdsReply = undefined
       isHeld.open()
       return reply.opened

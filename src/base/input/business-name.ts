@@ -38,6 +38,7 @@ export class ByName<T> extends Map<string, T> {
   }
 
   override set(name: string, value: T): this {
+    if (super.has(name)) return super.set(name, value)
     const spelling = this.#spellingOf(name)
     this.#spellings.set(nameKey(name), spelling)
     return super.set(spelling, value)

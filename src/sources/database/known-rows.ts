@@ -37,7 +37,7 @@ export class KnownRows {
   /** Who the database is, once it has answered. */
   store: StoreRow | undefined
   readonly #options: KnownRowsOptions
-  /** The rows that were fit to use when they were last read. */
+  /** Each row as it was last seen. */
   readonly #rows = new ByName<SequenceRow>()
   /** The businesses whose counter went back under one of our claims. Each stays here until its row is halted. */
   readonly #repeated = new ByName<true>()
@@ -71,7 +71,7 @@ export class KnownRows {
     const views = new ByName<RowView | IdgenError>()
     for (const { name, evidence } of before) {
       const row = rows.get(name)
-      this.#rows.delete(name)
+      if (row) this.remember(row)
       if (row && evidence.hasRepeated && isHaltedRow(row)) this.#repeated.delete(name)
       views.set(name, row ? { row, evidence } : missing(name, evidence, connection.label))
     }
@@ -97,14 +97,16 @@ export class KnownRows {
     return { row: hasMovedOn ? withCounter(row, mark) : row, evidence }
   }
 
-  /** The row as it was last seen, if it was fit to use. */
   rowOf(business: string): SequenceRow | undefined {
     return this.#rows.get(business)
   }
 
-  /** Remembers a row that is fit to use, and gives its business's state. */
-  accept(row: SequenceRow): BusinessState {
+  remember(row: SequenceRow): void {
     this.#rows.set(row.name, row)
+  }
+
+  /** What callers are told of a business whose row is fit to use. */
+  stateOf(row: SequenceRow): BusinessState {
     const hasSerial = row.base > 0n
     return {
       definition: definitionOf(row),

@@ -79,7 +79,7 @@ export class RowStore {
   check(business: string, request: CheckRequest): Promise<BusinessState> {
     return this.#repeat(business, request, async (connection, { row, evidence }) => {
       const decision = decide(row, evidence)
-      if (decision.action === 'none') return this.#options.known.accept(row)
+      if (decision.action === 'none') return this.#options.known.stateOf(row)
       await this.#carryOut(connection, row, decision)
       return undefined
     })
@@ -94,7 +94,7 @@ export class RowStore {
       const view = views.get(business) as RowView | IdgenError
       if (view instanceof IdgenError) return view
       const decision = decide(view.row, view.evidence)
-      if (decision.action === 'none') return known.accept(view.row)
+      if (decision.action === 'none') return known.stateOf(view.row)
       if (decision.action === 'refuse') return decision.error
       if (decision.action === 'halt' && decision.proof === 'restore') {
         // The first check records a restore in every row, so the other businesses need none.
@@ -164,7 +164,8 @@ export class RowStore {
         known.recordRepeat(row.name)
         return undefined
       }
-      const { definition, floor, storeTimeMs } = known.accept(after)
+      known.remember(after)
+      const { definition, floor, storeTimeMs } = known.stateOf(after)
       return { definition, floor, storeTimeMs, ...run }
     })
   }

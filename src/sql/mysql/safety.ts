@@ -2,14 +2,18 @@ import { IdgenError } from '../../base/errors.js'
 import type { Safety } from '../dialect.js'
 import type { Row } from '../session.js'
 
+/** One lookup for each table, because MariaDB answers a list of names by opening the database's whole folder. */
+const OTHER_ENGINES = ['idgen_reserve', 'idgen_sequence', 'idgen_store'].map(
+  (table) => `(SELECT CONCAT(table_name, ' (', COALESCE(engine, 'a view'), ')') FROM information_schema.tables
+    WHERE table_schema = DATABASE() AND table_name = '${table}' AND COALESCE(engine, '') <> 'InnoDB')`,
+)
+
 // MariaDB skips a comment that names a version of MySQL, and MySQL skips one that starts with M.
 export const SAFETY_COLUMNS = `@@innodb_flush_log_at_trx_commit AS flush_at_commit,
   IF(@@log_bin, @@sync_binlog, 1) AS sync_binlog,
   /*!80021 (SELECT variable_value FROM performance_schema.global_status
     WHERE variable_name = 'Innodb_redo_log_enabled') AS redo_log, */
-  (SELECT GROUP_CONCAT(table_name, ' (', COALESCE(engine, 'a view'), ')') FROM information_schema.tables
-   WHERE table_schema = DATABASE() AND table_name IN ('idgen_sequence', 'idgen_store', 'idgen_reserve')
-     AND COALESCE(engine, '') <> 'InnoDB') AS other_engines`
+  CONCAT_WS(', ', ${OTHER_ENGINES.join(', ')}) AS other_engines`
 
 /** 3 is MariaDB's, and flushes even more often than 1. */
 const DURABLE_FLUSHES = [1, 3]

@@ -60,7 +60,8 @@ export function toSequenceRow(row: Row, server: ServerState): SequenceRow {
     stride: Number(row.stride),
     jumps: listOf(row.jumps).map(toJump),
   }
-  // The spreads come last: V8 is far slower at adding fields to a copy.
+  const period = inPeriod(stored, server.nowMs)
+  // Each field is named, as spreads would double the time that a service spends on checking thousands of rows.
   return {
     key: stored.format.includes('{scrambled') ? storedKey : undefined,
     storedKey,
@@ -91,15 +92,27 @@ export function toSequenceRow(row: Row, server: ServerState): SequenceRow {
     life,
     lives,
     store,
-    ...stored,
-    ...inPeriod(stored, server.nowMs),
+    name: stored.name,
+    format: stored.format,
+    timezone: stored.timezone,
+    storedValue: stored.storedValue,
+    max: stored.max,
+    stride: stored.stride,
+    jumps: stored.jumps,
+    hasLocalClock,
+    value: period.value,
+    ceiling: period.ceiling,
+    base: period.base,
+    opening: period.opening,
+    clockBase: period.clockBase,
+    nowMs: period.nowMs,
+    isLeap: period.isLeap,
   }
 }
 
-/** The query compares the canary with its true value: 1 if equal, 0 if not, and 2 if the row has none. */
-function originOf({ original }: Row): SequenceRow['origin'] {
-  if (original === '1') return 'original'
-  return original === '0' ? 'copy' : 'unknown'
+function originOf(row: Row): SequenceRow['origin'] {
+  if (row.is_original === null) return 'unknown'
+  return Number(row.is_original) === 1 ? 'original' : 'copy'
 }
 
 function toJumpText({ at, count, cause, wasCut }: RecordedJump): string {

@@ -1,10 +1,8 @@
 import { IdgenError, LockTimeout } from '../../base/errors.js'
-import { memoized } from '../../base/memoized.js'
 import type { Readable } from '../../format/definition.js'
 import type { SequenceRow, StoreRow } from '../../row/row.js'
 import type { Connection } from '../connection.js'
-import type { Dialect } from '../dialect.js'
-import { type Fingerprint, placesFor, type Row, type Sql } from '../session.js'
+import { type Fingerprint, placesFor, type Sql } from '../session.js'
 import { busiestSql } from './sequence-history.js'
 import { listOf, type ServerState, toSequenceRow } from './sequence-row.js'
 import { toStoreRow } from './store.js'
@@ -18,20 +16,13 @@ export interface Snapshot {
   nowMs: number
 }
 
-const COLUMNS =
-  `name value step max_step ceiling timezone past_digits floor halt_mark overruled paused stride share
-  claimed older_at older_claimed newer_at newer_claimed revision minute_at jumps lives scramble_key start_base fullest`.split(
-    /\s+/,
-  )
+/** They are named, so that a table which lacks one is refused as an older schema. */
+const ROW_COLUMNS = `name, value, step, max_step, ceiling, format, gene_mod, timezone, description, past_digits, floor,
+  halt_mark, overruled, paused, stride, share, claimed, older_at, older_claimed, newer_at, newer_claimed, revision,
+  minute_at, jumps, lives, scramble_key, start_base, fullest`
 
-const STORE_COLUMNS = [
-  'store_id',
-  'members',
-  'allow_unsafe_durability',
-  'last_migration',
-  'oldest_release',
-  'was_resumed',
-]
+const STORE_COLUMNS =
+  'store_id, members, allow_unsafe_durability, last_migration, oldest_release, was_resumed'
 
 /** SQL for: some row shows that it was dumped or copied, and none shows that it was not. */
 export function isStoreRestored({ canary }: Fingerprint): string {
@@ -46,34 +37,18 @@ export function isStoreHalted(fingerprint: Fingerprint): string {
   return `(${isStoreRestored(fingerprint)} OR EXISTS (${halted}))`
 }
 
-const packedColumns = memoized((dialect: Dialect) =>
-  memoized((fingerprint: Fingerprint) => ({
-    facts: packed(STORE_COLUMNS, {
-      life: fingerprint.life,
-      now: dialect.exactNow,
-      read_only: dialect.readOnly,
-      restored: isStoreRestored(fingerprint),
-    }),
-    fields: packed(COLUMNS, {
-      gene_mod: 'COALESCE(gene_mod, 0)',
-      busiest: busiestSql(dialect),
-      original: `COALESCE(canary = ${fingerprint.canary}, 2)`,
-      // A later release may allow any character in a format.
-      format: 'format',
-    }),
-  })),
-)
-
 /** The rows of `names`, or of every business. */
 export async function readSequence(connection: Connection, names: string[]): Promise<Snapshot> {
   const { dialect, fingerprint, label } = connection
-  const { facts, fields } = packedColumns(dialect)(fingerprint)
+  const serverColumns = `${fingerprint.life} AS life, ${dialect.exactNow} AS now, ${dialect.readOnly} AS read_only,
+    ${isStoreRestored(fingerprint)} AS restored`
+  const computed = `${busiestSql(dialect)} AS busiest, canary = ${fingerprint.canary} AS is_original`
   const results = await connection.batch([
     ...fingerprint.prelude,
-    [`SELECT ${facts.sql} FROM idgen_store WHERE id = 1`],
-    [`SELECT description, ${fields.sql} FROM idgen_sequence ${filterOf(names)}`, names],
+    [`SELECT ${STORE_COLUMNS}, ${serverColumns} FROM idgen_store WHERE id = 1`],
+    [`SELECT ${ROW_COLUMNS}, ${computed} FROM idgen_sequence ${filterOf(names)}`, names],
   ])
-  const [state = {}] = results.at(-2)?.rows.map(facts.unpack) ?? []
+  const [state = {}] = results.at(-2)?.rows ?? []
   const readAt = Number(state.now)
   const server: ServerState = {
     store: toStoreRow(state, label),
@@ -83,37 +58,8 @@ export async function readSequence(connection: Connection, names: string[]): Pro
     hasLocalClock: dialect.hasLocalClock,
     isStoreRestored: Number(state.restored) === 1,
   }
-  const rows = (results.at(-1)?.rows ?? []).map((row) => {
-    const columns = fields.unpack(row)
-    columns.description = row.description ?? ''
-    return toSequenceRow(columns, server)
-  })
+  const rows = (results.at(-1)?.rows ?? []).map((row) => toSequenceRow(row, server))
   return { rows, store: server.store, nowMs: server.nowMs, isReadOnly: Number(state.read_only) !== 0 }
-}
-
-/**
- * Many values as one column, since the driver spends more on describing a column than on reading it. None may be
- * NULL, and only the last may hold a "|".
- */
-function packed(
-  columns: string[],
-  computed: Record<string, string>,
-): { sql: string; unpack: (row: Row) => Row } {
-  const names = [...columns, ...Object.keys(computed)]
-  // V8 is far quicker to fill a copy of this than to add that many fields to an empty object.
-  const blank: Row = Object.fromEntries(names.map((name) => [name, '']))
-  return {
-    sql: `CONCAT_WS('|', ${[...columns, ...Object.values(computed)].join(', ')}) AS packed`,
-    unpack(row) {
-      const values = String(row.packed).split('|')
-      const unpacked = { ...blank }
-      const last = values.splice(names.length - 1).join('|')
-      names.forEach((name, index) => {
-        unpacked[name] = values[index] ?? last
-      })
-      return unpacked
-    },
-  }
 }
 
 export async function readRow(connection: Connection, name: string): Promise<SequenceRow | undefined> {
