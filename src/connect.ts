@@ -1,9 +1,19 @@
 import { attemptMsOf, NoAnswer, withDeadline } from './base/deadline.js'
-import { hasCode, IdgenError } from './base/errors.js'
+import { hasCode, IdgenError, OptionError } from './base/errors.js'
 import { toBusinessName } from './base/input/business-name.js'
+import { checkOptions, firstGiven, readOptions } from './base/input/options.js'
 import { withRetries } from './base/retries.js'
-import { type Address, firstGiven, parseAddresses, STORE_SPEC } from './config/address.js'
-import { type ConnectOptions, readSettings, type Settings } from './config/connect-options.js'
+import { type Address, parseAddresses } from './config/address.js'
+import {
+  CONNECT_OPTIONS,
+  type ConnectOptions,
+  OPEN_SOURCE_OPTIONS,
+  type OpenSourceOptions,
+  RESERVE_OPTIONS,
+  TOKEN_OPTION,
+} from './config/options/connect.js'
+import { STORE_OPTIONS } from './config/options/store.js'
+import { readSettings, type Settings } from './config/settings.js'
 import { Generator, type Idgen } from './engine/generator.js'
 import type { Source } from './engine/source.js'
 import type { BuiltInSource, ServableSource } from './sources/built-in-source.js'
@@ -12,20 +22,41 @@ import { type MarkBook, processMarks } from './sources/mark-book.js'
 import { SetSource } from './sources/set/set-source.js'
 import { openDatabase } from './sql/open-database.js'
 
-/** Connects to a store that `init` has made. */
+/**
+ * Connects to a store that `init` has made. Connect once per process, and share the result.
+ *
+ * ```ts
+ * const idgen = await connect({ url: 'mysql://app@db/shop' })
+ * const id = await idgen.next('SON', 123) // 'SON20270102000000000010123'
+ * await idgen.close()
+ * ```
+ */
 export async function connect(options: ConnectOptions): Promise<Idgen> {
+  checkOptions('connect', options, CONNECT_OPTIONS)
   const settings = readSettings(options)
   if (!options.source) return new Generator({ ...settings, source: await openOwnSource(options, settings) })
-  const other = firstGiven(options, { ...STORE_SPEC, reserve: 0, reserveSize: 0, token: 0 })
+  const other = firstGiven({ ...STORE_OPTIONS, ...RESERVE_OPTIONS, ...TOKEN_OPTION }, options)
   if (other)
     throw new IdgenError('INVALID_SETTINGS', `A source of your own cannot be combined with ${other}.`)
   return new Generator({ ...settings, source: options.source })
 }
 
-/** Our own tiers above memory, for a tier of yours to stand on. */
-export async function openSource(
-  options: Omit<ConnectOptions, 'source' | 'step' | 'checkEveryMs'>,
-): Promise<Source> {
+/**
+ * Opens the source that `connect` would use, so that a source of your own can wrap it.
+ *
+ * ```ts
+ * const upstream = await openSource({ url })
+ * const idgen = await connect({
+ *   source: {
+ *     claim: (business, request) => audited(upstream.claim(business, request)),
+ *     check: (business, request) => upstream.check(business, request),
+ *     close: () => upstream.close?.(),
+ *   },
+ * })
+ * ```
+ */
+export async function openSource(options: OpenSourceOptions): Promise<Source> {
+  checkOptions('openSource', options, OPEN_SOURCE_OPTIONS)
   const settings = readSettings(options)
   const source = await openOwnSource(options, settings)
   // The tiers leave it to their caller to limit a wait, and to keep the process alive through it.
@@ -85,14 +116,24 @@ export async function openServableSource(
   if (options.reserve === undefined) return makeContact(upstream, settings)
   const { openReserve } = await import('./sources/reserve/open-reserve.js')
   return makeContact(
-    await openReserve({ ...shared, upstream, path: options.reserve, size: options.reserveSize }),
+    await openReserve({
+      ...shared,
+      upstream,
+      path: options.reserve,
+      size: readOptions(RESERVE_OPTIONS, options).reserveSize,
+    }),
     settings,
   )
 }
 
 function addressesOf(options: ConnectOptions): Address[] {
   if (options.reserve !== undefined || options.reserveSize === undefined) return parseAddresses(options)
-  throw new IdgenError('INVALID_SETTINGS', 'A reserve size needs a reserve.', 'Name its file with --reserve.')
+  throw new OptionError(
+    'INVALID_SETTINGS',
+    'reserveSize',
+    'A reserve size needs a reserve.',
+    (spell) => `Name its file with ${spell('reserve')}.`,
+  )
 }
 
 function sourceOptions(settings: Settings): Settings & { marks: MarkBook; attemptMs: number } {

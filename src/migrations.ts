@@ -1,6 +1,7 @@
-import { checkOptions, FLAG } from './base/input/options.js'
+import { checkOptions } from './base/input/options.js'
+import { DOWN_OPTIONS, type DownOptions } from './config/options/whole-store.js'
 import { type AnyKysely, withBorrowedConnection } from './sql/schema/borrowed-connection.js'
-import { applyMigrations, type DownOptions, undoMigrations } from './sql/schema/migrator.js'
+import { applyMigrations, undoMigrations } from './sql/schema/migrator.js'
 
 /**
  * Creates or upgrades idgen's tables through the application's Kysely, on MySQL or SQLite. It keeps a history
@@ -14,9 +15,15 @@ export async function up(db: AnyKysely): Promise<void> {
   await withBorrowedConnection(db, applyMigrations)
 }
 
-/** Drops idgen's tables. It refuses to drop a counter that has issued IDs, unless forced. */
+/**
+ * Drops idgen's tables. It refuses to drop a counter that has issued IDs, unless forced.
+ *
+ * ```ts
+ * await down(db, { force: true }) // only where the IDs may be issued again, as in tests
+ * ```
+ */
 export async function down(db: AnyKysely, options: Pick<DownOptions, 'force'> = {}): Promise<void> {
-  checkOptions('down', options, { force: FLAG })
+  checkOptions('down', options, { force: DOWN_OPTIONS.force })
   await withBorrowedConnection(db, (connection) =>
     undoMigrations(connection, { force: options.force, all: true }),
   )

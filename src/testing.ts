@@ -1,8 +1,9 @@
-import type { Declared } from './admin/shared/declared/entry.js'
 import { declareOffline } from './admin/shared/declared/offline.js'
 import { withKey } from './admin/shared/keys.js'
-import { checkOptions, FUNCTION, RECORD, TEXT } from './base/input/options.js'
-import { type ConnectOptions, readSettings } from './config/connect-options.js'
+import { checkOptions } from './base/input/options.js'
+import { type ConnectOptions, EVENT_OPTION } from './config/options/connect.js'
+import { type Declared, DECLARED_OPTIONS } from './config/options/declared.js'
+import { readSettings } from './config/settings.js'
 import { Generator, type Idgen } from './engine/generator.js'
 import { MemorySource } from './sources/memory.js'
 
@@ -11,11 +12,12 @@ import { MemorySource } from './sources/memory.js'
  * numbering again.
  *
  * ```ts
- * const idgen = await connectInMemory({ businesses: { SON: {} } })
+ * const idgen = await connectInMemory({ businesses: { rows: { numeric: true } } })
+ * await idgen.next('rows') // '1'
  * ```
  */
 export async function connectInMemory(options: Declared & Pick<ConnectOptions, 'onEvent'>): Promise<Idgen> {
-  checkOptions('connectInMemory', options, { businesses: RECORD, file: TEXT, onEvent: FUNCTION })
+  checkOptions('connectInMemory', options, { ...DECLARED_OPTIONS, ...EVENT_OPTION })
   const businesses = await declareOffline(options, (definition) => withKey(definition, {}, false))
   return new Generator({ ...readSettings(options), source: new MemorySource(businesses) })
 }

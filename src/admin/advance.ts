@@ -1,28 +1,17 @@
-import { IdgenError } from '../base/errors.js'
+import { IdgenError, invalidOption } from '../base/errors.js'
 import { toBusinessName } from '../base/input/business-name.js'
-import { type Integer, largest, MAX_NUMBER, toBigInt } from '../base/input/integer.js'
-import type { StoreOptions } from '../config/address.js'
+import { largest } from '../base/input/integer.js'
+import { checkOptions, readOptions } from '../base/input/options.js'
+import { ADVANCE_OPTIONS, type AdvanceSettings, BUSINESS_OPTION } from '../config/options/business.js'
+import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { hasHigherMark } from '../row/halt.js'
 import type { SequenceRow } from '../row/row.js'
 import { changeRow } from './shared/change-rows.js'
-import { type Above, type ColumnReading, readColumnBounds } from './shared/column-bounds.js'
+import { type ColumnReading, readColumnBounds } from './shared/column-bounds.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
 import { type Member, requireWhole, setSizeOf, withLocks, withMembers } from './shared/members.js'
 import { planAdvance } from './shared/plan-advance.js'
 import { isHalted, requireRows, type Rows } from './shared/rows.js'
-
-export interface AdvanceSettings {
-  business: string
-  /** The next number to hand out. */
-  to?: Integer | undefined
-  by?: Integer | undefined
-  /** Move past everything that these integer columns have held. */
-  above?: Above | undefined
-  /** Lift a halt with less than the suggested margin, or skip over half of what is left. */
-  force?: boolean | undefined
-  /** Declare the mark that halted the business to be wrong. It is ignored from then on. */
-  overrule?: Integer | undefined
-}
 
 export interface AdvanceResult extends BusinessInfo {
   previousNext: string
@@ -33,12 +22,23 @@ export interface AdvanceResult extends BusinessInfo {
   columns?: ColumnReading[]
 }
 
-/** Moves a counter forward, and lifts a halt. */
+/**
+ * Moves a business's counter forward, and lifts its halt if it has one. Give one of `to`, `by` and `above`.
+ *
+ * ```ts
+ * await advance({ url, business: 'orders', to: 1_000_000 })
+ * await advance({ url, business: 'orders', above: 'orders.id' })
+ * ```
+ */
 export async function advance(options: StoreOptions & AdvanceSettings): Promise<AdvanceResult> {
+  checkOptions('advance', options, { ...STORE_OPTIONS, ...BUSINESS_OPTION, ...ADVANCE_OPTIONS })
   const { to, by, above } = options
   toBusinessName(options.business)
   if ([to, by, above].filter((value) => value !== undefined).length !== 1) {
-    throw new IdgenError('INVALID_INPUT', 'Give exactly one of --to, --by and --above.')
+    throw invalidOption(
+      'to',
+      (spell) => `Give exactly one of ${spell('to')}, ${spell('by')} and ${spell('above')}.`,
+    )
   }
   return withMembers(options, (listed) => withLocks(listed, (members) => advanceOn(members, options)))
 }
@@ -64,10 +64,10 @@ export async function advanceOn(members: Member[], settings: AdvanceSettings): P
   }
 }
 
-function targetOf(rows: Rows, { to, by }: AdvanceSettings): bigint {
-  if (by !== undefined)
-    return largest(...rows.map((row) => row.value)) + 1n + toBigInt(by, '--by', 1n, MAX_NUMBER)
-  const target = rows[0].base + toBigInt(to ?? '', '--to', 1n, MAX_NUMBER + 1n)
+function targetOf(rows: Rows, settings: AdvanceSettings): bigint {
+  const { to = 0n, by } = readOptions(ADVANCE_OPTIONS, settings)
+  if (by !== undefined) return largest(...rows.map((row) => row.value)) + 1n + by
+  const target = rows[0].base + to
   // A floor at the target means that this very command ran before, perhaps half-way.
   if (rows.some((row) => row.value < target || row.floor === target)) return target
   throw new IdgenError(
@@ -77,9 +77,10 @@ function targetOf(rows: Rows, { to, by }: AdvanceSettings): bigint {
   )
 }
 
-function wrongMarkOf(rows: Rows, { overrule }: AdvanceSettings): bigint | undefined {
+function wrongMarkOf(rows: Rows, settings: AdvanceSettings): bigint | undefined {
+  const { overrule } = readOptions(ADVANCE_OPTIONS, settings)
   if (overrule === undefined) return undefined
-  const mark = rows[0].base + toBigInt(overrule, '--overrule', 1n, MAX_NUMBER)
+  const mark = rows[0].base + overrule
   if (rows.some((row) => (row.haltMark === mark && hasHigherMark(row)) || row.overruled.includes(mark)))
     return mark
   throw new IdgenError(

@@ -1,33 +1,34 @@
 import { IdgenError } from '../base/errors.js'
 import { toBusinessName } from '../base/input/business-name.js'
-import type { StoreOptions } from '../config/address.js'
-import type { BusinessSettings } from './shared/business-settings.js'
+import { checkOptions, firstGiven } from '../base/input/options.js'
+import {
+  BUSINESS_OPTION,
+  type BusinessSettings,
+  ID_OPTIONS,
+  type OneBusiness,
+  SETTINGS_OPTIONS,
+  STEP_OPTIONS,
+} from '../config/options/business.js'
+import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
 import { type Member, withWholeStore } from './shared/members.js'
 import { makeAlter, planAlter } from './shared/plan-alter.js'
 import { requireRows } from './shared/rows.js'
 
-export interface AlterOptions extends StoreOptions, BusinessSettings {
-  business: string
-}
+export interface AlterOptions extends StoreOptions, OneBusiness, BusinessSettings {}
 
-const SETTINGS = [
-  'step',
-  'maxStep',
-  'format',
-  'numeric',
-  'geneMod',
-  'timezone',
-  'start',
-  'max',
-  'description',
-  'keyFile',
-] as const
-
-/** Changes a business. Running processes follow at their next claim. */
+/**
+ * Changes the settings that are given. Running processes follow at their next claim. Once a business has issued
+ * IDs, a change that could repeat one is refused.
+ *
+ * ```ts
+ * await alter({ url, business: 'SON', step: 20_000 })
+ * ```
+ */
 export async function alter(options: AlterOptions): Promise<BusinessInfo> {
+  checkOptions('alter', options, { ...STORE_OPTIONS, ...BUSINESS_OPTION, ...SETTINGS_OPTIONS })
   const name = toBusinessName(options.business)
-  if (SETTINGS.every((setting) => options[setting] === undefined)) {
+  if (!firstGiven({ ...STEP_OPTIONS, ...ID_OPTIONS }, options)) {
     throw new IdgenError('INVALID_INPUT', 'There is nothing to change.', 'See `idgen alter --help`.')
   }
   return withWholeStore(options, (members) => alterOn(members, name, options))

@@ -1,34 +1,56 @@
 import { IdgenError } from '../base/errors.js'
-import { type Amount, toAmount } from '../base/input/amount.js'
-import { type Integer, toInteger } from '../base/input/integer.js'
-import { type PlanInputs, toPlan } from '../capacity/plan.js'
+import { checkOptions, firstGiven, readOptions } from '../base/input/options.js'
+import { toPlan } from '../capacity/plan.js'
 import { buildReports, type CapacityReport, type Subject } from '../capacity/report.js'
-import { judge, type Thresholds, type Verdict } from '../capacity/verdict.js'
-import { firstGiven, type StoreOptions } from '../config/address.js'
+import { judge, type Verdict } from '../capacity/verdict.js'
+import {
+  CAPACITY_OPTIONS,
+  type CapacityOptions,
+  REPORT_OPTIONS,
+  THRESHOLD_OPTIONS,
+  type Thresholds,
+} from '../config/options/capacity.js'
+import { STORE_OPTIONS } from '../config/options/store.js'
 import { ceilingOfDigits } from '../format/format.js'
 import { applySteps, defaultsFor } from './shared/business-settings.js'
 import { loadBusinesses } from './shared/rows.js'
 import { subjectOf } from './shared/subject.js'
 
-export interface CapacityOptions extends StoreOptions, PlanInputs {
-  /** All of them by default. */
-  businesses?: readonly string[] | undefined
-  /** In place of the business's own. With no business, it makes a what-if that needs no database. */
-  step?: Integer | undefined
-  maxStep?: Integer | undefined
-  /** In place of the business's own ceiling; 11 in a what-if. */
-  digits?: Integer | undefined
-  targetYears?: Amount | undefined
+/**
+ * Works out how long each business's numbers will last. It claims nothing.
+ *
+ * ```ts
+ * const [report] = await capacity({ url, businesses: ['SON'], nodes: 10, idsPerDay: 1_000_000 })
+ * console.log(report.yearsLeft)
+ * ```
+ */
+export async function capacity(options: CapacityOptions): Promise<CapacityReport[]> {
+  checkOptions('capacity', options, CAPACITY_OPTIONS)
+  return readReports(options)
 }
 
-/** How long each business's numbers will last. */
-export async function capacity(options: CapacityOptions): Promise<CapacityReport[]> {
-  const { businesses = [], digits } = options
+/**
+ * Compares the reports of `capacity` with thresholds, for monitoring.
+ *
+ * ```ts
+ * const { status } = await checkCapacity({ url, warnYears: 10 }) // 'ok', 'warning' or 'critical'
+ * ```
+ */
+export async function checkCapacity(options: CapacityOptions & Thresholds): Promise<Verdict> {
+  checkOptions('checkCapacity', options, { ...CAPACITY_OPTIONS, ...THRESHOLD_OPTIONS })
+  const result = judge(await readReports(options), options)
+  if (result.businesses.length > 0) return result
+  throw new IdgenError(
+    'UNKNOWN_BUSINESS',
+    'No business is registered and in use, so there is nothing to check.',
+  )
+}
+
+async function readReports(options: CapacityOptions): Promise<CapacityReport[]> {
   const plan = toPlan(options)
-  const targetYears =
-    options.targetYears === undefined ? undefined : toAmount(options.targetYears, '--target-years', 1e6)
-  const ceiling = digits === undefined ? undefined : ceilingOfDigits(toInteger(digits, '--digits', 1, 19))
-  const store = isWhatIf(options) && firstGiven(options)
+  const { businesses = [], digits, targetYears } = readOptions(REPORT_OPTIONS, options)
+  const ceiling = digits === undefined ? undefined : ceilingOfDigits(digits)
+  const store = isWhatIf(options) && firstGiven(STORE_OPTIONS, options)
   if (store)
     throw new IdgenError(
       'INVALID_INPUT',
@@ -42,16 +64,6 @@ export async function capacity(options: CapacityOptions): Promise<CapacityReport
     return { ...subject, ...applySteps(subject, options), ceiling: ceiling ?? subject.ceiling }
   })
   return buildReports(subjects, { plan, targetYears, nowMs: Date.now() })
-}
-
-/** `capacity`, judged against thresholds, for monitoring. */
-export async function checkCapacity(options: CapacityOptions & Thresholds): Promise<Verdict> {
-  const verdict = judge(await capacity(options), options)
-  if (verdict.businesses.length > 0) return verdict
-  throw new IdgenError(
-    'UNKNOWN_BUSINESS',
-    'No business is registered and in use, so there is nothing to check.',
-  )
 }
 
 export function isWhatIf({ businesses = [], step }: CapacityOptions): boolean {

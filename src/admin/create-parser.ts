@@ -1,26 +1,29 @@
-import { IdgenError } from '../base/errors.js'
+import { IdgenError, invalidOption } from '../base/errors.js'
 import { ByName, toBusinessName, unknownBusiness } from '../base/input/business-name.js'
-import { type Integer, toInteger } from '../base/input/integer.js'
-import { firstGiven, splitUrls, type StoreOptions } from '../config/address.js'
+import { toInteger } from '../base/input/integer.js'
+import { checkOptions, firstGiven, type OptionsOf, readOptions } from '../base/input/options.js'
+import { splitUrls } from '../config/address.js'
+import { type Declared, DECLARED_OPTIONS, PARSER_OPTIONS } from '../config/options/declared.js'
+import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import type { Definition } from '../format/definition.js'
 import { formatOf } from '../format/format.js'
 import { IdParser } from '../format/id-parser.js'
-import type { Declared } from './shared/declared/entry.js'
 import { loadBusinesses } from './shared/rows.js'
 
 /** With `businesses` or `file`, it needs no database. */
-export interface ParserOptions extends StoreOptions, Declared {
-  /** Any business by default. */
-  business?: string | undefined
-  /** Adds each ID's shard out of this many, which must divide the gene's modulus. */
-  shards?: Integer | undefined
-  /** With no database: the narrower widths that each widened business has had, so that its old IDs parse. */
-  pastDigits?: Record<string, number[]> | undefined
-}
+export interface ParserOptions extends StoreOptions, Declared, OptionsOf<typeof PARSER_OPTIONS> {}
 
-/** A parser for the IDs of registered or declared businesses. It claims nothing. */
+/**
+ * Makes a parser for the IDs of registered businesses, or with no database, of declared ones. It claims nothing.
+ *
+ * ```ts
+ * const parser = await createParser({ businesses: { SON: { geneMod: 1024 } }, shards: 16 })
+ * parser.parse('SON20270102000000000010123').shard // 11
+ * ```
+ */
 export async function createParser(options: ParserOptions): Promise<IdParser> {
-  const shards = options.shards === undefined ? undefined : toInteger(options.shards, '--shards', 1, 1e9)
+  checkOptions('createParser', options, { ...STORE_OPTIONS, ...DECLARED_OPTIONS, ...PARSER_OPTIONS })
+  const { shards } = readOptions(PARSER_OPTIONS, options)
   const name = options.business === undefined ? undefined : toBusinessName(options.business)
   const isOffline = options.businesses ?? options.file ?? options.pastDigits
   return new IdParser(await (isOffline ? declared : registered)(options, name), shards)
@@ -37,16 +40,16 @@ async function registered(options: ParserOptions, name: string | undefined): Pro
 }
 
 async function declared(options: ParserOptions, name: string | undefined): Promise<Definition[]> {
-  const store = firstGiven(options)
+  const store = firstGiven(STORE_OPTIONS, options)
   if (store)
     throw new IdgenError('INVALID_INPUT', `Declared businesses need no database, so leave out ${store}.`)
   const { declareOffline } = await import('./shared/declared/offline.js')
   const businesses = await declareOffline(options, (definition) => {
     if (definition.key || !formatOf(definition).isScrambled) return definition
-    throw new IdgenError(
-      'INVALID_INPUT',
+    throw invalidOption(
+      'keyFile',
       'A scrambled ID cannot be read without its key.',
-      'Give keyFile, with what `idgen key` prints.',
+      (spell) => `Give ${spell('keyFile')}, with what \`idgen key\` prints.`,
     )
   })
   const all = new ByName(businesses.map(({ definition }) => [definition.name, definition]))

@@ -1,11 +1,20 @@
 import { IdgenError } from '../base/errors.js'
-import type { StoreOptions } from '../config/address.js'
+import { checkOptions } from '../base/input/options.js'
+import { BUSINESS_OPTION, type OneBusiness } from '../config/options/business.js'
+import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { loadBusinesses, type Rows } from './shared/rows.js'
 
-/** The key of a scrambled business, for safe keeping. */
+/**
+ * Reads the key of a scrambled business. Keep it beside your backups: under another key, its IDs could repeat.
+ *
+ * ```ts
+ * const { key } = await readKey({ url, business: 'coupons' })
+ * ```
+ */
 export async function readKey(
-  options: StoreOptions & { business: string },
+  options: StoreOptions & OneBusiness,
 ): Promise<{ business: string; key: string }> {
+  checkOptions('readKey', options, { ...STORE_OPTIONS, ...BUSINESS_OPTION })
   const [[{ name, key }]] = (await loadBusinesses(options, [options.business])) as [Rows]
   if (key) return { business: name, key }
   throw new IdgenError('INVALID_INPUT', `${name} has no key, as its format has no {scrambled:N}.`)

@@ -1,10 +1,19 @@
-import type { StoreOptions } from '../config/address.js'
+import { checkOptions, type OptionsOf } from '../base/input/options.js'
+import { BUSINESS_OPTION } from '../config/options/business.js'
+import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { findCollisions } from '../format/collision.js'
 import { formatOf, NUMERIC_FORMAT, partOf } from '../format/format.js'
 import { loadBusinesses } from './shared/rows.js'
 
-/** The file that `apply` reads, for the businesses of a store. It holds no counter and no key. */
-export async function listYaml(options: StoreOptions & { business?: string | undefined }): Promise<string> {
+/**
+ * Writes a store's businesses as the YAML that `apply` reads. It holds no counter and no key.
+ *
+ * ```ts
+ * await writeFile('idgen.yaml', await listYaml({ url }))
+ * ```
+ */
+export async function listYaml(options: StoreOptions & OptionsOf<typeof BUSINESS_OPTION>): Promise<string> {
+  checkOptions('listYaml', options, { ...STORE_OPTIONS, ...BUSINESS_OPTION })
   const rows = (await loadBusinesses(options, options.business === undefined ? [] : [options.business])).map(
     ([row]) => row,
   )

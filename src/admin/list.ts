@@ -1,10 +1,20 @@
-import type { StoreOptions } from '../config/address.js'
+import { checkOptions, type OptionsOf } from '../base/input/options.js'
+import { BUSINESS_OPTION } from '../config/options/business.js'
+import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
 import { loadBusinesses } from './shared/rows.js'
 
+/**
+ * Describes every business in order of name, or the one that is named.
+ *
+ * ```ts
+ * for (const { business, next } of await list({ url })) console.log(business, next)
+ * ```
+ */
 export async function list(
-  options: StoreOptions & { business?: string | undefined },
+  options: StoreOptions & OptionsOf<typeof BUSINESS_OPTION>,
 ): Promise<BusinessInfo[]> {
+  checkOptions('list', options, { ...STORE_OPTIONS, ...BUSINESS_OPTION })
   const names = options.business === undefined ? [] : [options.business]
   return (await loadBusinesses(options, names)).map(describe)
 }

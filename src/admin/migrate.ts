@@ -1,14 +1,11 @@
 import { hasCode } from '../base/errors.js'
-import { parseAddresses, type StoreOptions } from '../config/address.js'
+import { checkOptions } from '../base/input/options.js'
+import { parseAddresses } from '../config/address.js'
+import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
+import { DOWN_OPTIONS, type DownOptions } from '../config/options/whole-store.js'
 import type { Connection } from '../sql/connection.js'
 import { openDatabase } from '../sql/open-database.js'
-import {
-  chooseUndone,
-  type DownOptions,
-  dropsTables,
-  refuseUsedCounters,
-  undoMigrations,
-} from '../sql/schema/migrator.js'
+import { chooseUndone, dropsTables, refuseUsedCounters, undoMigrations } from '../sql/schema/migrator.js'
 import { readSchemaStatus, type SchemaStatus, statusOf } from '../sql/schema/status.js'
 import { ifTableExists } from '../sql/session.js'
 import { readStoreRow } from '../sql/tables/store.js'
@@ -16,8 +13,17 @@ import { requireWhole, withConnections } from './shared/members.js'
 
 export type MigrationStatus = SchemaStatus & { database: string }
 
-/** Read-only. On a database that does not exist yet, every migration is pending. */
-export function migrateStatus(options: StoreOptions): Promise<MigrationStatus[]> {
+/**
+ * Lists the applied and the pending migrations of each database, and changes nothing. On a database that does not
+ * exist yet, every migration is pending.
+ *
+ * ```ts
+ * const [status] = await migrateStatus({ url })
+ * if (status.pending.length > 0) await init({ url })
+ * ```
+ */
+export async function migrateStatus(options: StoreOptions): Promise<MigrationStatus[]> {
+  checkOptions('migrateStatus', options, STORE_OPTIONS)
   return Promise.all(
     parseAddresses(options).map(async (address) => {
       let connection: Connection | undefined
@@ -34,10 +40,17 @@ export function migrateStatus(options: StoreOptions): Promise<MigrationStatus[]>
   )
 }
 
-/** Undoes the last migration, or all. It refuses to drop a counter that has issued IDs, unless forced. */
+/**
+ * Undoes the last migration, or all. It refuses to drop a counter that has issued IDs, unless forced.
+ *
+ * ```ts
+ * const [{ undone }] = await migrateDown({ url })
+ * ```
+ */
 export async function migrateDown(
   options: StoreOptions & DownOptions,
 ): Promise<{ database: string; undone: string[] }[]> {
+  checkOptions('migrateDown', options, { ...STORE_OPTIONS, ...DOWN_OPTIONS })
   return withConnections(options, async (connections) => {
     for (const connection of connections) {
       const undone = chooseUndone(await readSchemaStatus(connection), options, connection.label)

@@ -1,9 +1,11 @@
-import { IdgenError } from '../base/errors.js'
+import { IdgenError, OptionError } from '../base/errors.js'
 import { smallest } from '../base/input/integer.js'
+import { checkOptions, toKebabCase } from '../base/input/options.js'
 import { toPlan } from '../capacity/plan.js'
 import { buildReports } from '../capacity/report.js'
 import { lifetime } from '../capacity/verdict.js'
-import type { StoreOptions } from '../config/address.js'
+import { type BusinessSettings, REGISTER_OPTIONS, type RegisterSettings } from '../config/options/business.js'
+import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { isoDay } from '../format/calendar.js'
 import { formatOf, partOf, renderId } from '../format/format.js'
 import { suitedShardCounts } from '../format/gene.js'
@@ -11,17 +13,12 @@ import { nextOf } from '../row/share.js'
 import type { ColumnBounds } from '../sql/column.js'
 import { kyselyOn } from '../sql/kysely.js'
 import { findOtherForm, findOtherKey, type NewRow } from '../sql/tables/registration.js'
-import {
-  type BusinessSettings,
-  type Described,
-  formDifferences,
-  hasSameZone,
-} from './shared/business-settings.js'
+import { type Described, formDifferences, hasSameZone } from './shared/business-settings.js'
 import { refuseCollision } from './shared/collision.js'
 import { type ColumnReading, readColumnBounds } from './shared/column-bounds.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
 import { type Member, withWholeStore } from './shared/members.js'
-import { admitNewcomers, firstRow, neededStart, type RegisterSettings, toNewRow } from './shared/new-row.js'
+import { admitNewcomers, firstRow, neededStart, toNewRow } from './shared/new-row.js'
 import { findRows, requireRows, type Rows, settingsOf } from './shared/rows.js'
 import { completeShares, spread } from './shared/shares.js'
 import { subjectOf } from './shared/subject.js'
@@ -40,8 +37,16 @@ export interface RegisterResult extends BusinessInfo {
   columns?: ColumnReading[]
 }
 
-/** Adds a business. A repeat changes nothing. */
+/**
+ * Adds a business. A repeat changes nothing, so it can run in every deploy.
+ *
+ * ```ts
+ * await register({ url, business: 'SON', geneMod: 1024 })
+ * await register({ url, business: 'invoices', format: 'INV/{date:yyyy}/{serial:6}' })
+ * ```
+ */
 export async function register(options: StoreOptions & RegisterSettings): Promise<RegisterResult> {
+  checkOptions('register', options, { ...STORE_OPTIONS, ...REGISTER_OPTIONS })
   const wanted = toNewRow(options)
   const { name } = wanted
   return withWholeStore(options, async (members) => {
@@ -103,10 +108,11 @@ async function refuseConflict(
       )
     }
     if (wanted.key && (await findOtherKey(db, wanted).executeTakeFirst()))
-      throw new IdgenError(
+      throw new OptionError(
         'CONFLICT',
+        'keyFile',
         `${row.name} is already registered with another key.`,
-        'Leave out --key-file, or give the one that `idgen key` prints.',
+        (spell) => `Leave out ${spell('keyFile')}, or give the one that \`idgen key\` prints.`,
       )
     if (needed) {
       throw new IdgenError(
@@ -138,14 +144,15 @@ function notesOn(rows: Rows): string[] {
   ].filter((note) => typeof note === 'string')
 }
 
+/** The arguments for `idgen alter` that would set what was asked for and differs. */
 function tuningDifferences(row: Described, wanted: Described, given: BusinessSettings): string[] {
-  const flags = [
-    ['--step', given.step, row.step, wanted.step],
-    ['--max-step', given.maxStep, row.maxStep, wanted.maxStep],
-    ['--max', given.max, row.ceiling, wanted.ceiling],
-    ['--description', given.description, row.description, wanted.description],
+  const settings = [
+    ['step', row.step, wanted.step],
+    ['maxStep', row.maxStep, wanted.maxStep],
+    ['max', row.ceiling, wanted.ceiling],
+    ['description', row.description, wanted.description],
   ] as const
-  return flags.flatMap(([flag, asked, actual, value]) => {
-    return asked === undefined || actual === value ? [] : [flag, String(value)]
-  })
+  return settings
+    .filter(([name, actual, value]) => given[name] !== undefined && actual !== value)
+    .flatMap(([name, , value]) => [`--${toKebabCase(name)}`, String(value)])
 }

@@ -1,8 +1,10 @@
-import { IdgenError } from '../base/errors.js'
+import { OptionError } from '../base/errors.js'
 import { ByName } from '../base/input/business-name.js'
 import { largest, smallest } from '../base/input/integer.js'
+import { checkOptions } from '../base/input/options.js'
 import type { Jump } from '../capacity/measured.js'
-import type { StoreOptions } from '../config/address.js'
+import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
+import { RESUME_OPTIONS, type ResumeSettings } from '../config/options/whole-store.js'
 import { hasHigherMark, resumePoint } from '../row/halt.js'
 import { dueJump, recordLife, resumeJump, spanOf } from '../row/jump.js'
 import { isImpossibleMark } from '../row/marks.js'
@@ -15,13 +17,6 @@ import { changeRows } from './shared/change-rows.js'
 import { describe } from './shared/describe.js'
 import { type Member, requireOneSet, withLocks, withMembers } from './shared/members.js'
 import { readBusinesses, resumedAt, type Rows } from './shared/rows.js'
-
-export interface ResumeSettings {
-  /** Only show where each business would go on. */
-  dryRun?: boolean | undefined
-  /** Your word that nothing was claimed after the dump or copy was made. It leaves no gap. */
-  moved?: boolean | undefined
-}
 
 export interface Resumed {
   business: string
@@ -41,8 +36,17 @@ export interface ResumeResult {
   businesses: Resumed[]
 }
 
-/** Ends a restore: moves every counter past whatever the backup lacks, and lifts every halt. */
-export function resume(options: StoreOptions & ResumeSettings): Promise<ResumeResult> {
+/**
+ * Ends a restore: moves every counter past whatever the backup lacks, and lifts every halt.
+ *
+ * ```ts
+ * const plan = await resume({ url, dryRun: true })
+ * console.table(plan.businesses)
+ * await resume({ url })
+ * ```
+ */
+export async function resume(options: StoreOptions & ResumeSettings): Promise<ResumeResult> {
+  checkOptions('resume', options, { ...STORE_OPTIONS, ...RESUME_OPTIONS })
   return withMembers(options, (listed) =>
     options.dryRun
       ? resumeOn(listed, options)
@@ -113,7 +117,7 @@ function planMove(rows: Rows, jumpOf: (row: SequenceRow) => Jump | undefined): R
     return { ...facts, next: String(smallest(...nexts) - rows[0].base) }
   }
   const reason = `${facts.business} has claimed numbers up to at least ${facts.known}, past its counter, so this is not just a move.`
-  throw new IdgenError('REFUSED', reason, 'Run `idgen resume` without --moved.')
+  throw new OptionError('REFUSED', 'moved', reason, (spell) => `Resume without ${spell('moved')}.`)
 }
 
 function planRestore(rows: Rows): Resumed {

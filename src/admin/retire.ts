@@ -1,19 +1,26 @@
 import { IdgenError } from '../base/errors.js'
 import { toBusinessName } from '../base/input/business-name.js'
-import type { StoreOptions } from '../config/address.js'
+import { checkOptions, type OptionsOf } from '../base/input/options.js'
+import { BUSINESS_OPTION, type OneBusiness, RETIRE_OPTIONS } from '../config/options/business.js'
+import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { setRetired } from './shared/change-rows.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
 import { withWholeStore } from './shared/members.js'
 import { requireRows } from './shared/rows.js'
 
-export interface RetireOptions extends StoreOptions {
-  business: string
-  /** Put it back in use. */
-  undo?: boolean | undefined
-}
+export interface RetireOptions extends StoreOptions, OneBusiness, OptionsOf<typeof RETIRE_OPTIONS> {}
 
-/** Refuses further claims. The row stays, so neither its numbers nor its form of ID can be given out again. */
+/**
+ * Makes a business refuse further claims. Its row stays, so that neither its numbers nor its form of ID can be
+ * given out again.
+ *
+ * ```ts
+ * await retire({ url, business: 'SON' })
+ * await retire({ url, business: 'SON', undo: true })
+ * ```
+ */
 export async function retire(options: RetireOptions): Promise<BusinessInfo> {
+  checkOptions('retire', options, { ...STORE_OPTIONS, ...BUSINESS_OPTION, ...RETIRE_OPTIONS })
   const name = toBusinessName(options.business)
   return withWholeStore(options, async (members) => {
     if ((await requireRows(members, name)).some((row) => row.paused))

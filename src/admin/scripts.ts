@@ -1,31 +1,54 @@
-import { IdgenError } from '../base/errors.js'
+import { invalidOption } from '../base/errors.js'
+import { checkOptions, type OptionsOf } from '../base/input/options.js'
+import { REGISTER_OPTIONS, type RegisterSettings } from '../config/options/business.js'
+import { DURABILITY_OPTION } from '../config/options/whole-store.js'
 import { formatOf } from '../format/format.js'
 import { initScript, registerScript } from '../sql/mysql/scripts.js'
-import { type RegisterSettings, toNewRow } from './shared/new-row.js'
+import { toNewRow } from './shared/new-row.js'
 
-/** The MySQL script that does what `init` does, for a DBA to review and apply. Safe to repeat. */
-export function initSql(options: { allowUnsafeDurability?: boolean | undefined } = {}): string {
+/**
+ * Gives the MySQL script that does what `init` does, for a DBA to review and apply. The script is safe to repeat.
+ *
+ * ```ts
+ * await writeFile('idgen-init.sql', initSql())
+ * ```
+ */
+export function initSql(options: OptionsOf<typeof DURABILITY_OPTION> = {}): string {
+  checkOptions('initSql', options, DURABILITY_OPTION)
   return initScript(options.allowUnsafeDurability ?? false)
 }
 
-/** The MySQL script that does what `register` does, with the same refusals. */
+/**
+ * Gives the MySQL script that does what `register` does, with the same refusals.
+ *
+ * ```ts
+ * await writeFile('register-son.sql', registerSql({ business: 'SON', geneMod: 1024 }))
+ * ```
+ */
 export function registerSql(settings: RegisterSettings): string {
+  checkOptions('registerSql', settings, REGISTER_OPTIONS)
   const row = toNewRow(settings)
   const { isScrambled, periods } = formatOf(row)
-  const refuse = (reason: string, nextStep: string): never => {
-    throw new IdgenError('INVALID_INPUT', reason, nextStep)
+  if (settings.above !== undefined) {
+    throw invalidOption(
+      'above',
+      (spell) => `${spell('above')} has to read the table, and a script is made with no connection.`,
+      (spell) => `Use ${spell('start')}.`,
+    )
   }
-  if (settings.above !== undefined)
-    refuse('--above has to read the table, and --sql makes no connection.', 'Use --start.')
-  if (periods && row.value > 0n)
-    refuse(
-      "A serial's --start is for today, and a script may be run on any day.",
+  if (periods && row.value > 0n) {
+    throw invalidOption(
+      'start',
+      (spell) => `A serial's ${spell('start')} is for today, and a script may be run on any day.`,
       'Use `idgen advance --to` afterwards.',
     )
-  if (isScrambled && !row.key)
-    refuse(
+  }
+  if (isScrambled && !row.key) {
+    throw invalidOption(
+      'keyFile',
       'A script that drew a key would draw another each time that it is made.',
-      'Make one with `openssl rand -hex 32 > FILE`, and pass --key-file FILE.',
+      (spell) => `Make one with \`openssl rand -hex 32 > FILE\`, and pass ${spell('keyFile', 'FILE')}.`,
     )
+  }
   return registerScript(row, settings.allowOverlap ?? false)
 }

@@ -51,10 +51,50 @@ export class IdgenError extends Error {
   }
 }
 
-/** A fault in the database URL. The command line adds which setting gave it. */
-export class UrlError extends IdgenError {
-  constructor(reason: string, nextStep?: string) {
-    super('INVALID_SETTINGS', reason, nextStep)
+/**
+ * Writes the name of an option, and perhaps a value for it, as one interface takes it. The same option is `maxStep`
+ * in the library, `--max-step` on the command line and `max-step` in a YAML file.
+ */
+export type Spelling = (option: string, value?: string | number | bigint) => string
+
+/** Text for a user. If it names options, it is a function, so that each interface can spell them in its own way. */
+export type Wording = string | ((spell: Spelling) => string)
+
+export const asLibraryOption: Spelling = (option, value) =>
+  value === undefined ? `\`${option}\`` : `\`${option}: ${value}\``
+
+export function toText(wording: Wording, spell: Spelling): string {
+  return typeof wording === 'string' ? wording : wording(spell)
+}
+
+/** An error about an option. Its message has the library's spelling, and other interfaces call `respell`. */
+export class OptionError extends IdgenError {
+  /** The option that is at fault, or that would lift the refusal, by its name in the library. */
+  readonly option: string
+  readonly #reason: Wording
+  readonly #nextStep: Wording | undefined
+
+  constructor(code: ErrorCode, option: string, reason: Wording, nextStep?: Wording) {
+    super(code, toText(reason, asLibraryOption), nextStep && toText(nextStep, asLibraryOption))
+    this.option = option
+    this.#reason = reason
+    this.#nextStep = nextStep
+  }
+
+  respell(spell: Spelling): IdgenError {
+    const nextStep = this.#nextStep && toText(this.#nextStep, spell)
+    return new IdgenError(this.code, toText(this.#reason, spell), nextStep, { cause: this })
+  }
+}
+
+export function invalidOption(option: string, reason: Wording, nextStep?: Wording): OptionError {
+  return new OptionError('INVALID_INPUT', option, reason, nextStep)
+}
+
+/** A fault in the database URL. The command line adds which flag or variable the URL came from. */
+export class UrlError extends OptionError {
+  constructor(reason: Wording, nextStep?: Wording) {
+    super('INVALID_SETTINGS', 'url', reason, nextStep)
   }
 }
 

@@ -1,16 +1,21 @@
 import { backoffMs, sleep, systemClock } from './clock.js'
 import { attemptMsOf, type Deadline, NoAnswer, whyOverdue, withDeadline } from './deadline.js'
 import { hasCode, type IdgenError } from './errors.js'
-import { type Amount, toAmount } from './input/amount.js'
+import { amount, BOOLEAN, callback, isRecord, kindOf } from './input/kinds.js'
+import { type OptionsOf, readOptions } from './input/options.js'
 
-export interface WaitOptions {
+export const WAIT_OPTIONS = {
   /** Seconds to wait for a database that is still starting. */
-  wait?: Amount | undefined
+  wait: { kind: amount(86_400), argument: '<seconds>', help: 'wait for a database that is still starting' },
   /** Called with the reason each time that the wait goes on. */
-  onWait?: ((error: IdgenError) => void) | undefined
+  onWait: { kind: callback<(error: IdgenError) => void>() },
   /** Ends the wait. */
-  signal?: AbortSignal | undefined
+  signal: {
+    kind: kindOf<AbortSignal>('an AbortSignal', (value) => isRecord(value) && BOOLEAN.fits(value.aborted)),
+  },
 }
+
+export interface WaitOptions extends OptionsOf<typeof WAIT_OPTIONS> {}
 
 export interface RetryDeadline extends Deadline {
   /** Lets an attempt outlast the caller's time, for as long as the other side keeps answering. */
@@ -47,11 +52,9 @@ export async function withRetries<T>(
 }
 
 /** Repeats `work` for up to `wait` seconds, while the database is not there yet. */
-export async function whileStarting<T>(
-  { wait = 0, onWait, signal }: WaitOptions,
-  work: () => Promise<T>,
-): Promise<T> {
-  const giveUpAt = systemClock.elapsed() + toAmount(wait, '--wait', 86_400) * 1000
+export async function whileStarting<T>(options: WaitOptions, work: () => Promise<T>): Promise<T> {
+  const { wait = 0, onWait, signal } = readOptions(WAIT_OPTIONS, options)
+  const giveUpAt = systemClock.elapsed() + wait * 1000
   for (;;) {
     try {
       return await work()

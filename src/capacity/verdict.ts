@@ -1,18 +1,7 @@
-import { type Amount, toAmount, toPercent } from '../base/input/amount.js'
+import { readOptions } from '../base/input/options.js'
+import { THRESHOLD_OPTIONS, type Thresholds } from '../config/options/capacity.js'
 import { YEAR_DAYS } from './plan.js'
 import type { CapacityReport } from './report.js'
-
-/** A business is flagged once it has fewer years left than these, or has used more of its numbers. */
-export interface Thresholds {
-  /** 5 by default. */
-  warnYears?: Amount | undefined
-  /** 1 by default. */
-  criticalYears?: Amount | undefined
-  /** Percent; 70 by default. */
-  warnUsed?: Amount | undefined
-  /** Percent; 90 by default. */
-  criticalUsed?: Amount | undefined
-}
 
 /** From best to worst. The index of each is the exit code of `capacity --check`. */
 export const STATUSES = ['ok', 'warning', 'critical'] as const
@@ -28,10 +17,12 @@ export interface Verdict {
 
 /** Gives each business a status by the thresholds. */
 export function judge(reports: CapacityReport[], thresholds: Thresholds): Verdict {
-  const warnYears = toAmount(thresholds.warnYears ?? 5, '--warn-years', 1e6)
-  const criticalYears = toAmount(thresholds.criticalYears ?? 1, '--critical-years', 1e6)
-  const warnUsed = toPercent(thresholds.warnUsed ?? 70, '--warn-used', 100)
-  const criticalUsed = toPercent(thresholds.criticalUsed ?? 90, '--critical-used', 100)
+  const {
+    warnYears = 5,
+    criticalYears = 1,
+    warnUsed = 70,
+    criticalUsed = 90,
+  } = readOptions(THRESHOLD_OPTIONS, thresholds)
   // Infinity would not do, as the sort below subtracts one of these from another.
   const yearsOf = (report: CapacityReport): number => report.judgedYearsLeft ?? Number.MAX_VALUE
   const statusOf = (report: CapacityReport): Level => {

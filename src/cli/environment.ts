@@ -1,6 +1,7 @@
 import { lstatSync, statSync } from 'node:fs'
 import { IdgenError } from '../base/errors.js'
-import { isMysqlUrl, type StoreOptions } from '../config/address.js'
+import { isMysqlUrl } from '../config/address.js'
+import type { StoreOptions } from '../config/options/store.js'
 import { readPem } from '../config/tls-options.js'
 import type { EnvFile } from './env-file.js'
 

@@ -1,5 +1,6 @@
-import { type IdgenError, UrlError } from '../base/errors.js'
+import { type IdgenError, OptionError, UrlError } from '../base/errors.js'
 import type { StoreChoice } from './environment.js'
+import { asFlag } from './flags.js'
 
 /** A missing store is usually a forgotten setting, so starting a new one is the last thing suggested. */
 export function explain(error: IdgenError, choice: StoreChoice | undefined): string[] {
@@ -15,5 +16,6 @@ export function explain(error: IdgenError, choice: StoreChoice | undefined): str
   const stack =
     error.code === 'INTERNAL' && error.cause instanceof Error ? error.cause.stack?.split('\n') : []
   const where = error instanceof UrlError && choice?.chosenBy ? ` (It was ${chosen}.)` : ''
-  return [error.message + where, ...(stack ?? [])]
+  const { message } = error instanceof OptionError ? error.respell(asFlag) : error
+  return [message + where, ...(stack ?? [])]
 }

@@ -1,33 +1,142 @@
 import { Command } from 'commander'
-import { IdgenError, printable } from '../base/errors.js'
+import { printable } from '../base/errors.js'
+import type { OptionTable } from '../base/input/options.js'
 import { RELEASE } from '../base/release.js'
+import { WAIT_OPTIONS } from '../base/retries.js'
+import {
+  ADVANCE_OPTIONS,
+  REGISTER_OPTIONS,
+  RETIRE_OPTIONS,
+  SETTINGS_OPTIONS,
+} from '../config/options/business.js'
+import { CAPACITY_OPTIONS, THRESHOLD_OPTIONS } from '../config/options/capacity.js'
+import { RESERVE_OPTIONS } from '../config/options/connect.js'
+import { APPLY_OPTIONS, PARSER_OPTIONS } from '../config/options/declared.js'
+import { SERVICE_OPTIONS } from '../config/options/serve.js'
+import { DOWN_OPTIONS, DURABILITY_OPTION, RESUME_OPTIONS, SET_OPTION } from '../config/options/whole-store.js'
 import type { Context } from './context.js'
 import { helpFooter } from './examples.js'
+import { addFlags, CHECK_FLAG, collect, SERVE_FLAGS, SQL_FLAG, TAKE_FLAGS, YAML_FLAG } from './flags.js'
 
+/** Runs a command, and gives its exit code unless that is 0. */
 type Run = (context: Context) => Promise<number | void>
 
-/** Commander gives the flags and arguments that the declarations below name. */
-type Handler = (context: Context, flags: object, ...args: unknown[]) => ReturnType<Run>
+/** A function in ./commands. It gets the flags, and then the arguments that the command's usage names. */
+type Handler = (context: Context, flags: never, ...args: never[]) => ReturnType<Run>
 
-/** Each command's code is loaded only when it runs, which keeps `take` quick to start. */
-const HANDLERS = {
-  runInit: () => import('./commands/schema.js'),
-  runStatus: () => import('./commands/schema.js'),
-  runDown: () => import('./commands/schema.js'),
-  runRegister: () => import('./commands/register.js'),
-  runTake: () => import('./commands/take.js'),
-  runCapacity: () => import('./commands/capacity.js'),
-  runList: () => import('./commands/list.js'),
-  runApply: () => import('./commands/apply.js'),
-  runRetire: () => import('./commands/business.js'),
-  runKey: () => import('./commands/business.js'),
-  runAlter: () => import('./commands/business.js'),
-  runAdvance: () => import('./commands/business.js'),
-  runResume: () => import('./commands/resume.js'),
-  runParse: () => import('./commands/parse.js'),
-  runDoctor: () => import('./commands/doctor.js'),
-  runServe: () => import('./commands/serve.js'),
+interface CommandSpec {
+  usage: string
+  description: string
+  flags?: OptionTable
+  /** False where leaving a flag out keeps the present value. */
+  showDefaults?: boolean
+  /** A command's code is loaded only when it runs, which keeps `take` quick to start. */
+  load?: () => Promise<Handler>
+  subcommands?: CommandSpec[]
 }
+
+const COMMANDS: CommandSpec[] = [
+  {
+    usage: 'init',
+    description: 'create or upgrade the tables',
+    flags: { ...WAIT_OPTIONS, ...SQL_FLAG, ...SET_OPTION, ...DURABILITY_OPTION },
+    load: async () => (await import('./commands/init.js')).runInit,
+  },
+  {
+    usage: 'register <biz>',
+    description: 'add a business',
+    flags: { ...REGISTER_OPTIONS, ...SQL_FLAG },
+    load: async () => (await import('./commands/register.js')).runRegister,
+  },
+  {
+    usage: 'apply [file]',
+    description: 'register and alter businesses as a YAML file declares (default: idgen.yaml)',
+    flags: APPLY_OPTIONS,
+    load: async () => (await import('./commands/apply.js')).runApply,
+  },
+  {
+    usage: 'take <biz>',
+    description: 'print IDs, one a line',
+    flags: { ...TAKE_FLAGS, ...RESERVE_OPTIONS },
+    load: async () => (await import('./commands/take.js')).runTake,
+  },
+  {
+    usage: 'capacity [biz...]',
+    description: 'show how long the numbers will last',
+    flags: { ...CAPACITY_OPTIONS, ...CHECK_FLAG, ...THRESHOLD_OPTIONS },
+    load: async () => (await import('./commands/capacity.js')).runCapacity,
+  },
+  {
+    usage: 'list [biz]',
+    description: 'show the businesses',
+    flags: YAML_FLAG,
+    load: async () => (await import('./commands/list.js')).runList,
+  },
+  {
+    usage: 'parse [id...]',
+    description: 'take IDs apart, from arguments or stdin',
+    flags: PARSER_OPTIONS,
+    load: async () => (await import('./commands/parse.js')).runParse,
+  },
+  {
+    usage: 'alter <biz>',
+    description: 'change a business',
+    flags: SETTINGS_OPTIONS,
+    showDefaults: false,
+    load: async () => (await import('./commands/alter.js')).runAlter,
+  },
+  {
+    usage: 'advance <biz>',
+    description: 'move a counter forward, or lift a halt',
+    flags: ADVANCE_OPTIONS,
+    load: async () => (await import('./commands/advance.js')).runAdvance,
+  },
+  {
+    usage: 'retire <biz>',
+    description: 'refuse further claims, but keep the counter',
+    flags: RETIRE_OPTIONS,
+    load: async () => (await import('./commands/retire.js')).runRetire,
+  },
+  {
+    usage: 'resume',
+    description: 'end a restore: move every counter on, and lift every halt',
+    flags: RESUME_OPTIONS,
+    load: async () => (await import('./commands/resume.js')).runResume,
+  },
+  {
+    usage: 'key <biz>',
+    description: 'print the key of a scrambled business, for safe keeping',
+    load: async () => (await import('./commands/key.js')).runKey,
+  },
+  {
+    usage: 'doctor',
+    description: 'check that the database is fit to issue IDs',
+    load: async () => (await import('./commands/doctor.js')).runDoctor,
+  },
+  {
+    usage: 'migrate',
+    description: 'inspect or undo migrations',
+    subcommands: [
+      {
+        usage: 'status',
+        description: 'list migrations; exit 1 if any is pending',
+        load: async () => (await import('./commands/migrate.js')).runStatus,
+      },
+      {
+        usage: 'down',
+        description: 'undo the last migration',
+        flags: DOWN_OPTIONS,
+        load: async () => (await import('./commands/migrate.js')).runDown,
+      },
+    ],
+  },
+  {
+    usage: 'serve',
+    description: 'run the HTTP service',
+    flags: { ...SERVICE_OPTIONS, ...SERVE_FLAGS, ...WAIT_OPTIONS, ...RESERVE_OPTIONS },
+    load: async () => (await import('./commands/serve.js')).runServe,
+  },
+]
 
 export function buildProgram(execute: (run: Run) => Promise<void>): Command {
   const program = new Command('idgen')
@@ -46,167 +155,24 @@ export function buildProgram(execute: (run: Run) => Promise<void>): Command {
     })
     .addHelpText('afterAll', ({ command }) => helpFooter(command.name()))
     .showHelpAfterError('See --help.')
-
-  const command = (
-    usage: string,
-    description: string,
-    handler: keyof typeof HANDLERS,
-    parent = program,
-  ): Command => {
-    const child = parent.command(usage).description(description)
-    const run: Run = async (context) => {
-      const module = (await HANDLERS[handler]()) as unknown as Record<typeof handler, Handler>
-      return module[handler](context, child.opts(), ...(child.processedArgs as unknown[]))
-    }
-    return child.action(() => execute(run))
-  }
-
-  command('init', 'create or upgrade the tables', 'runInit')
-    .option('--wait <seconds>', 'wait for a database that is still starting')
-    .option('--sql', 'print the MySQL script instead, with no connection')
-    .option('--set', 'make the databases one set, each with its own share of the numbers')
-    .option('--allow-unsafe-durability', 'accept a server that can lose commits, and so repeat IDs')
-
-  withSettings(command('register <biz>', 'add a business', 'runRegister'), true)
-    .option(
-      '--above <table.column>',
-      'start past everything that this integer column has held; repeat it, or use * as in orders_*.id',
-      collect,
-    )
-    .option('--sql', 'print the MySQL script instead, with no connection')
-
-  command(
-    'apply [file]',
-    'register and alter businesses as a YAML file declares (default: idgen.yaml)',
-    'runApply',
-  )
-    .option('--dry-run', 'only show what would change')
-    .option('--check', 'the same, and exit 1 if anything would')
-
-  withReserve(
-    command('take <biz>', 'print IDs, one a line', 'runTake')
-      .option('--user <id>', 'the user id that the gene comes from')
-      .option('--like <id>', 'take the gene from this ID instead, and so go to its shard')
-      .option('-n, --count <n>', 'how many (default: 1)')
-      .option('--trace', 'tell each claim, prefetch and swap on stderr'),
-  )
-
-  command('capacity [biz...]', 'show how long the numbers will last', 'runCapacity')
-    .option('--nodes <n>', 'processes that hand out IDs (assumed: 3)')
-    .option('--deploys-per-day <n>', 'restarts of the whole fleet (assumed: 10)')
-    .option('--restarts-per-day <n>', 'further starts of single nodes: autoscaling, cold starts (assumed: 0)')
-    .option('--ids-per-day <n>', "the whole fleet's traffic (assumed: 100000)")
-    .option('--peak-ids-per-second <n>', "the whole fleet's peak (assumed: the average)")
-    .option('--growth <percent>', 'more traffic each year')
-    .option('--reserve-size <n>', 'each node keeps a reserve of this size')
-    .option('--ephemeral-reserve', "the reserve's disk is lost at each deploy")
-    .option('--step <n>', 'try another step; with no business, a what-if that needs no database')
-    .option('--max-step <n>', 'try another max-step')
-    .option('--digits <n>', 'try another width of {seq:N} (what-if default: 11)')
-    .option('--target-years <n>', 'find the largest step and the fewest digits that last this long')
-    .option('--check', 'print a status line; exit 0 ok, 1 warning, 2 critical, 3 unknown')
-    .option('--warn-years <n>', 'with --check (default: 5)')
-    .option('--critical-years <n>', 'with --check (default: 1)')
-    .option('--warn-used <percent>', 'with --check (default: 70)')
-    .option('--critical-used <percent>', 'with --check (default: 90)')
-
-  command('list [biz]', 'show the businesses', 'runList').option('--yaml', 'as the file that apply reads')
-
-  command('parse [id...]', 'take IDs apart, from arguments or stdin', 'runParse')
-    .option('--business <biz>', 'the business that they belong to, where the ID does not say')
-    .option('--shards <n>', "also give each ID's shard, out of this many")
-
-  withSettings(command('alter <biz>', 'change a business', 'runAlter'), false)
-
-  command('advance <biz>', 'move a counter forward, or lift a halt', 'runAdvance')
-    .option('--to <n>', 'the next number to hand out')
-    .option('--by <n>', 'how many numbers to skip')
-    .option(
-      '--above <table.column>',
-      'past everything that this integer column has held; repeat it, or use * as in orders_*.id',
-      collect,
-    )
-    .option('--force', 'skip over half of what is left, or lift a halt with less than the suggested margin')
-    .option('--overrule <mark>', 'declare the mark that halted it to be wrong')
-
-  command('retire <biz>', 'refuse further claims, but keep the counter', 'runRetire').option(
-    '--undo',
-    'put it back in use',
-  )
-
-  command('resume', 'end a restore: move every counter on, and lift every halt', 'runResume')
-    .option('--dry-run', 'only show where each business would go on')
-    .option('--moved', 'nothing was claimed after the dump or copy was made, so leave no gap')
-
-  command('key <biz>', 'print the key of a scrambled business, for safe keeping', 'runKey')
-
-  command('doctor', 'check that the database is fit to issue IDs', 'runDoctor')
-
-  const migrate = program.command('migrate').description('inspect or undo migrations')
-  command('status', 'list migrations; exit 1 if any is pending', 'runStatus', migrate)
-  command('down', 'undo the last migration', 'runDown', migrate)
-    .option('--all', 'undo every migration')
-    .option('--force', 'drop counters even if they have issued IDs')
-
-  withReserve(
-    command('serve', 'run the HTTP service', 'runServe')
-      .option('--host <address>', 'anything but loopback needs IDGEN_TOKEN (default: 127.0.0.1)')
-      .option('--port <n>', '0 takes a free one (default: 8080)')
-      .option('--business <biz...>', 'load these before listening')
-      .option('--workers <n>', 'processes that share the port and the reserve (default: 1)')
-      .option('--wait <seconds>', 'wait for a database that is still starting')
-      .option('--drain <seconds>', 'on SIGTERM, go on serving this long with /readyz failing'),
-  )
-  refuseSecondValues(program)
+  for (const spec of COMMANDS) addCommand(program, spec, execute)
   return program
 }
 
-/** The value of a mistyped flag may be a password. */
+function addCommand(parent: Command, spec: CommandSpec, execute: (run: Run) => Promise<void>): void {
+  const { usage, description, flags = {}, showDefaults, load, subcommands = [] } = spec
+  const command = parent.command(usage).description(description)
+  addFlags(command, flags, { showDefaults })
+  for (const subcommand of subcommands) addCommand(command, subcommand, execute)
+  if (!load) return
+  const run: Run = async (context) => {
+    const handler = await load()
+    return handler(context, command.opts() as never, ...(command.processedArgs as never[]))
+  }
+  command.action(() => execute(run))
+}
+
+/** Cuts the value off a flag that commander calls unknown, as in `--pasword=x`, because it may be a password. */
 function withoutValue(message: string): string {
   return message.replace(/(unknown (?:option|command) ')(--[\w-]*|-.|[^=']*).*'/s, "$1$2'")
-}
-
-function collect(value: string, earlier: string[] | undefined): string[] {
-  return [...(earlier ?? []), value]
-}
-
-/** Commander would keep the last value, and drop the others without a word. */
-function refuseSecondValues(command: Command): void {
-  for (const option of command.options.filter((each) => each.required && !each.variadic && !each.parseArg)) {
-    option.argParser((value, earlier: string | undefined) => {
-      if (earlier === undefined || earlier === value) return value
-      throw new IdgenError(
-        'INVALID_INPUT',
-        `${option.long} takes one value, but was given two.`,
-        'Remove one.',
-      )
-    })
-  }
-  command.commands.forEach(refuseSecondValues)
-}
-
-function withSettings(command: Command, showDefaults: boolean): Command {
-  const usually = (value: string): string => (showDefaults ? ` (default: ${value})` : '')
-  return command
-    .option('--step <n>', `the size of an ordinary claim${usually('5000, or less under a low ceiling')}`)
-    .option(
-      '--max-step <n>',
-      `how far claims may grow under load${usually('1000000, or less under a low ceiling')}`,
-    )
-    .option('--format <format>', `how IDs look${usually('{biz}{date}{seq:11}{gene:4}')}`)
-    .option('--numeric', 'plain integers: short for --format {seq}')
-    .option('--gene-mod <n>', `the gene is the user id mod this${usually('10^N for {gene:N}')}`)
-    .option('--timezone <zone>', `the zone of {date}${usually('UTC')}`)
-    .option('--start <n>', `the first number${usually('1')}`)
-    .option('--max <n>', `the last number${usually('what the format holds')}`)
-    .option('--description <text>', 'a note for operators')
-    .option('--key-file <file>', 'the key of a scrambled format, as idgen key prints it')
-    .option('--new-key', 'draw a key, though the business might have had one before')
-    .option('--allow-overlap', "accept a format whose IDs could equal another business's")
-}
-
-function withReserve(command: Command): Command {
-  return command
-    .option('--reserve <file>', 'keep numbers in this file against a database outage')
-    .option('--reserve-size <n>', 'numbers per business in the reserve (default: 100 steps)')
 }

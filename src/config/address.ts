@@ -1,14 +1,8 @@
 import { resolve } from 'node:path'
 import { UrlError } from '../base/errors.js'
-import { either, FLAG, FUNCTION, NUMBER, RECORD, type Spec, TEXT, TEXTS } from '../base/input/options.js'
-import {
-  type Login,
-  malformedUrl,
-  type MysqlAddress,
-  type Place,
-  readMysqlUrl,
-  toMysqlAddress,
-} from './mysql-address.js'
+import { firstGiven } from '../base/input/options.js'
+import { malformedUrl, type MysqlAddress, readMysqlUrl, toMysqlAddress } from './mysql-address.js'
+import { type Login, LOGIN_OPTIONS, PLACE_OPTIONS, type StoreOptions } from './options/store.js'
 
 export interface SqliteAddress {
   kind: 'sqlite'
@@ -24,22 +18,6 @@ export interface ServiceAddress {
 
 export type Address = MysqlAddress | SqliteAddress | ServiceAddress
 
-/** Where the store is: a `url`, or mysql2's `host`, `port`, `socketPath` and `database`. */
-export interface StoreOptions extends Place, Login {
-  /** `mysql://`, `mariadb://`, `sqlite:PATH` or `http(s)://`. Several are a set, or instances of the service. */
-  url?: string | readonly string[] | undefined
-}
-
-const PLACE: Spec<Place> = { host: TEXT, port: NUMBER, socketPath: TEXT, database: TEXT }
-const LOGIN: Spec<Login> = {
-  user: TEXT,
-  password: either(TEXT, FUNCTION),
-  ssl: either(RECORD, FLAG),
-  allowPublicKeyRetrieval: FLAG,
-  enableCleartextPlugin: FLAG,
-}
-export const STORE_SPEC: Spec<StoreOptions> = { url: either(TEXT, TEXTS), ...PLACE, ...LOGIN }
-
 const MAX_MEMBERS = 16
 
 /** With the spellings of JDBC, Rails and SQLAlchemy. */
@@ -48,7 +26,7 @@ const EXAMPLE = 'Use mysql://USER@HOST:PORT/DATABASE, sqlite:PATH or http://HOST
 
 /** Errors never repeat a URL: in a malformed one there is no telling which part is the password. */
 export function parseAddresses(options: StoreOptions): Address[] {
-  const place = firstGiven(options, PLACE)
+  const place = firstGiven(PLACE_OPTIONS, options)
   if (place && options.url === undefined) return [toMysqlAddress(options, options)]
   if (place) throw new UrlError(`Give url or ${place}, not both.`)
   const addresses = splitUrls(options.url).map((text) => parseAddress(text.trim(), options))
@@ -56,14 +34,9 @@ export function parseAddresses(options: StoreOptions): Address[] {
   if (addresses.length > 1 && (kinds.size > 1 || kinds.has('sqlite'))) {
     throw new UrlError('Several URLs must be all MySQL servers of one set, or all instances of the service.')
   }
-  const login = !kinds.has('mysql') && firstGiven(options, LOGIN)
+  const login = !kinds.has('mysql') && firstGiven(LOGIN_OPTIONS, options)
   if (login) throw new UrlError(`The option ${login} is for MySQL, which ${addresses[0]?.label} is not.`)
   return addresses
-}
-
-/** The name of the first of `spec`'s options that has a value. */
-export function firstGiven(options: object, spec: object = STORE_SPEC): string | undefined {
-  return Object.entries(options).find(([key, value]) => key in spec && value !== undefined)?.[0]
 }
 
 export function isMysqlUrl(text: string): boolean {
@@ -98,7 +71,10 @@ function parseAddress(text: string, login: Login): Address {
   refuseVariable(`${url.hostname} ${url.pathname}`)
   if (isMysqlUrl(text)) return readMysqlUrl(url, login)
   if (url.username || url.password || url.search) {
-    throw new UrlError('A service URL takes no credentials or options.', 'Put the token in IDGEN_TOKEN.')
+    throw new UrlError(
+      'A service URL takes no credentials or options.',
+      (spell) => `Put the token in ${spell('token')}.`,
+    )
   }
   return { kind: 'service', label: url.href.replace(/\/+$/, '') }
 }

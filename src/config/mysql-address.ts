@@ -1,29 +1,11 @@
 import { type IdgenError, quoted, UrlError } from '../base/errors.js'
-import { type Integer, toInteger } from '../base/input/integer.js'
+import { toInteger } from '../base/input/integer.js'
 import { isLoopback } from '../base/input/loopback.js'
-import { nearest } from '../base/input/options.js'
-import { type Password, passwordReader } from './password.js'
-import { readTlsOptions, TLS_ADVICE, type TlsOptions } from './tls-options.js'
-
-/** Where a server is, in mysql2's words, in place of a URL. */
-export interface Place {
-  host?: string | undefined
-  port?: Integer | undefined
-  socketPath?: string | undefined
-  database?: string | undefined
-}
-
-/** How to log in, in mysql2's words. These go with a URL too. */
-export interface Login {
-  user?: string | undefined
-  /** Replaces the URL's, and needs no percent-encoding. A function is asked for each new connection. */
-  password?: Password | undefined
-  ssl?: TlsOptions | boolean | undefined
-  /** MySQL 8's login without TLS. Off the machine it could give the password away, so it has to be asked for. */
-  allowPublicKeyRetrieval?: boolean | undefined
-  /** The login of RDS IAM. It is on by default over verified TLS, and refused without. */
-  enableCleartextPlugin?: boolean | undefined
-}
+import { readOptions } from '../base/input/options.js'
+import { nearest } from '../base/input/suggest.js'
+import { type Login, MAX_PORT, type Place, PLACE_OPTIONS, type TlsOptions } from './options/store.js'
+import { passwordReader } from './password.js'
+import { readTlsOptions, TLS_ADVICE } from './tls-options.js'
 
 export interface MysqlAddress {
   kind: 'mysql'
@@ -74,7 +56,12 @@ export function readMysqlUrl(url: URL, login: Login): MysqlAddress {
     throw new UrlError('The database URL lists several hosts.', 'Name the primary alone.')
   const socketPath = param(...SOCKET_KEYS)?.replace(/^\((.*)\)$/, '$1')
   const address = toMysqlAddress(
-    { host: url.hostname.replace(/^\[|\]$/g, ''), port: url.port || undefined, socketPath, database },
+    {
+      host: url.hostname.replace(/^\[|\]$/g, ''),
+      port: url.port ? toInteger(url.port, 'The port', 1, MAX_PORT) : undefined,
+      socketPath,
+      database,
+    },
     {
       user: login.user ?? (decode(url.username) || param('user', 'username')),
       password: login.password ?? (decode(url.password) || param('password')),
@@ -104,7 +91,7 @@ export function toMysqlAddress(place: Place, login: Login, params: [string, stri
   if (!socketPath && !host)
     throw new UrlError('The database settings name no host.', 'Use mysql://USER@HOST/DATABASE.')
   if (socketPath === '') throw new UrlError('The path of the socket is empty.')
-  const port = toInteger(place.port ?? 3306, 'The port', 1, 65_535)
+  const port = readOptions(PLACE_OPTIONS, place).port ?? 3306
   const tls = readTlsOptions(params, login.ssl)
   const isVerified = tls?.rejectUnauthorized ?? false
   if (login.enableCleartextPlugin && !isVerified)
@@ -136,6 +123,7 @@ function decode(text: string): string {
 export function malformedUrl(): IdgenError {
   return new UrlError(
     'The database URL is malformed.',
-    'Percent-encode any / ? # @ % & in its password or options, or put the password in IDGEN_DATABASE_PASSWORD.',
+    (spell) =>
+      `Percent-encode any / ? # @ % & in its password or options, or put the password in ${spell('password')}.`,
   )
 }

@@ -1,8 +1,7 @@
 import { systemClock } from '../base/clock.js'
 import { withDeadline } from '../base/deadline.js'
 import { IdgenError, messageOf } from '../base/errors.js'
-
-export type Password = string | (() => string | Promise<string>)
+import type { Password } from './options/store.js'
 
 const PATIENCE_MS = { first: 5000, later: 500 }
 

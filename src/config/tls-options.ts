@@ -1,21 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { IdgenError, quoted, UrlError } from '../base/errors.js'
-import { checkOptions, FLAG, type Kind, type Spec, TEXT } from '../base/input/options.js'
-
-type Pem = string | Buffer | (string | Buffer)[]
-
-/** As in mysql2, except that the host's name is checked unless `verifyIdentity` is false. */
-export interface TlsOptions {
-  /** The certificates themselves, not their paths. */
-  ca?: Pem | undefined
-  cert?: Pem | undefined
-  key?: Pem | undefined
-  passphrase?: string | undefined
-  minVersion?: string | undefined
-  ciphers?: string | undefined
-  rejectUnauthorized?: boolean | undefined
-  verifyIdentity?: boolean | undefined
-}
+import { checkOptions } from '../base/input/options.js'
+import { PEM, TLS_OPTIONS, type TlsOptions } from './options/store.js'
 
 export const TLS_ADVICE =
   "add ssl-mode=VERIFY_CA&ssl-ca=FILE to the URL, with the certificate of the server's CA (MySQL 8 keeps it as ca.pem " +
@@ -60,21 +46,6 @@ const FILES = new Map<string, 'ca' | 'cert' | 'key'>([
   ['sslkey', 'key'],
 ])
 
-const PEM: Kind = {
-  name: 'PEM text, not a path',
-  fits: (value) => [value].flat().every((item) => String(item).includes('-----BEGIN ')),
-}
-const TLS_SPEC: Spec<TlsOptions> = {
-  ca: PEM,
-  cert: PEM,
-  key: PEM,
-  passphrase: TEXT,
-  minVersion: TEXT,
-  ciphers: TEXT,
-  rejectUnauthorized: FLAG,
-  verifyIdentity: FLAG,
-}
-
 /**
  * Reads the TLS options among a URL's parameters, whose keys are lower-case letters and digits, together with
  * the `ssl` option. mysql2 would connect in plain text on most of these spellings. Where options disagree on
@@ -84,7 +55,7 @@ export function readTlsOptions(
   params: [string, string][],
   ssl?: TlsOptions | boolean,
 ): TlsOptions | undefined {
-  if (typeof ssl === 'object') checkOptions('ssl', ssl, TLS_SPEC)
+  if (typeof ssl === 'object') checkOptions('ssl', ssl, TLS_OPTIONS)
   const { rejectUnauthorized, verifyIdentity, ...given } = typeof ssl === 'object' ? ssl : {}
   const switches = Object.entries({
     ssl: ssl && true,

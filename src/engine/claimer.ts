@@ -101,7 +101,11 @@ export class Claimer {
     const earlierKey = this.#previous?.definition.key ?? key
     if (isKey(key) && key === earlierKey) return
     const reason = `${name} came with no key, or another than before, so its IDs could equal earlier ones.`
-    throw new IdgenError('WRONG_STORE', reason, 'Register it with its old key, by --key-file.')
+    throw new IdgenError(
+      'WRONG_STORE',
+      reason,
+      `Register it with its old key, by \`idgen register ${name} --key-file FILE\`.`,
+    )
   }
 
   #repeatsPrevious(segment: Segment): boolean {

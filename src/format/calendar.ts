@@ -1,4 +1,4 @@
-import { IdgenError, quoted } from '../base/errors.js'
+import { invalidOption, quoted } from '../base/errors.js'
 
 /** In every time zone a day starts on a whole minute, so the date need be worked out only once a minute. */
 export const MINUTE_MS = 60_000
@@ -20,7 +20,7 @@ export function readDate(digits: string): string | undefined {
 export function toTimezone(value: string): string {
   if (!ZONE_ABBREVIATION.test(value)) return standardZone(value)
   const reason = `${quoted(value)} is an abbreviation, which can stand for several time zones.`
-  throw new IdgenError('INVALID_INPUT', reason, 'Use an IANA name, such as Asia/Shanghai or America/Chicago.')
+  throw invalidOption('timezone', reason, 'Use an IANA name, such as Asia/Shanghai or America/Chicago.')
 }
 
 /** The standard spelling of an IANA zone. */
@@ -36,8 +36,8 @@ export function standardZone(value: string): string {
       // Intl does not know the zone. The error below says so.
     }
   }
-  throw new IdgenError(
-    'INVALID_INPUT',
+  throw invalidOption(
+    'timezone',
     `${quoted(value)} is not a known time zone.`,
     'Use an IANA name, such as UTC or Asia/Shanghai.',
   )

@@ -1,6 +1,6 @@
 // A format with fixed text promises IDs that no other business makes. This finds the businesses that would break
 // that promise.
-import { IdgenError } from '../base/errors.js'
+import { IdgenError, OptionError } from '../base/errors.js'
 import { ANY_SHAPE, collisionKeyOf } from './collision-key.js'
 import type { NamedFormat } from './definition.js'
 import { type Format, formatOf, isReadable } from './format.js'
@@ -56,10 +56,12 @@ export function findCollisions(businesses: NamedFormat[], limit: number): [strin
 }
 
 export function collisionError(name: string, other: string): IdgenError {
-  return new IdgenError(
+  return new OptionError(
     'REFUSED',
+    'format',
     `The IDs of ${name} could collide with those of ${other}.`,
-    'Make them differ, as with "{biz}-" in the format; or pass --allow-overlap if their IDs are never mixed.',
+    (spell) =>
+      `Make them differ, as with "{biz}-" in the format; or pass ${spell('allowOverlap')} if their IDs are never mixed.`,
   )
 }
 

@@ -1,4 +1,4 @@
-import { BusinessError, IdgenError, quoted } from '../base/errors.js'
+import { BusinessError, invalidOption, quoted } from '../base/errors.js'
 import { MAX_NUMBER, smallest } from '../base/input/integer.js'
 import { checkCharacter } from './check.js'
 import type { Definition, NamedFormat } from './definition.js'
@@ -32,8 +32,8 @@ export interface Format {
  */
 export function parseFormat(source: string): Format {
   const fail = (problem: string): never => {
-    throw new IdgenError(
-      'INVALID_INPUT',
+    throw invalidOption(
+      'format',
       `The format ${quoted(source)} ${problem}.`,
       `An example is ${DEFAULT_FORMAT}.`,
     )

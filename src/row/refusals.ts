@@ -33,7 +33,7 @@ export function lost(name: string, mark: bigint, label: string): IdgenError {
   return new IdgenError(
     'HALTED',
     `${name} is gone from ${label}, but numbers up to at least ${mark} were claimed.`,
-    `Register it again with its old settings, its old key if it is scrambled, and --start ${mark + margin + 1n}, which adds a margin of ${margin}. With a serial, start well past ${mark % PERIOD_SIZE} instead.`,
+    `Run \`idgen register ${name} --start ${mark + margin + 1n}\` with its old settings, and its old key if it is scrambled. That adds a margin of ${margin}. With a serial, start well past ${mark % PERIOD_SIZE} instead.`,
   )
 }
 
@@ -71,7 +71,7 @@ export function otherStore(label: string): IdgenError {
 export function exhausted(business: Definition, detail: string): IdgenError {
   const { name } = business
   const unit = periodsIn(business)?.unit
-  const how = `its ceiling with \`idgen alter ${name} --max N\`, or widen its number with --format.`
+  const how = `its ceiling with \`idgen alter ${name} --max N\`, or widen its number with \`idgen alter ${name} --format FORMAT\`.`
   const nextStep = unit ? `It starts again with the next ${unit}. Or raise ${how}` : `Raise ${how}`
   return new IdgenError('EXHAUSTED', `${name} ${detail}.`, nextStep)
 }

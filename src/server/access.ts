@@ -1,6 +1,6 @@
 import { timingSafeEqual } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
-import { IdgenError, quoted } from '../base/errors.js'
+import { OptionError, quoted } from '../base/errors.js'
 import { isLoopback } from '../base/input/loopback.js'
 import { HttpRefusal } from './respond.js'
 
@@ -21,17 +21,19 @@ export function createGuards(
   metricsToken: string | undefined,
 ): Guards {
   if (accessToken === undefined && !isLoopback(host)) {
-    throw new IdgenError(
+    throw new OptionError(
       'INVALID_SETTINGS',
+      'host',
       `Listening on ${quoted(host)} would let anyone who can reach it use up IDs.`,
-      'Set IDGEN_TOKEN, or listen on 127.0.0.1.',
+      (spell) => `Set ${spell('token')}, or listen on 127.0.0.1.`,
     )
   }
   if (accessToken !== undefined && accessToken === metricsToken)
-    throw new IdgenError(
+    throw new OptionError(
       'INVALID_SETTINGS',
+      'metricsToken',
       'The metrics token is the same as the token, so it would open everything.',
-      'Give IDGEN_METRICS_TOKEN a value of its own.',
+      (spell) => `Give ${spell('metricsToken')} a value of its own.`,
     )
   const ids = accessToken === undefined ? refuseBrowsers : requireToken([accessToken])
   if (metricsToken === undefined) return { ids, reports: ids }

@@ -3,7 +3,7 @@ import { once } from 'node:events'
 import { createServer, type RequestListener, type Server } from 'node:http'
 import { type AddressInfo, Server as NetServer, type Socket } from 'node:net'
 import { setImmediate } from 'node:timers/promises'
-import { IdgenError, messageOf } from '../base/errors.js'
+import { messageOf, OptionError } from '../base/errors.js'
 
 const MAX_CONNECTIONS = 8192
 /**
@@ -59,10 +59,11 @@ export class Listener {
     try {
       await once(this.#server, 'listening')
     } catch (error) {
-      throw new IdgenError(
+      throw new OptionError(
         'INVALID_SETTINGS',
+        'port',
         `Cannot listen: ${messageOf(error)}.`,
-        'Choose another --host or --port.',
+        (spell) => `Choose another ${spell('host')} or ${spell('port')}.`,
       )
     }
     this.#sweeper = setInterval(() => this.#closeQuiet(), QUIET_MS).unref()

@@ -1,43 +1,21 @@
 import { sleep } from '../base/clock.js'
 import { ignore } from '../base/errors.js'
 import { toAccessToken } from '../base/input/access-token.js'
-import { type Amount, toAmount } from '../base/input/amount.js'
-import { type Integer, toInteger } from '../base/input/integer.js'
-import { type WaitOptions, whileStarting } from '../base/retries.js'
-import type { StoreOptions } from '../config/address.js'
-import { type ConnectOptions, readSettings } from '../config/connect-options.js'
+import { checkOptions, readOptions } from '../base/input/options.js'
+import { whileStarting } from '../base/retries.js'
+import { SERVE_OPTIONS, type ServeOptions, SERVICE_OPTIONS } from '../config/options/serve.js'
+import { STORE_OPTIONS } from '../config/options/store.js'
+import { readSettings } from '../config/settings.js'
 import { openServableSource } from '../connect.js'
 import { Generator } from '../engine/generator.js'
 import { createGuards } from './access.js'
 import { Backlog } from './backlog.js'
 import { Directory } from './directory.js'
 import { Listener } from './listener.js'
-import { CHECK_EVERY_MS, type Log, Monitor } from './monitor.js'
+import { CHECK_EVERY_MS, Monitor } from './monitor.js'
 import { preload } from './preload.js'
 import { Router } from './router.js'
 import type { Status } from './status.js'
-
-export interface ServeOptions
-  extends
-    Omit<ConnectOptions, 'source' | 'onEvent' | 'token' | 'host' | 'port' | 'socketPath' | 'database'>,
-    WaitOptions {
-  /** The database's `host`, `port` and the rest, in place of `url`. */
-  connection?: Omit<StoreOptions, 'url'> | undefined
-  /** 127.0.0.1 by default. Any address but loopback needs `token`. */
-  host?: string | undefined
-  /** 8080 by default; 0 takes a free one. */
-  port?: Integer | undefined
-  /** What callers must send as `Authorization: Bearer`. */
-  token?: string | undefined
-  /** A token that opens `/metrics` and `/v1/status`, and nothing else. */
-  metricsToken?: string | undefined
-  /** Seconds for which `close` goes on serving, with `/readyz` failing, before it stops listening. */
-  drain?: Amount | undefined
-  /** Loaded before the service listens. Others are loaded on first use. */
-  businesses?: readonly string[] | undefined
-  /** Called for each event, such as a halt or an outage, but never for single requests. */
-  log?: Log | undefined
-}
 
 export interface Service {
   /** Where it listens, such as `http://127.0.0.1:8080`. */
@@ -66,7 +44,9 @@ const IDLE_CONNECTION_MS = 10_000
  * await service.close()
  * ```
  */
-export function serve(options: ServeOptions): Promise<Service> {
+export async function serve(options: ServeOptions): Promise<Service> {
+  checkOptions('serve', options, SERVE_OPTIONS)
+  checkOptions('connection', options.connection ?? {}, STORE_OPTIONS)
   return startService(options, (readOwn) => readOwn)
 }
 
@@ -76,9 +56,14 @@ export function startService(options: ServeOptions, combineStatus: CombineStatus
 }
 
 async function start(options: ServeOptions, combineStatus: CombineStatus): Promise<Service> {
-  const { host = '127.0.0.1', businesses = [], log = ignore } = options
-  const port = toInteger(options.port ?? 8080, '--port', 0, 65_535)
-  const drainMs = toAmount(options.drain ?? 0, '--drain', 3600) * 1000
+  const {
+    host = '127.0.0.1',
+    port = 8080,
+    drain = 0,
+    businesses = [],
+    log = ignore,
+  } = readOptions(SERVICE_OPTIONS, options)
+  const drainMs = drain * 1000
   const guards = createGuards(host, toAccessToken(options.token), toAccessToken(options.metricsToken))
   const monitor = new Monitor(log)
   const settings = readSettings({

@@ -4,10 +4,11 @@ import cluster, { type Worker } from 'node:cluster'
 import { once } from 'node:events'
 import { sleep, systemClock } from '../base/clock.js'
 import { ignore } from '../base/errors.js'
+import type { ServeOptions } from '../config/options/serve.js'
 import type { Log } from './monitor.js'
-import { type ServeOptions, type Service, startService } from './serve.js'
-import { type Status, sumStatuses } from './status.js'
+import { type Service, startService } from './serve.js'
 import { type Message, StatusChannel } from './status-channel.js'
+import { type Status, sumStatuses } from './status.js'
 
 interface WorkerEntry {
   channel: StatusChannel

@@ -1,4 +1,4 @@
-import { IdgenError } from '../base/errors.js'
+import { IdgenError, invalidOption } from '../base/errors.js'
 import { quoteName } from './session.js'
 
 /** An integer column of the application's, which `--above` adopts. */
@@ -20,8 +20,11 @@ export function tableOf({ schema, table }: Column): string {
 }
 
 export function notInteger({ table, name }: Column, problem: string): IdgenError {
-  const reason = `--above needs a table's integer column, but ${table}.${name} ${problem}.`
-  return new IdgenError('INVALID_INPUT', reason, 'Give the number yourself with --start or --to.')
+  return invalidOption(
+    'above',
+    (spell) => `${spell('above')} needs a table's integer column, but ${table}.${name} ${problem}.`,
+    (spell) => `Give the number yourself with ${spell('start')} or ${spell('to')}.`,
+  )
 }
 
 /** A name with `*` in it, as a pattern for LIKE with the escape character `!`. */

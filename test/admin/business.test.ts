@@ -75,7 +75,7 @@ onEachStore((newUrl) => {
     expect((await overlap()).status).toBe('ok')
     for (const format of ['inv-{seq:8}', '11{seq:8}', '{seq}-e1', '{seq}', '{gene:2}{seq}'])
       await expect(register({ url, business: 'X', format }), format).rejects.toThrow(
-        /could collide.*--allow-overlap/,
+        /could collide.*`allowOverlap`/,
       )
     expect((await cli('register X --format INV-{seq:8} --allow-overlap', { url })).code).toBe(0)
     await register({ url, business: 'X', format: 'INV-{seq:8}' })

@@ -108,7 +108,7 @@ function suite(newUrl, ways, asApplication) {
 
   test('advance lifts one halt, with the margin, and the others stay', async () => {
     const { url } = await restoredStore(newUrl, Object.values(ways)[0])
-    await expect(advance({ url, business: 'N', by: 5 })).rejects.toThrow(/--force/)
+    await expect(advance({ url, business: 'N', by: 5 })).rejects.toThrow(/`force`/)
     await advance({ url, business: 'N', to: 2e8 })
     expect(await take(url)).toEqual(['200000000'])
     for (const command of ['take idle', 'register NEW'])

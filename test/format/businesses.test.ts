@@ -108,7 +108,7 @@ onEachStore((newUrl) => {
     await query(url, 'DELETE FROM idgen_sequence')
     for (const settings of [{}, { start: 1000 }])
       await expect(register({ url, business: 'C', ...CODE, ...settings })).rejects.toThrow(
-        /--key-file.*--new-key/,
+        /`keyFile`.*`newKey`/,
       )
     await register({
       url,
@@ -238,7 +238,7 @@ withMysql('on MySQL', () => {
 
   test('scripts register each kind, and never draw a key', async () => {
     const url = await makeStore(newMysqlUrl(), { SON: {} })
-    expect(() => registerSql({ business: 'C', ...CODE })).toThrow(/--key-file/)
+    expect(() => registerSql({ business: 'C', ...CODE })).toThrow(/`keyFile: FILE`/)
     const script = (digit) => registerSql({ business: 'C', ...CODE, keyFile: keyFile(digit.repeat(64)) })
     await query(
       url,

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { withRetries } from '../../src/base/retries.js'
-import { readSettings } from '../../src/config/connect-options.js'
+import { readSettings } from '../../src/config/settings.js'
 import { openServableSource } from '../../src/connect.js'
 import { advance } from '../../src/index.js'
 import { Failover } from '../../src/sources/failover.js'

@@ -30,7 +30,7 @@ onEachStore((newUrl) => {
 
   test('a smaller jump needs force, and one below the mark is never made', async () => {
     const { url } = await rewound()
-    await expect(advance({ url, business: 'N', to: 100 })).rejects.toThrow(/--force/)
+    await expect(advance({ url, business: 'N', to: 100 })).rejects.toThrow(/`force`/)
     await expect(advance({ url, business: 'N', to: 30, force: true })).rejects.toThrow(/would repeat/)
     expect(await advance({ url, business: 'N', to: 31, force: true })).toMatchObject({
       next: '31',

@@ -1,9 +1,11 @@
 import { ByName } from '../../base/input/business-name.js'
-import type { StoreOptions } from '../../config/address.js'
+import { checkOptions, type OptionsOf } from '../../base/input/options.js'
+import { APPLY_OPTIONS, type Declared, DECLARED_OPTIONS } from '../../config/options/declared.js'
+import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
 import { collisionCheck } from '../../format/collision.js'
 import { changeRow, changeRows, setRetired } from '../shared/change-rows.js'
-import { blaming, readEntries } from '../shared/declared/entries.js'
-import type { Declared, Entry } from '../shared/declared/entry.js'
+import { readEntries } from '../shared/declared/entries.js'
+import { type Entry, withPlaceInErrors } from '../shared/declared/entry.js'
 import { type Member, requireWhole, setSizeOf, withMembers, withWholeStore } from '../shared/members.js'
 import { admitNewcomers } from '../shared/new-row.js'
 import { makeAlter } from '../shared/plan-alter.js'
@@ -11,12 +13,7 @@ import { readBusinesses } from '../shared/rows.js'
 import { completeShares, spread } from '../shared/shares.js'
 import { type Difference, type EntryPlan, planExisting, planNew } from './plan-entry.js'
 
-export interface ApplyOptions extends StoreOptions, Declared {
-  /** Only work out the changes. */
-  dryRun?: boolean | undefined
-  /** The same as `dryRun`. On the command line it also sets the exit code. */
-  check?: boolean | undefined
-}
+export interface ApplyOptions extends StoreOptions, Declared, OptionsOf<typeof APPLY_OPTIONS> {}
 
 export interface ApplyResult {
   dryRun: boolean
@@ -27,8 +24,17 @@ export interface ApplyResult {
   undeclared: string[]
 }
 
-/** Registers what is missing and alters what differs. If any change would be refused, it makes none. */
+/**
+ * Registers the declared businesses that are missing, and alters those that differ. If any change would be refused,
+ * it makes none.
+ *
+ * ```ts
+ * await apply({ url, file: 'idgen.yaml' })
+ * const { changes } = await apply({ url, businesses: { SON: { step: 20_000 } }, dryRun: true })
+ * ```
+ */
 export async function apply(options: ApplyOptions): Promise<ApplyResult> {
+  checkOptions('apply', options, { ...STORE_OPTIONS, ...DECLARED_OPTIONS, ...APPLY_OPTIONS })
   const entries = await readEntries(options)
   const dryRun = Boolean(options.dryRun || options.check)
   return (dryRun ? withMembers : withWholeStore)(options, async (members) => {
@@ -58,7 +64,7 @@ async function planAll(
     const rows = others.get(entry.settings.business)
     others.delete(entry.settings.business)
     plans.push(
-      await blaming(entry, () =>
+      await withPlaceInErrors(entry, () =>
         rows ? planExisting(members, entry, rows) : planNew(members, entry, nowMs),
       ),
     )
@@ -66,7 +72,7 @@ async function planAll(
   const undeclared = [...others.values()].map(([row]) => row)
   const refuseCollision = collisionCheck([...undeclared, ...plans.map(({ target }) => target)])
   for (const { entry, target, mayCollide } of plans)
-    if (mayCollide) await blaming(entry, () => refuseCollision(target))
+    if (mayCollide) await withPlaceInErrors(entry, () => refuseCollision(target))
   return {
     plans: plans.filter((plan) => plan.differences.length > 0 || plan.isUnfinished),
     undeclared: undeclared.map(({ name }) => name),

@@ -1,11 +1,12 @@
-import { IdgenError } from '../../base/errors.js'
+import { IdgenError, invalidOption } from '../../base/errors.js'
 import { toBigInt } from '../../base/input/integer.js'
+import type { BusinessSettings } from '../../config/options/business.js'
 import { formatOf, NUMERIC_FORMAT, parseFormat, wideningsOf } from '../../format/format.js'
 import { isHaltedRow } from '../../row/halt.js'
 import { halted } from '../../row/refusals.js'
 import type { SequenceRow } from '../../row/row.js'
 import type { NewRow } from '../../sql/tables/registration.js'
-import { type BusinessSettings, type Described, hasSameZone, startOf } from '../shared/business-settings.js'
+import { type Described, hasSameZone, startOf } from '../shared/business-settings.js'
 import { readColumnBounds } from '../shared/column-bounds.js'
 import type { Entry } from '../shared/declared/entry.js'
 import type { Member } from '../shared/members.js'
@@ -68,9 +69,9 @@ export async function planExisting(members: Member[], entry: Entry, rows: Rows):
   const [first] = rows
   const settings = sinceWidening(first, given)
   if (given.numeric === false && given.format === undefined && first.format === NUMERIC_FORMAT)
-    throw new IdgenError(
-      'INVALID_INPUT',
-      `${first.name} is numeric, and --numeric is false.`,
+    throw invalidOption(
+      'numeric',
+      (spell) => `${first.name} is numeric, and ${spell('numeric')} is false.`,
       'Give its format.',
     )
   const alter = planAlter(
@@ -120,7 +121,7 @@ function sinceWidening(row: SequenceRow, given: BusinessSettings): BusinessSetti
   const wanted = parseFormat(given.format ?? NUMERIC_FORMAT)
   if (!row.pastDigits.includes(wanted.number.width) || !wideningsOf(wanted).includes(formatOf(row).text))
     return given
-  const isOldCeiling = toBigInt(given.max ?? 1, '--max', 1n) === wanted.ceiling
+  const isOldCeiling = toBigInt(given.max ?? 1, { option: 'max' }, 1n) === wanted.ceiling
   return { ...given, format: undefined, numeric: undefined, max: isOldCeiling ? undefined : given.max }
 }
 

@@ -86,7 +86,7 @@ export function checkJumps(all: Rows[]): Outcome {
     'warn',
     detail,
     'A jump that is too short can repeat IDs.',
-    'With `idgen alter`, raise its --max, or widen the number in its --format.',
+    'Raise its ceiling with `idgen alter --max`, or widen its number with `idgen alter --format`.',
   )
 }
 

@@ -1,5 +1,7 @@
 import { toIdgenError } from '../../base/errors.js'
-import { parseAddresses, type StoreOptions } from '../../config/address.js'
+import { checkOptions } from '../../base/input/options.js'
+import { parseAddresses } from '../../config/address.js'
+import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
 import type { Connection, Database } from '../../sql/connection.js'
 import { openDatabase } from '../../sql/open-database.js'
 import { readSafety } from '../../sql/safety.js'
@@ -18,8 +20,16 @@ export interface DoctorResult {
   findings: Finding[]
 }
 
-/** Checks whether each database is fit to issue IDs. It changes nothing. */
+/**
+ * Checks whether each database is fit to issue IDs. It changes nothing.
+ *
+ * ```ts
+ * const { ok, findings } = await doctor({ url })
+ * if (!ok) console.table(findings.filter(({ status }) => status === 'fail'))
+ * ```
+ */
 export async function doctor(options: StoreOptions): Promise<DoctorResult> {
+  checkOptions('doctor', options, STORE_OPTIONS)
   const databases = parseAddresses(options).map(openDatabase)
   const exams = await Promise.all(databases.map(examine))
   const findings = exams.flatMap((exam) => exam.findings)

@@ -1,6 +1,9 @@
-import { hasCode, IdgenError, MissingGrant } from '../../base/errors.js'
-import { type WaitOptions, whileStarting } from '../../base/retries.js'
-import { parseAddresses, type StoreOptions } from '../../config/address.js'
+import { hasCode, IdgenError, invalidOption, MissingGrant } from '../../base/errors.js'
+import { checkOptions, type OptionsOf } from '../../base/input/options.js'
+import { WAIT_OPTIONS, type WaitOptions, whileStarting } from '../../base/retries.js'
+import { parseAddresses } from '../../config/address.js'
+import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
+import { DURABILITY_OPTION, SET_OPTION } from '../../config/options/whole-store.js'
 import type { Connection } from '../../sql/connection.js'
 import { kyselyOn } from '../../sql/kysely.js'
 import { readSafety, refuseUnsafe } from '../../sql/safety.js'
@@ -12,12 +15,8 @@ import { readStoreRow } from '../../sql/tables/store.js'
 import { identify, requireOneSet, setSizeOf, withConnections } from '../shared/members.js'
 import { formSet } from './form-set.js'
 
-export interface InitOptions extends StoreOptions, WaitOptions {
-  /** Make the listed databases one set. */
-  set?: boolean | undefined
-  /** Accept, for good, a server that can lose acknowledged commits and so repeat IDs. */
-  allowUnsafeDurability?: boolean | undefined
-}
+export interface InitOptions
+  extends StoreOptions, WaitOptions, OptionsOf<typeof SET_OPTION>, OptionsOf<typeof DURABILITY_OPTION> {}
 
 export interface InitResult {
   databases: { database: string; applied: string[] }[]
@@ -25,10 +24,21 @@ export interface InitResult {
   members: number
 }
 
-/** Creates or upgrades the tables. Safe to repeat and to race. */
+/**
+ * Creates or upgrades idgen's tables. It is safe to repeat, and to run from several processes at once.
+ *
+ * ```ts
+ * await init({ url: 'mysql://app@db/shop', wait: 60 })
+ * ```
+ */
 export async function init(options: InitOptions): Promise<InitResult> {
+  checkOptions('init', options, { ...STORE_OPTIONS, ...WAIT_OPTIONS, ...SET_OPTION, ...DURABILITY_OPTION })
   if (options.set && parseAddresses(options).length < 2) {
-    throw new IdgenError('INVALID_INPUT', 'A set needs two or more MySQL databases.', 'Give each with --db.')
+    throw invalidOption(
+      'set',
+      'A set needs two or more MySQL databases.',
+      (spell) => `Give each with ${spell('url')}.`,
+    )
   }
   // Several URLs without --set must be a set already, so nothing is created for them.
   const create = options.set || parseAddresses(options).length === 1

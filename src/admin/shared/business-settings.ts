@@ -1,48 +1,12 @@
-import { IdgenError } from '../../base/errors.js'
+import { invalidOption } from '../../base/errors.js'
 import { type Integer, MAX_NUMBER, smallest, toBigInt, toInteger } from '../../base/input/integer.js'
-import { FLAG, NUMBER, type Spec, TEXT } from '../../base/input/options.js'
+import { readOptions } from '../../base/input/options.js'
+import { type BusinessSettings, STEP_OPTIONS } from '../../config/options/business.js'
 import type { Steps } from '../../engine/claim-sizer.js'
 import { standardZone, toTimezone } from '../../format/calendar.js'
-import { DEFAULT_MAX_STEP, DEFAULT_STEP, type Definition, STEP_LIMIT } from '../../format/definition.js'
+import { DEFAULT_MAX_STEP, DEFAULT_STEP, type Definition } from '../../format/definition.js'
 import { DEFAULT_FORMAT, type Format, formatOf, NUMERIC_FORMAT, parseFormat } from '../../format/format.js'
 import { readKeyFile } from './keys.js'
-
-/** What `register` and `alter` take. */
-export interface BusinessSettings {
-  step?: Integer | undefined
-  maxStep?: Integer | undefined
-  format?: string | undefined
-  /** Short for the format `{seq}`. */
-  numeric?: boolean | undefined
-  geneMod?: Integer | undefined
-  timezone?: string | undefined
-  /** The first number. */
-  start?: Integer | undefined
-  /** The ceiling. */
-  max?: Integer | undefined
-  description?: string | undefined
-  /** A file with the key of a scrambled format, as `idgen key` prints it. */
-  keyFile?: string | undefined
-  /** Your word that the business has never had a key, where it might have. */
-  newKey?: boolean | undefined
-  /** Accept a format whose IDs could equal another business's. */
-  allowOverlap?: boolean | undefined
-}
-
-export const SETTINGS_SPEC: Spec<BusinessSettings> = {
-  step: NUMBER,
-  maxStep: NUMBER,
-  format: TEXT,
-  numeric: FLAG,
-  geneMod: NUMBER,
-  timezone: TEXT,
-  start: NUMBER,
-  max: NUMBER,
-  description: TEXT,
-  keyFile: TEXT,
-  newKey: FLAG,
-  allowOverlap: FLAG,
-}
 
 export type Described = Definition & { description: string }
 
@@ -65,18 +29,23 @@ export function defaultsFor(name: string): Described {
 /** `base` with the given settings applied and checked. What follows from the format moves with it. */
 export function applySettings(base: Described, settings: BusinessSettings): Described {
   if (settings.numeric && settings.format !== undefined)
-    throw invalid('Give --format or --numeric, not both.')
+    throw invalidOption('format', (spell) => `Give ${spell('format')} or ${spell('numeric')}, not both.`)
   const before = formatOf(base)
   const format = parseFormat(settings.numeric ? NUMERIC_FORMAT : (settings.format ?? base.format))
   const ceiling = base.ceiling === before.ceiling ? format.ceiling : smallest(base.ceiling, format.ceiling)
   const description = String(settings.description ?? base.description)
   if (Array.from(description).length > MAX_DESCRIPTION) {
-    throw invalid(`The description is longer than ${MAX_DESCRIPTION} characters.`)
+    throw invalidOption('description', `The description is longer than ${MAX_DESCRIPTION} characters.`)
   }
   // Neither would be stored as it is given.
   if (settings.description?.includes('\0') || /\p{Cs}/u.test(description))
-    throw invalid('The --description is not valid text.')
-  const max = toBigInt(settings.max ?? ceiling, `With the format ${format.text}, --max`, 1n, format.ceiling)
+    throw invalidOption('description', 'The description is not valid text.')
+  const max = toBigInt(
+    settings.max ?? ceiling,
+    { option: 'max', given: `With the format ${format.text}` },
+    1n,
+    format.ceiling,
+  )
   return {
     name: base.name,
     format: format.text,
@@ -111,14 +80,21 @@ export function stepsUnder(ceiling: bigint, base: Definition, settings: Business
 }
 
 export function applySteps(base: Steps, settings: Pick<BusinessSettings, 'step' | 'maxStep'>): Steps {
-  const step = toInteger(settings.step ?? base.step, '--step', 1, STEP_LIMIT)
-  const maxStep = toInteger(settings.maxStep ?? Math.max(base.maxStep, step), '--max-step', 1, STEP_LIMIT)
-  if (maxStep < step) throw invalid(`--max-step ${maxStep} is below the step, ${step}.`, 'Lower --step too.')
+  const given = readOptions(STEP_OPTIONS, settings)
+  const step = given.step ?? base.step
+  const maxStep = given.maxStep ?? Math.max(base.maxStep, step)
+  if (maxStep < step) {
+    throw invalidOption(
+      'maxStep',
+      (spell) => `${spell('maxStep', maxStep)} is below the step, ${step}.`,
+      (spell) => `Lower ${spell('step')} too.`,
+    )
+  }
   return { step, maxStep }
 }
 
 export function startOf(settings: BusinessSettings, ceiling = MAX_NUMBER): bigint {
-  return toBigInt(settings.start ?? 1, '--start', 1n, ceiling)
+  return toBigInt(settings.start ?? 1, { option: 'start' }, 1n, ceiling)
 }
 
 /** How the IDs of `actual` differ in form from those of `wanted`, in words. */
@@ -142,9 +118,14 @@ function geneModFor({ gene }: Format, given: Integer | undefined, kept: number |
   const geneDigits = gene?.width ?? 0
   const limit = 10 ** geneDigits
   if (geneDigits > 0)
-    return toInteger(given ?? kept ?? limit, `With {gene:${geneDigits}}, --gene-mod`, 1, limit)
+    return toInteger(
+      given ?? kept ?? limit,
+      { option: 'geneMod', given: `With {gene:${geneDigits}}` },
+      1,
+      limit,
+    )
   if (given === undefined) return null
-  throw invalid('--gene-mod needs a {gene:N} in the format.')
+  throw invalidOption('geneMod', (spell) => `${spell('geneMod')} needs a {gene:N} in the format.`)
 }
 
 /** Undefined for a scrambled format whose key is yet to be drawn. */
@@ -154,11 +135,11 @@ function keyFor(
   { keyFile, newKey }: BusinessSettings,
 ): string | undefined {
   if (!isScrambled && (keyFile !== undefined || newKey))
-    throw invalid('--key-file and --new-key need {scrambled:N} in the format.')
-  if (keyFile !== undefined && newKey) throw invalid('Give --key-file or --new-key, not both.')
+    throw invalidOption(
+      'keyFile',
+      (spell) => `${spell('keyFile')} and ${spell('newKey')} need {scrambled:N} in the format.`,
+    )
+  if (keyFile !== undefined && newKey)
+    throw invalidOption('keyFile', (spell) => `Give ${spell('keyFile')} or ${spell('newKey')}, not both.`)
   return keyFile === undefined ? (isScrambled ? base.key : undefined) : readKeyFile(keyFile)
-}
-
-function invalid(reason: string, nextStep?: string): IdgenError {
-  return new IdgenError('INVALID_INPUT', reason, nextStep)
 }

@@ -1,4 +1,4 @@
-import { IdgenError, quoted } from '../../base/errors.js'
+import { invalidOption, quoted } from '../../base/errors.js'
 import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
 import type { Definition } from '../../format/definition.js'
 import { formatOf } from '../../format/format.js'
@@ -49,8 +49,8 @@ export async function readColumnBounds(
       }
     }
     if (matches === 0)
-      throw new IdgenError(
-        'INVALID_INPUT',
+      throw invalidOption(
+        'above',
         `There is no column ${quoted(nameOf(pattern))}, or this user may not read it.`,
       )
   }
@@ -64,10 +64,12 @@ export async function readColumnBounds(
 export function parseColumns(above: Above, business: Definition): Column[] {
   const problem = whyNotIntegers(formatOf(business))
   if (problem) {
-    throw new IdgenError(
-      'INVALID_INPUT',
-      `--above needs IDs that are rising integers, but with the format ${business.format} ${problem}.`,
-      'Use --numeric or a format such as {seq}{gene:4}, or give the number with --start or --to.',
+    throw invalidOption(
+      'above',
+      (spell) =>
+        `${spell('above')} needs IDs that are rising integers, but with the format ${business.format} ${problem}.`,
+      (spell) =>
+        `Use ${spell('numeric')} or a format such as {seq}{gene:4}, or give the number with ${spell('start')} or ${spell('to')}.`,
     )
   }
   const texts = [above].flat().flatMap((list) => String(list).split(','))
@@ -75,9 +77,10 @@ export function parseColumns(above: Above, business: Definition): Column[] {
     const parts = text.split('.').map((part) => part.trim().replace(/^([`"])(.*)\1$/, '$2'))
     const [name, table, schema] = parts.toReversed()
     if (name && table && parts.length <= 3 && schema !== '') return { schema, table, name }
-    throw new IdgenError(
-      'INVALID_INPUT',
-      `--above takes TABLE.COLUMN, such as orders.id or orders_*.id, not ${quoted(text)}.`,
+    throw invalidOption(
+      'above',
+      (spell) =>
+        `${spell('above')} takes TABLE.COLUMN, such as orders.id or orders_*.id, not ${quoted(text)}.`,
     )
   })
 }

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto'
-import { IdgenError, quoted } from '../../base/errors.js'
+import { invalidOption, OptionError, quoted } from '../../base/errors.js'
 import { readText } from '../../config/read-text.js'
 import type { Definition } from '../../format/definition.js'
 import { isKey } from '../../format/ff1.js'
@@ -10,8 +10,8 @@ import type { Member } from './members.js'
 export function readKeyFile(path: string): string {
   const key = readText(path, 'the key file').trim().toLowerCase()
   if (isKey(key)) return key
-  throw new IdgenError(
-    'INVALID_INPUT',
+  throw invalidOption(
+    'keyFile',
     `${quoted(path)} does not hold a key.`,
     'It needs 32, 48 or 64 hex digits, as `idgen key` prints.',
   )
@@ -25,10 +25,12 @@ export function withKey<D extends Definition>(
 ): D {
   if (definition.key || !formatOf(definition).isScrambled) return definition
   if (!doubt || newKey) return { ...definition, key: randomBytes(32).toString('hex') }
-  throw new IdgenError(
+  throw new OptionError(
     'REFUSED',
+    'keyFile',
     `${definition.name} may have had a key before, as ${doubt}. Under another, its IDs could repeat wherever it starts.`,
-    'Give its old key with --key-file, or pass --new-key if it has never had one.',
+    (spell) =>
+      `Give its old key with ${spell('keyFile')}, or pass ${spell('newKey')} if it has never had one.`,
   )
 }
 

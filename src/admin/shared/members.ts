@@ -1,5 +1,6 @@
-import { IdgenError } from '../../base/errors.js'
-import { parseAddresses, type StoreOptions } from '../../config/address.js'
+import { OptionError } from '../../base/errors.js'
+import { parseAddresses } from '../../config/address.js'
+import type { StoreOptions } from '../../config/options/store.js'
 import type { StoreRow } from '../../row/row.js'
 import { checkOneSet } from '../../sources/set/one-set.js'
 import type { Connection } from '../../sql/connection.js'
@@ -80,10 +81,11 @@ export function requireOneSet(members: Member[]): Member[] {
 
 export function requireWhole<T>(listed: T[], size: number): T[] {
   if (listed.length >= size) return listed
-  throw new IdgenError(
+  throw new OptionError(
     'INVALID_SETTINGS',
+    'url',
     `This store is a set of ${size} databases, and the change must reach them all.`,
-    'List every member with --db.',
+    (spell) => `List every member with ${spell('url')}.`,
   )
 }
 

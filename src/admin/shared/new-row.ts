@@ -1,29 +1,18 @@
-import { IdgenError } from '../../base/errors.js'
+import { IdgenError, invalidOption } from '../../base/errors.js'
 import { toBusinessName } from '../../base/input/business-name.js'
 import { largest, smallest } from '../../base/input/integer.js'
+import type { RegisterSettings } from '../../config/options/business.js'
 import { periodsIn } from '../../format/format.js'
 import { baseAt } from '../../format/period.js'
 import { restored } from '../../row/refusals.js'
 import type { ColumnBounds } from '../../sql/column.js'
 import type { NewRow } from '../../sql/tables/registration.js'
 import { readSequence, readStoreHalt } from '../../sql/tables/sequence.js'
-import {
-  applySettings,
-  type BusinessSettings,
-  defaultsFor,
-  startOf,
-  stepsUnder,
-} from './business-settings.js'
-import { type Above, parseColumns } from './column-bounds.js'
+import { applySettings, defaultsFor, startOf, stepsUnder } from './business-settings.js'
+import { parseColumns } from './column-bounds.js'
 import { doubtAboutKey, withKey } from './keys.js'
 import type { Member } from './members.js'
 import type { Rows } from './rows.js'
-
-export interface RegisterSettings extends BusinessSettings {
-  business: string
-  /** Start past everything that these integer columns have held. */
-  above?: Above | undefined
-}
 
 export function toNewRow(settings: RegisterSettings): NewRow {
   const described = applySettings(defaultsFor(toBusinessName(settings.business)), settings)
@@ -66,7 +55,10 @@ function fitColumn(wanted: NewRow, bounds: ColumnBounds, settings: RegisterSetti
   const value = largest(wanted.value, bounds.next - 1n)
   const ceiling = smallest(wanted.ceiling, bounds.ceiling)
   if (max !== undefined && ceiling < wanted.ceiling) {
-    throw new IdgenError('INVALID_INPUT', `--max is more than ${String(above)} holds, which is ${ceiling}.`)
+    throw invalidOption(
+      'max',
+      (spell) => `${spell('max')} is more than ${String(above)} holds, which is ${ceiling}.`,
+    )
   }
   if (value >= ceiling) {
     throw new IdgenError(

@@ -1,4 +1,4 @@
-import { IdgenError } from '../../base/errors.js'
+import { IdgenError, OptionError } from '../../base/errors.js'
 import { largest } from '../../base/input/integer.js'
 import { isHaltedRow, resumePoint } from '../../row/halt.js'
 import { dueJump, hasNewLife, recordLife, valueAfterJump } from '../../row/jump.js'
@@ -56,17 +56,21 @@ function changesFor(row: SequenceRow, fingerprint: Fingerprint, target: bigint, 
   // Confirming the date says nothing of what was lost, so the halt stays, for `resume` to end.
   if (wasHalted && row.isLeap) return { value: largest(row.value, target - 1n) }
   if (wasHalted && target <= known) {
-    throw new IdgenError(
+    throw new OptionError(
       'REFUSED',
+      'to',
       `${name} has claimed numbers up to at least ${known - base}, so ${target - base} would repeat IDs.`,
-      `Use --to ${next - base}. If you are sure that this mark is wrong, add --overrule ${known - base}.`,
+      (spell) =>
+        `Use ${spell('to', next - base)}. If you are sure that this mark is wrong, add ${spell('overrule', known - base)}.`,
     )
   }
   if (wasHalted && target < next && !force) {
-    throw new IdgenError(
+    throw new OptionError(
       'REFUSED',
+      'to',
       `${name} has claimed numbers up to at least ${known - base}, and perhaps far more.`,
-      `Use --to ${next - base}, which adds a margin of ${margin}, or --force if you know the highest number ever issued.`,
+      (spell) =>
+        `Use ${spell('to', next - base)}, which adds a margin of ${margin}, or ${spell('force')} if you know the highest number ever issued.`,
     )
   }
   if (wasHalted) return resumedAt(row, fingerprint, target)

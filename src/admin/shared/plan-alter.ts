@@ -1,18 +1,13 @@
-import { hasCode, IdgenError } from '../../base/errors.js'
+import { hasCode, IdgenError, OptionError } from '../../base/errors.js'
 import { largest } from '../../base/input/integer.js'
+import type { BusinessSettings } from '../../config/options/business.js'
 import { collisionKeyOf } from '../../format/collision-key.js'
 import { formatOf, isAllDigits, periodsIn, wideningsOf } from '../../format/format.js'
 import { baseAt } from '../../format/period.js'
 import { isImpossibleMark } from '../../row/marks.js'
 import { retired } from '../../row/refusals.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
-import {
-  applySettings,
-  type BusinessSettings,
-  type Described,
-  formDifferences,
-  startOf,
-} from './business-settings.js'
+import { applySettings, type Described, formDifferences, startOf } from './business-settings.js'
 import { changeRow } from './change-rows.js'
 import { doubtAboutKey, withKey } from './keys.js'
 import type { Member } from './members.js'
@@ -56,8 +51,9 @@ export async function makeAlter(members: Member[], { target, redefines, decide }
 
 function refuseLostMeaning(row: SequenceRow, target: Described, { allowOverlap }: BusinessSettings): void {
   if (row.storedKey && target.key && row.storedKey !== target.key) {
-    throw new IdgenError(
+    throw new OptionError(
       'REFUSED',
+      'keyFile',
       `${row.name} has another key, and a key never changes: a restored backup would bring the old one back, and repeat IDs.`,
       'Register a new business with that key.',
     )
@@ -65,10 +61,11 @@ function refuseLostMeaning(row: SequenceRow, target: Described, { allowOverlap }
   const format = formatOf(row)
   const isGeneFirst = format.gene && format.parts.indexOf(format.gene) < format.parts.indexOf(format.number)
   if (isGeneFirst && isAllDigits(format) && isUsed(row) && widens(row, target) && !allowOverlap) {
-    throw new IdgenError(
+    throw new OptionError(
       'REFUSED',
+      'format',
       `Stored as an integer, a wider ID of ${row.name} whose gene starts with 0 could equal an earlier one.`,
-      'Pass --allow-overlap if its IDs are only ever kept as text.',
+      (spell) => `Pass ${spell('allowOverlap')} if its IDs are only ever kept as text.`,
     )
   }
 }
@@ -95,8 +92,9 @@ function changesTo(
     throw new IdgenError('REFUSED', `${row.name} was moved past ${floor - 1n}, and cannot start below that.`)
   const reached = largest(value, isImpossibleMark(row, row.haltMark) ? 0n : row.haltMark - row.base)
   if (target.ceiling < reached)
-    throw new IdgenError(
+    throw new OptionError(
       'REFUSED',
+      'max',
       `The counter of ${row.name} is at ${reached}, above a ceiling of ${target.ceiling}.`,
     )
   const kept = row.format === target.format ? row.pastDigits : []

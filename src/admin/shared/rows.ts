@@ -1,7 +1,7 @@
 import { IdgenError } from '../../base/errors.js'
 import { ByName, nameKey, toBusinessName, unknownBusiness } from '../../base/input/business-name.js'
 import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
-import type { StoreOptions } from '../../config/address.js'
+import type { StoreOptions } from '../../config/options/store.js'
 import { isHaltedRow } from '../../row/halt.js'
 import { recordLife, resumeJump } from '../../row/jump.js'
 import type { Changes, SequenceRow } from '../../row/row.js'

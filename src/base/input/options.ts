@@ -1,75 +1,72 @@
-import { IdgenError, quoted } from '../errors.js'
+// Each option is declared once, in a table such as those in config/options. From the table follow its TypeScript
+// type (`OptionsOf`), the library's check (`checkOptions`), its range (`readOptions`), its flag (cli/flags.ts) and
+// its key in a YAML file (admin/shared/declared/yaml-file.ts).
+import { IdgenError, invalidOption, quoted } from '../errors.js'
+import { isRecord, type Kind } from './kinds.js'
+import { suggest } from './suggest.js'
 
-/** What an option may be, in the words of its error. `undefined` always means that it is left out. */
-export interface Kind {
-  name: string
-  fits: (value: unknown) => boolean
+export interface Option {
+  kind: Kind
+  /** Its line in `--help`. An option that has none has no flag. */
+  help?: string
+  /** How `--help` shows the flag's value, if not as `<n>`. */
+  argument?: string
+  /** The default as `--help` describes it. The code that uses the option applies it. */
+  byDefault?: string
+  /** A one-letter flag, such as `-n`. */
+  short?: string
 }
 
-/** The compiler sees to it that every option of `T` is listed. */
-export type Spec<T> = Record<keyof T, Kind>
+/** Options by their names in the library. */
+export type OptionTable = Record<string, Option>
 
-const isText = (value: unknown): boolean => typeof value === 'string'
-
-export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
+/** The options of a table as a caller passes them. Editors show the doc comments that the table has. */
+export type OptionsOf<Table extends OptionTable> = {
+  [Name in keyof Table]?: Parameters<Table[Name]['kind']['read']>[0] | undefined
 }
 
-export const TEXT: Kind = { name: 'a string', fits: isText }
-export const TEXTS: Kind = {
-  name: 'an array of strings',
-  fits: (value) => Array.isArray(value) && value.every(isText),
-}
-export const FLAG: Kind = { name: 'true or false', fits: (value) => typeof value === 'boolean' }
-export const NUMBER: Kind = {
-  name: 'a number',
-  fits: (value) => ['number', 'bigint', 'string'].includes(typeof value),
-}
-export const FUNCTION: Kind = { name: 'a function', fits: (value) => typeof value === 'function' }
-export const RECORD: Kind = { name: 'an object', fits: isRecord }
-
-export function either(one: Kind, other: Kind): Kind {
-  return { name: `${one.name} or ${other.name}`, fits: (value) => one.fits(value) || other.fits(value) }
+type ValuesOf<Table extends OptionTable> = {
+  [Name in keyof Table]?: ReturnType<Table[Name]['kind']['read']>
 }
 
-/** Refuses an unknown option or a wrong type. It never repeats a value, which could be a password. */
-export function checkOptions(owner: string, options: unknown, spec: Record<string, Kind>): void {
+/**
+ * Refuses an unknown option or a wrong type. The compiler sees to it that `table` has every option of the caller's
+ * type. The error never repeats a value, which could be a password.
+ */
+export function checkOptions<Options>(
+  owner: string,
+  options: Options,
+  table: OptionTable & Record<keyof Options, Option>,
+): void {
   if (!isRecord(options)) throw new IdgenError('INVALID_INPUT', `${owner} takes an object of options.`)
-  for (const [key, value] of Object.entries(options)) {
-    const kind = Object.hasOwn(spec, key) ? spec[key] : undefined
-    if (!kind)
-      throw new IdgenError(
-        'INVALID_INPUT',
-        `${owner} has no option ${quoted(key)}.`,
-        suggest(key, Object.keys(spec)),
-      )
+  for (const [name, value] of Object.entries(options)) {
+    if (!Object.hasOwn(table, name))
+      throw invalidOption(name, `${owner} has no option ${quoted(name)}.`, suggest(name, Object.keys(table)))
+    const { kind } = table[name] as Option
     if (value !== undefined && !kind.fits(value))
-      throw new IdgenError('INVALID_INPUT', `The option ${key} of ${owner} must be ${kind.name}.`)
+      throw invalidOption(name, `The option ${name} of ${owner} must be ${kind.name}.`)
   }
 }
 
-export function suggest(given: string, known: string[]): string {
-  const near = nearest(given, known)
-  return near ? `Did you mean ${near}?` : `It knows ${known.join(', ')}.`
-}
-
-/** The known word that `given` is a slip for, if any. */
-export function nearest(given: string, known: string[]): string | undefined {
-  const plain = (word: string): string => word.slice(0, 64).toLowerCase().replace(/[_-]/g, '')
-  const [best] = known
-    .map((word) => ({ word, edits: editsBetween(plain(given), plain(word)) }))
-    .sort((a, b) => a.edits - b.edits)
-  return best && best.edits <= Math.min(2, given.length / 2) ? best.word : undefined
-}
-
-function editsBetween(one: string, other: string): number {
-  let row = Array.from({ length: other.length + 1 }, (_, index) => index)
-  for (let at = 0; at < one.length; at++) {
-    let left = at
-    row = row.map((above, index) => {
-      const replaced = (row[index - 1] ?? Infinity) + Number(one[at] !== other[index - 1])
-      return (left = Math.min(above + 1, left + 1, replaced))
-    })
+/** Converts each of the table's options that is given, and refuses one that is out of range. */
+export function readOptions<Table extends OptionTable>(
+  table: Table,
+  options: OptionsOf<Table>,
+): ValuesOf<Table> {
+  const values: Record<string, unknown> = {}
+  for (const [name, { kind }] of Object.entries(table)) {
+    const given = options[name]
+    if (given !== undefined) values[name] = kind.read(given, name)
   }
-  return row.at(-1) ?? 0
+  return values as ValuesOf<Table>
+}
+
+/** The name of the first option that is given and is in the table. */
+export function firstGiven(table: OptionTable, options: object): string | undefined {
+  return Object.entries(options).find(([name, value]) => name in table && value !== undefined)?.[0]
+}
+
+/** `max-step` for `maxStep`, as flags and YAML keys have it. */
+export function toKebabCase(name: string): string {
+  return name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)
 }

@@ -1,11 +1,13 @@
 import { apply } from '../../admin/apply/apply.js'
 import { printable } from '../../base/errors.js'
+import type { OptionsOf } from '../../base/input/options.js'
+import { APPLY_OPTIONS } from '../../config/options/declared.js'
 import type { Context } from '../context.js'
 import { tell } from '../output.js'
 
 export async function runApply(
   context: Context,
-  flags: { dryRun?: boolean; check?: boolean },
+  flags: OptionsOf<typeof APPLY_OPTIONS>,
   file = 'idgen.yaml',
 ): Promise<number> {
   const result = await apply({ ...flags, ...context.store(), file })

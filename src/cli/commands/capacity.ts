@@ -1,23 +1,26 @@
-import { capacity, type CapacityOptions, checkCapacity, isWhatIf } from '../../admin/capacity.js'
+import { capacity, checkCapacity, isWhatIf } from '../../admin/capacity.js'
 import { IdgenError } from '../../base/errors.js'
-import { STATUSES, summarize, type Thresholds } from '../../capacity/verdict.js'
+import { firstGiven, type OptionsOf } from '../../base/input/options.js'
+import { STATUSES, summarize } from '../../capacity/verdict.js'
+import { type CapacityOptions, THRESHOLD_OPTIONS, type Thresholds } from '../../config/options/capacity.js'
 import type { Context } from '../context.js'
+import { CHECK_FLAG } from '../flags.js'
 import { ClosedPipe, tell } from '../output.js'
 
-type CapacityFlags = CapacityOptions & Thresholds & { check?: boolean }
+type CapacityFlags = CapacityOptions & Thresholds & OptionsOf<typeof CHECK_FLAG>
 
 const MAX_NAMED = 5
 
 export async function runCapacity(
   context: Context,
-  flags: CapacityFlags,
+  { check, ...flags }: CapacityFlags,
   businesses: string[],
 ): Promise<number> {
   const asked = { ...flags, businesses }
   const options = isWhatIf(asked) ? asked : { ...asked, ...context.store() }
   if (isWhatIf(asked)) context.refuseStore('A what-if, with --step and no business,')
-  if (flags.check) return runCheck(context, options)
-  if (Object.keys(flags).some((flag) => /^(warn|critical)/.test(flag)))
+  if (check) return runCheck(context, options)
+  if (firstGiven(THRESHOLD_OPTIONS, flags))
     throw new IdgenError('INVALID_INPUT', 'A warning or critical threshold needs --check.')
   const reports = await capacity(options)
   if (reports.length === 0)
@@ -26,7 +29,7 @@ export async function runCapacity(
   return 0
 }
 
-async function runCheck(context: Context, options: CapacityFlags): Promise<number> {
+async function runCheck(context: Context, options: CapacityOptions & Thresholds): Promise<number> {
   const verdict = await checkCapacity(options)
   const { status, businesses } = verdict
   const troubled = businesses.filter((business) => business.status !== 'ok')

@@ -1,16 +1,18 @@
 import { list } from '../../admin/list.js'
 import type { BusinessInfo } from '../../admin/shared/describe.js'
 import { IdgenError, printable } from '../../base/errors.js'
+import type { OptionsOf } from '../../base/input/options.js'
+import { details } from '../business-text.js'
 import type { Context } from '../context.js'
+import { YAML_FLAG } from '../flags.js'
 import { tell } from '../output.js'
 import { columns, wrapped } from '../text.js'
-import { details } from './business.js'
 
 const WIDTH = 80
 
 export async function runList(
   context: Context,
-  flags: { yaml?: boolean },
+  flags: OptionsOf<typeof YAML_FLAG>,
   business: string | undefined,
 ): Promise<void> {
   if (flags.yaml) {

@@ -2,6 +2,8 @@ import { once } from 'node:events'
 import { isatty } from 'node:tty'
 import { createParser } from '../../admin/create-parser.js'
 import { IdgenError } from '../../base/errors.js'
+import type { OptionsOf } from '../../base/input/options.js'
+import { PARSER_OPTIONS } from '../../config/options/declared.js'
 import type { ParsedId } from '../../format/id-reader.js'
 import type { Context } from '../context.js'
 import { cellOf, exportFault, isHeader, readLines } from '../id-lines.js'
@@ -9,7 +11,7 @@ import { tell } from '../output.js'
 
 export async function runParse(
   context: Context,
-  flags: { business?: string; shards?: string },
+  flags: OptionsOf<typeof PARSER_OPTIONS>,
   ids: string[],
 ): Promise<number> {
   if (ids.length === 0 && isatty(0))

@@ -1,17 +1,19 @@
 import { register } from '../../admin/register.js'
 import { registerSql } from '../../admin/scripts.js'
-import type { RegisterSettings } from '../../admin/shared/new-row.js'
+import type { OptionsOf } from '../../base/input/options.js'
+import type { RegisterSettings } from '../../config/options/business.js'
+import { details, field, readings } from '../business-text.js'
 import { Context } from '../context.js'
+import { SQL_FLAG } from '../flags.js'
 import { tell } from '../output.js'
 import { wrapped } from '../text.js'
-import { details, field, readings } from './business.js'
 
 export async function runRegister(
   context: Context,
-  flags: RegisterSettings & { sql?: boolean },
+  { sql: wantsScript, ...flags }: RegisterSettings & OptionsOf<typeof SQL_FLAG>,
   business: string,
 ): Promise<void> {
-  if (flags.sql) {
+  if (wantsScript) {
     context.refuseStore('--sql')
     const sql = registerSql({ ...flags, business })
     return context.report({ sql }, () => [sql.trimEnd()])

@@ -1,4 +1,5 @@
-import { resume, type ResumeSettings } from '../../admin/resume.js'
+import { resume } from '../../admin/resume.js'
+import type { ResumeSettings } from '../../config/options/whole-store.js'
 import { Context } from '../context.js'
 import { tell } from '../output.js'
 import { columns } from '../text.js'

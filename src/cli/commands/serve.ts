@@ -1,20 +1,20 @@
 import cluster from 'node:cluster'
 import { once } from 'node:events'
 import { ignore } from '../../base/errors.js'
-import { toInteger } from '../../base/input/integer.js'
+import { type OptionsOf, readOptions } from '../../base/input/options.js'
+import type { ServeOptions } from '../../config/options/serve.js'
 import type { Log } from '../../server/monitor.js'
-import { serve, type ServeOptions } from '../../server/serve.js'
+import { serve } from '../../server/serve.js'
 import { startWorker, Supervisor, WorkerFailed } from '../../server/workers.js'
 import { Context } from '../context.js'
+import { SERVE_FLAGS } from '../flags.js'
 import { onlyOnce, tell } from '../output.js'
 
-type ServeFlags = ServeOptions & { business?: string[]; workers?: string }
-
-const MAX_WORKERS = 64
+type ServeFlags = ServeOptions & OptionsOf<typeof SERVE_FLAGS>
 
 export async function runServe(context: Context, flags: ServeFlags): Promise<number> {
-  const { business, workers = 1, ...rest } = flags
-  const count = toInteger(workers, '--workers', 1, MAX_WORKERS)
+  const { business, workers, ...rest } = flags
+  const count = readOptions(SERVE_FLAGS, { workers }).workers ?? 1
   const log = (event: string, message: string): void => {
     const [time, worker] = [new Date().toISOString(), cluster.worker && process.pid]
     tell(

@@ -1,8 +1,9 @@
 import { setImmediate } from 'node:timers/promises'
 import { IdgenError } from '../../base/errors.js'
 import { toBusinessName } from '../../base/input/business-name.js'
-import { toInteger } from '../../base/input/integer.js'
-import { readSettings } from '../../config/connect-options.js'
+import { type OptionsOf, readOptions } from '../../base/input/options.js'
+import { RESERVE_OPTIONS } from '../../config/options/connect.js'
+import { readSettings } from '../../config/settings.js'
 import { openBuiltInSource } from '../../connect.js'
 import { Generator } from '../../engine/generator.js'
 import type { BusinessHandle } from '../../engine/handle.js'
@@ -10,23 +11,17 @@ import { JSON_ITEM, jsonStart, LINE } from '../../format/frames.js'
 import type { GeneSource } from '../../format/gene.js'
 import { exhausted } from '../../row/refusals.js'
 import type { Context } from '../context.js'
+import { TAKE_FLAGS } from '../flags.js'
 import { Progress } from '../progress.js'
 import { Trace } from '../trace.js'
 
-interface TakeFlags {
-  user?: string
-  like?: string
-  count?: string
-  trace?: boolean
-  reserve?: string
-  reserveSize?: string
-}
+type TakeFlags = OptionsOf<typeof TAKE_FLAGS> & OptionsOf<typeof RESERVE_OPTIONS>
 
 const CHUNK_IDS = 32_768
 
 export async function runTake(context: Context, flags: TakeFlags, business: string): Promise<void> {
   const name = toBusinessName(business)
-  const count = toInteger(flags.count ?? 1, '-n', 1, Number.MAX_SAFE_INTEGER)
+  const { count = 1 } = readOptions(TAKE_FLAGS, flags)
   if (flags.user !== undefined && flags.like !== undefined)
     throw new IdgenError('INVALID_INPUT', 'Give --user or --like, not both.')
   const trace = new Trace(flags.trace ?? false)

@@ -1,7 +1,8 @@
 import type { SqlBool } from 'kysely'
 import { addsColumns, makesTables, migrations, type NamedMigration } from '../../../migrations/index.js'
 import { sleep, systemClock } from '../../base/clock.js'
-import { IdgenError, LockTimeout } from '../../base/errors.js'
+import { IdgenError, LockTimeout, OptionError } from '../../base/errors.js'
+import type { DownOptions } from '../../config/options/whole-store.js'
 import type { Connection } from '../connection.js'
 import { sql } from '../kysely-parts.js'
 import { type Db, kyselyOn } from '../kysely.js'
@@ -9,13 +10,6 @@ import { ifTableExists } from '../session.js'
 import { haltIfRestored } from '../tables/sequence-writes.js'
 import { readSchemaStatus, type SchemaStatus } from './status.js'
 import { createHistory, type Step, stepsDown, stepsUp } from './steps.js'
-
-export interface DownOptions {
-  /** Undo every migration, not just the last. */
-  all?: boolean | undefined
-  /** Drop counters that have issued IDs. Numbering then starts again, and repeats them. */
-  force?: boolean | undefined
-}
 
 const STATEMENT_TIMEOUT_MS = 60_000
 const RETRY_FOR_MS = 60_000
@@ -94,7 +88,7 @@ async function changeSchema(
       const error = new IdgenError(
         'BUSY',
         reason,
-        'Try again when it has ended; `init --wait` waits longer.',
+        'Try again when it has ended; `idgen init --wait` waits longer.',
         { cause },
       )
       if (systemClock.elapsed() >= giveUpAt) throw error
@@ -113,10 +107,11 @@ export async function refuseUsedCounters(
   const used = kyselyOn(connection).selectFrom('idgen_sequence').select('name').where(isUsed).limit(5)
   const rows = (await ifTableExists(used.execute())) ?? []
   if (rows.length === 0) return
-  throw new IdgenError(
+  throw new OptionError(
     'CONFLICT',
+    'force',
     `This would drop counters that have issued IDs, such as ${rows.map((row) => row.name).join(', ')}.`,
-    'Pass --force only if their IDs may be issued again.',
+    (spell) => `Pass ${spell('force')} only if their IDs may be issued again.`,
   )
 }
 

@@ -1,27 +1,24 @@
-import { either, FLAG, type Spec, TEXT, TEXTS } from '../../../base/input/options.js'
-import { type BusinessSettings, SETTINGS_SPEC } from '../business-settings.js'
-import type { Above } from '../column-bounds.js'
+import { IdgenError, OptionError, type Spelling, toIdgenError } from '../../../base/errors.js'
+import type { OneBusiness } from '../../../config/options/business.js'
+import type { DeclaredSettings } from '../../../config/options/declared.js'
 
-/** A business as a file or a program declares it. */
-export interface DeclaredSettings extends BusinessSettings {
-  above?: Above | undefined
-  retired?: boolean | undefined
-}
-
-/** Businesses by name, or the YAML file that holds them. */
-export interface Declared {
-  businesses?: Record<string, DeclaredSettings> | undefined
-  file?: string | undefined
-}
-
+/** One declared business. */
 export interface Entry {
-  settings: DeclaredSettings & { business: string }
-  /** Where it was declared; in a file, the line of the key that `message` is about. */
-  placeOf: (message: string) => string
+  settings: DeclaredSettings & OneBusiness
+  /** Where it was declared. In a file that is the line of `option`, or else of the business's name. */
+  placeOf: (option?: string) => string
+  /** How options are spelled there. */
+  spell: Spelling
 }
 
-export const DECLARED_SPEC: Spec<DeclaredSettings> = {
-  ...SETTINGS_SPEC,
-  above: either(TEXT, TEXTS),
-  retired: FLAG,
+/** Runs `work`, and rewords any error so that it says where the entry is, and spells options as they are there. */
+export async function withPlaceInErrors<T>(entry: Entry, work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work()
+  } catch (cause) {
+    const isAboutOption = cause instanceof OptionError
+    const place = entry.placeOf(isAboutOption ? cause.option : undefined)
+    const { code, reason, nextStep } = isAboutOption ? cause.respell(entry.spell) : toIdgenError(cause)
+    throw new IdgenError(code, `${place}: ${reason}`, nextStep, { cause })
+  }
 }

@@ -1,10 +1,11 @@
 import { IdgenError } from '../../../base/errors.js'
+import type { Declared } from '../../../config/options/declared.js'
 import { collisionCheck } from '../../../format/collision.js'
 import type { Definition } from '../../../format/definition.js'
 import type { MemoryBusiness } from '../../../sources/memory.js'
 import { applySettings, defaultsFor, startOf } from '../business-settings.js'
-import { blaming, readEntries } from './entries.js'
-import type { Declared } from './entry.js'
+import { readEntries } from './entries.js'
+import { withPlaceInErrors } from './entry.js'
 
 /** The businesses as `register` would make them, with no store to ask. `complete` gives each definition its key, or refuses. */
 export async function declareOffline(
@@ -16,7 +17,7 @@ export async function declareOffline(
   const businesses: MemoryBusiness[] = []
   for (const entry of entries) {
     const { settings } = entry
-    await blaming(entry, () => {
+    await withPlaceInErrors(entry, () => {
       const definition = complete(applySettings(defaultsFor(settings.business), settings))
       businesses.push({
         definition,
@@ -28,6 +29,6 @@ export async function declareOffline(
   const refuseCollision = collisionCheck(businesses.map(({ definition }) => definition))
   for (const [index, entry] of entries.entries())
     if (!entry.settings.allowOverlap)
-      await blaming(entry, () => refuseCollision((businesses[index] as MemoryBusiness).definition))
+      await withPlaceInErrors(entry, () => refuseCollision((businesses[index] as MemoryBusiness).definition))
   return businesses
 }

@@ -1,115 +1,173 @@
 import { dirname, resolve } from 'node:path'
-import { isMap, isNode, isScalar, LineCounter, type Node, type Pair, parseDocument, visit } from 'yaml'
-import { IdgenError, messageOf, quoted } from '../../../base/errors.js'
-import { FLAG, isRecord, suggest } from '../../../base/input/options.js'
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  LineCounter,
+  type Node,
+  type Pair,
+  parseDocument,
+  visit,
+} from 'yaml'
+import { asLibraryOption, IdgenError, messageOf, quoted, type Spelling } from '../../../base/errors.js'
+import { BOOLEAN, isRecord } from '../../../base/input/kinds.js'
+import { toKebabCase } from '../../../base/input/options.js'
+import { suggest } from '../../../base/input/suggest.js'
+import { ENTRY_OPTIONS } from '../../../config/options/declared.js'
 import { readText } from '../../../config/read-text.js'
-import { DECLARED_SPEC, type Entry } from './entry.js'
+import type { Entry } from './entry.js'
 
 const MAX_LENGTH = 10_000_000
-const QUOTE_FORMAT = [
-  'A format has to be in quotes, as YAML takes { and # for its own.',
-  "Write format: '{biz}{seq}'.",
-] as const
 
-/** The file's keys are the flags of `register`. */
-const OPTIONS = new Map(
-  Object.entries(DECLARED_SPEC).map(([name, kind]) => [
-    name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`),
-    { name, kind },
-  ]),
+const PARSE_OPTIONS = {
+  // Every value is read as text, so that no integer is rounded and no name turns into a boolean.
+  schema: 'failsafe',
+  merge: true,
+  // The parser's own check for repeated keys takes quadratic time, so `checkKeys` does that instead.
+  uniqueKeys: false,
+  prettyErrors: false,
+  logLevel: 'error',
+} as const
+
+const UNQUOTED_FORMAT = 'A format has to be in quotes, as YAML takes { and # for its own.'
+const QUOTE_IT = "Write format: '{biz}{seq}'."
+
+/** A business's keys are its options, in the spelling of their flags. */
+const OPTIONS_BY_KEY = new Map(
+  Object.entries(ENTRY_OPTIONS).map(([name, { kind }]) => [toKebabCase(name), { name, kind }]),
 )
 
-type Refuse = (reason: string, nextStep?: string) => never
+const asYamlKey: Spelling = (option, value) => asLibraryOption(toKebabCase(option), value)
+
+interface YamlFile {
+  path: string
+  document: Document
+  lines: LineCounter
+}
 
 export function readYamlFile(path: string): Entry[] {
+  const file = parseFile(path)
+  const businesses = findPair(file.document.contents, 'businesses')?.value
+  checkKeys(file, businesses)
+  if (!isMap(businesses)) throw errorAt(file, 0, 'The file needs "businesses:", with each name under it.')
+  return businesses.items.map((pair) => readEntry(file, pair))
+}
+
+function parseFile(path: string): YamlFile {
   const text = readText(path, path)
+  if (text.length > MAX_LENGTH)
+    throw new IdgenError(
+      'INVALID_INPUT',
+      `${path}:1: The file is over 10 MB.`,
+      'Split it, and apply each part.',
+    )
   const lines = new LineCounter()
-  const placeAt = (offset = 0): string => `${path}:${Math.max(1, lines.linePos(offset).line)}`
-  const refuserAt =
-    (offset: number | undefined): Refuse =>
-    (reason, nextStep) => {
-      throw new IdgenError('INVALID_INPUT', `${placeAt(offset)}: ${reason}`, nextStep)
-    }
-  if (text.length > MAX_LENGTH) refuserAt(0)('The file is over 10 MB.', 'Split it, and apply each part.')
-  // Every value is read as text, so that no integer is rounded and no name turns into a boolean.
-  // The library's own check of keys takes time in the square of their number.
-  const options = {
-    schema: 'failsafe',
-    merge: true,
-    uniqueKeys: false,
-    prettyErrors: false,
-    logLevel: 'error',
-  } as const
-  const document = parseDocument(text, { ...options, lineCounter: lines })
-  for (const { pos, message } of [...document.errors, ...document.warnings]) {
-    const line = text.slice(lines.lineStarts[lines.linePos(pos[0]).line - 1]).split('\n', 1)[0] ?? ''
-    if (/format\s*:\s*[^\s'"{]*\{/.test(line)) refuserAt(pos[0])(...QUOTE_FORMAT)
-    refuserAt(pos[0])(`${message}.`)
-  }
-  const businesses = pairsOf(document.contents).find((pair) => keyOf(pair) === 'businesses')?.value
-  visit(document, {
+  const document = parseDocument(text, { ...PARSE_OPTIONS, lineCounter: lines })
+  const file = { path, document, lines }
+  const fault = document.errors[0] ?? document.warnings[0]
+  if (!fault) return file
+  const [offset] = fault.pos
+  const lineStart = lines.lineStarts[lines.linePos(offset).line - 1]
+  const [line = ''] = text.slice(lineStart).split('\n', 1)
+  if (/format\s*:\s*[^\s'"{]*\{/.test(line)) throw errorAt(file, offset, UNQUOTED_FORMAT, QUOTE_IT)
+  throw errorAt(file, offset, `${fault.message}.`)
+}
+
+/** Refuses a key that is given twice, and an unknown key at the top. */
+function checkKeys(file: YamlFile, businesses: unknown): void {
+  visit(file.document, {
     Map(_, map) {
+      // `readEntries` finds a repeated business, as it knows that the case of a name does not count.
+      if (map === businesses) return
+      const isTop = map === file.document.contents
       const seen = new Set<string>()
-      for (const pair of map === businesses ? [] : map.items) {
+      for (const pair of map.items) {
         const key = keyOf(pair)
-        if (seen.has(key)) refuserAt(offsetOf(pair))(`The key ${quoted(key)} is given twice.`)
-        if (map === document.contents && key !== 'businesses' && !key.startsWith('x-'))
-          refuserAt(offsetOf(pair))(
-            `There is no key ${quoted(key)} at the top.`,
-            suggest(key, ['businesses']),
-          )
+        if (seen.has(key)) throw errorAt(file, offsetOf(pair), `The key ${quoted(key)} is given twice.`)
+        if (isTop && key !== 'businesses' && !key.startsWith('x-')) {
+          const reason = `There is no key ${quoted(key)} at the top.`
+          throw errorAt(file, offsetOf(pair), reason, suggest(key, ['businesses']))
+        }
         seen.add(key)
       }
     },
   })
-  if (!isMap(businesses)) refuserAt(0)('The file needs "businesses:", with each name under it.')
-
-  return pairsOf(businesses).map((pair) => {
-    const business = keyOf(pair)
-    const offsetFor = (key: string | undefined): number | undefined =>
-      offsetOf(pairsOf(pair.value).find((each) => keyOf(each) === key) ?? pair)
-    let given: unknown
-    try {
-      given = (isNode(pair.value) && pair.value.toJS(document, { maxAliasCount: 100 })) || {}
-    } catch (error) {
-      refuserAt(offsetOf(pair))(`${messageOf(error)}.`)
-    }
-    if (given === 'null' || given === '~') given = {}
-    if (!isRecord(given))
-      return refuserAt(offsetOf(pair))(`${business} needs keys and values, such as "step: 100".`)
-    const read = Object.entries(given).map(([key, value]) =>
-      readSetting(key, value, refuserAt(offsetFor(key))),
-    )
-    const settings: Entry['settings'] = { ...Object.fromEntries(read), business }
-    if (settings.keyFile) settings.keyFile = resolve(dirname(path), settings.keyFile)
-    const keyIn = (message: string): string | undefined => {
-      const found = Object.entries(given).map(([key, value]) => [key, `--${key} `, quoted(value)] as const)
-      return (found.find(([, flag]) => message.includes(flag)) ??
-        found.find(([, , value]) => message.includes(value)))?.[0]
-    }
-    return { settings, placeOf: (message) => placeAt(offsetFor(keyIn(message))) }
-  })
 }
 
-function readSetting(key: string, value: unknown, refuse: Refuse): [string, unknown] {
-  const { name, kind } =
-    OPTIONS.get(key) ?? refuse(`There is no key ${quoted(key)}.`, suggest(key, [...OPTIONS.keys()]))
-  if (key === 'format' && (typeof value !== 'string' || value === '')) refuse(...QUOTE_FORMAT)
-  if (key === 'description' && (value === 'null' || value === '~')) return [name, '']
+function readEntry(file: YamlFile, business: Pair): Entry {
+  // A key that was merged in with "<<" is not among the business's own, so the line of its name has to do.
+  const offsetOfKey = (key: string): number => offsetOf(findPair(business.value, key) ?? business)
+  const options = Object.entries(valuesOf(file, business)).map(([key, value]) =>
+    readOption(file, offsetOfKey(key), key, value),
+  )
+  const settings: Entry['settings'] = { ...Object.fromEntries(options), business: keyOf(business) }
+  if (settings.keyFile) settings.keyFile = resolve(dirname(file.path), settings.keyFile)
+  return {
+    settings,
+    placeOf: (option) => placeAt(file, option ? offsetOfKey(toKebabCase(option)) : offsetOf(business)),
+    spell: asYamlKey,
+  }
+}
+
+/** A business's keys and values, with aliases and merges resolved. */
+function valuesOf(file: YamlFile, business: Pair): Record<string, unknown> {
+  let values: unknown
+  try {
+    if (isNode(business.value)) values = business.value.toJS(file.document, { maxAliasCount: 100 })
+  } catch (error) {
+    throw errorAt(file, offsetOf(business), `${messageOf(error)}.`)
+  }
+  if (!values || isNull(values)) return {}
+  if (isRecord(values)) return values
+  throw errorAt(file, offsetOf(business), `${keyOf(business)} needs keys and values, such as "step: 100".`)
+}
+
+function readOption(
+  file: YamlFile,
+  offset: number,
+  key: string,
+  value: unknown,
+): [name: string, value: unknown] {
+  const option = OPTIONS_BY_KEY.get(key)
+  if (!option)
+    throw errorAt(file, offset, `There is no key ${quoted(key)}.`, suggest(key, [...OPTIONS_BY_KEY.keys()]))
+  const { name, kind } = option
+  if (name === 'format' && (typeof value !== 'string' || value === ''))
+    throw errorAt(file, offset, UNQUOTED_FORMAT, QUOTE_IT)
+  if (name === 'description' && isNull(value)) return [name, '']
+  const converted = kind === BOOLEAN ? toBoolean(value) : value
+  if (!kind.fits(converted)) throw errorAt(file, offset, `${key} must be ${kind.name}.`)
+  return [name, converted]
+}
+
+function toBoolean(value: unknown): boolean | undefined {
   const word = typeof value === 'string' ? value.toLowerCase() : ''
-  const isYes = ['true', 'yes', 'on'].includes(word)
-  const read = kind === FLAG && (isYes || ['false', 'no', 'off'].includes(word)) ? isYes : value
-  return kind.fits(read) ? [name, read] : refuse(`${key} must be ${kind.name}.`)
+  if (['true', 'yes', 'on'].includes(word)) return true
+  if (['false', 'no', 'off'].includes(word)) return false
+  return undefined
 }
 
-function pairsOf(node: unknown): Pair[] {
-  return isMap(node) ? node.items : []
+function isNull(value: unknown): boolean {
+  return value === 'null' || value === '~'
+}
+
+function errorAt(file: YamlFile, offset: number, reason: string, nextStep?: string): IdgenError {
+  return new IdgenError('INVALID_INPUT', `${placeAt(file, offset)}: ${reason}`, nextStep)
+}
+
+function placeAt({ path, lines }: YamlFile, offset: number): string {
+  return `${path}:${Math.max(1, lines.linePos(offset).line)}`
+}
+
+function findPair(node: unknown, key: string): Pair | undefined {
+  return isMap(node) ? node.items.find((pair) => keyOf(pair) === key) : undefined
 }
 
 function keyOf({ key }: Pair): string {
   return String(isScalar(key) ? (key.source ?? key.value) : key)
 }
 
-function offsetOf({ key }: Pair): number | undefined {
-  return (key as Node | null)?.range?.[0]
+function offsetOf({ key }: Pair): number {
+  return (key as Node | null)?.range?.[0] ?? 0
 }

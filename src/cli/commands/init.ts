@@ -1,17 +1,17 @@
 import { existsSync } from 'node:fs'
 import { init, type InitOptions } from '../../admin/init/init.js'
-import { migrateDown, migrateStatus } from '../../admin/migrate.js'
 import { initSql } from '../../admin/scripts.js'
-import { IdgenError, printable } from '../../base/errors.js'
-import type { DownOptions } from '../../sql/schema/migrator.js'
+import { IdgenError } from '../../base/errors.js'
+import type { OptionsOf } from '../../base/input/options.js'
 import type { Context } from '../context.js'
 import { EMBEDDED_URL } from '../environment.js'
+import { SQL_FLAG } from '../flags.js'
 import { onlyOnce, tell } from '../output.js'
 
-type InitFlags = Omit<InitOptions, 'url'> & { sql?: boolean }
+type InitFlags = InitOptions & OptionsOf<typeof SQL_FLAG>
 
-export async function runInit(context: Context, flags: InitFlags): Promise<void> {
-  if (flags.sql) {
+export async function runInit(context: Context, { sql: wantsScript, ...flags }: InitFlags): Promise<void> {
+  if (wantsScript) {
     if (flags.set)
       throw new IdgenError(
         'INVALID_INPUT',
@@ -20,7 +20,7 @@ export async function runInit(context: Context, flags: InitFlags): Promise<void>
       )
     if (flags.wait) throw new IdgenError('INVALID_INPUT', '--sql makes no connection, so it takes no --wait.')
     context.refuseStore('--sql')
-    const sql = initSql(flags)
+    const sql = initSql({ allowUnsafeDurability: flags.allowUnsafeDurability })
     return context.report({ sql }, () => [sql.trimEnd()])
   }
   const store = context.store()
@@ -41,26 +41,4 @@ export async function runInit(context: Context, flags: InitFlags): Promise<void>
     }),
     ...(result.members > 1 ? [`The store is a set of ${result.members} databases.`] : []),
   ])
-}
-
-export async function runStatus(context: Context): Promise<number> {
-  const statuses = await migrateStatus(context.store())
-  await context.report(statuses, () =>
-    statuses.flatMap((status) => [
-      status.database,
-      ...(['applied', 'pending', 'unknown'] as const).flatMap((state) =>
-        status[state].map((name) => `  ${state}  ${printable(name)}`),
-      ),
-    ]),
-  )
-  if (statuses.every((status) => status.pending.length === 0)) return 0
-  tell('Migrations are pending. Apply them with `idgen init`.')
-  return 1
-}
-
-export async function runDown(context: Context, flags: DownOptions): Promise<void> {
-  const results = await migrateDown({ ...flags, ...context.store() })
-  await context.report(results, () =>
-    results.map(({ database, undone }) => `Undid ${undone.join(', ') || 'nothing'} on ${database}.`),
-  )
 }

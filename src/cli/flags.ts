@@ -1,0 +1,70 @@
+// Turns the library's options into flags, and declares the flags that only the command line has.
+import { type Command, Option as Flag } from 'commander'
+import { IdgenError, type Spelling } from '../base/errors.js'
+import { BOOLEAN, integer, TEXT, TEXT_OR_TEXTS, TEXTS } from '../base/input/kinds.js'
+import { type OptionTable, toKebabCase } from '../base/input/options.js'
+
+export const SQL_FLAG = {
+  sql: { kind: BOOLEAN, help: 'print the MySQL script instead, with no connection' },
+}
+
+export const TAKE_FLAGS = {
+  user: { kind: TEXT, argument: '<id>', help: 'the user id that the gene comes from' },
+  like: { kind: TEXT, argument: '<id>', help: 'take the gene from this ID instead, and so go to its shard' },
+  count: { kind: integer(1, Number.MAX_SAFE_INTEGER), short: '-n', help: 'how many', byDefault: '1' },
+  trace: { kind: BOOLEAN, help: 'tell each claim, prefetch and swap on stderr' },
+}
+
+export const CHECK_FLAG = {
+  check: { kind: BOOLEAN, help: 'print a status line; exit 0 ok, 1 warning, 2 critical, 3 unknown' },
+}
+
+export const YAML_FLAG = {
+  yaml: { kind: BOOLEAN, help: 'as the file that apply reads' },
+}
+
+export const SERVE_FLAGS = {
+  business: { kind: TEXTS, argument: '<biz...>', help: 'load these before listening' },
+  workers: { kind: integer(1, 64), help: 'processes that share the port and the reserve', byDefault: '1' },
+}
+
+/** The options that the command line takes under another name, or from a variable. */
+const OTHER_SPELLINGS: Record<string, string> = {
+  url: '--db',
+  count: TAKE_FLAGS.count.short,
+  password: 'IDGEN_DATABASE_PASSWORD',
+  token: 'IDGEN_TOKEN',
+  metricsToken: 'IDGEN_METRICS_TOKEN',
+}
+
+export const asFlag: Spelling = (option, value) => {
+  const flag = OTHER_SPELLINGS[option] ?? `--${toKebabCase(option)}`
+  return value === undefined ? flag : `${flag} ${value}`
+}
+
+/** Gives the command a flag for each of the table's options that has a line of help. */
+export function addFlags(command: Command, table: OptionTable, { showDefaults = true } = {}): void {
+  for (const [name, { kind, help, argument = '<n>', byDefault, short }] of Object.entries(table)) {
+    if (help === undefined) continue
+    const long = `--${toKebabCase(name)}`
+    const names = short ? `${short}, ${long}` : long
+    const usage = kind === BOOLEAN ? names : `${names} ${argument}`
+    const flag = new Flag(usage, byDefault && showDefaults ? `${help} (default: ${byDefault})` : help)
+    if (kind === TEXT_OR_TEXTS) flag.argParser(collect)
+    else if (flag.required && !flag.variadic) flag.argParser(refuseSecondValue(long))
+    command.addOption(flag)
+  }
+}
+
+/** Commander's parser for a flag that may be repeated. */
+export function collect(value: string, earlier: string[] | undefined): string[] {
+  return [...(earlier ?? []), value]
+}
+
+/** Without this parser, commander would keep a flag's last value and silently drop the others. */
+function refuseSecondValue(flag: string): (value: string, earlier: string | undefined) => string {
+  return (value, earlier) => {
+    if (earlier === undefined || earlier === value) return value
+    throw new IdgenError('INVALID_INPUT', `${flag} takes one value, but was given two.`, 'Remove one.')
+  }
+}

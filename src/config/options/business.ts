@@ -1,0 +1,111 @@
+// The options that describe a business, and those of the commands that act on one.
+import { MAX_NUMBER } from '../../base/input/integer.js'
+import { ANY_INTEGER, bigInteger, BOOLEAN, integer, TEXT, TEXT_OR_TEXTS } from '../../base/input/kinds.js'
+import type { OptionsOf } from '../../base/input/options.js'
+import { STEP_LIMIT } from '../../format/definition.js'
+
+export const BUSINESS_OPTION = {
+  /** The business's name, in any case. */
+  business: { kind: TEXT },
+}
+
+export interface OneBusiness {
+  /** The business's name, in any case. */
+  business: string
+}
+
+export const STEP_OPTIONS = {
+  /** The size of an ordinary claim. 5000 by default, or less under a low ceiling. */
+  step: {
+    kind: integer(1, STEP_LIMIT),
+    help: 'the size of an ordinary claim',
+    byDefault: '5000, or less under a low ceiling',
+  },
+  /** How far claims may grow under load. 1,000,000 by default, or less under a low ceiling. */
+  maxStep: {
+    kind: integer(1, STEP_LIMIT),
+    help: 'how far claims may grow under load',
+    byDefault: '1000000, or less under a low ceiling',
+  },
+}
+
+export const ID_OPTIONS = {
+  /** How IDs look. `{biz}{date}{seq:11}{gene:4}` by default. */
+  format: {
+    kind: TEXT,
+    argument: '<format>',
+    help: 'how IDs look',
+    byDefault: '{biz}{date}{seq:11}{gene:4}',
+  },
+  /** Short for the format `{seq}`. */
+  numeric: { kind: BOOLEAN, help: 'plain integers: short for --format {seq}' },
+  /** The gene is the user id modulo this. With `{gene:N}` it is 10^N by default, and at most. */
+  geneMod: { kind: ANY_INTEGER, help: 'the gene is the user id mod this', byDefault: '10^N for {gene:N}' },
+  /** The IANA zone of `{date}`. UTC by default. */
+  timezone: { kind: TEXT, argument: '<zone>', help: 'the zone of {date}', byDefault: 'UTC' },
+  /** The first number. */
+  start: { kind: ANY_INTEGER, help: 'the first number', byDefault: '1' },
+  /** The last number. It is what the format holds by default, and at most. */
+  max: { kind: ANY_INTEGER, help: 'the last number', byDefault: 'what the format holds' },
+  /** A note for operators. */
+  description: { kind: TEXT, argument: '<text>', help: 'a note for operators' },
+  /** A file with the key of a scrambled format, as `idgen key` prints it. */
+  keyFile: { kind: TEXT, argument: '<file>', help: 'the key of a scrambled format, as idgen key prints it' },
+}
+
+export const CONSENT_OPTIONS = {
+  /** Draw a key, even though idgen cannot rule out that the business has had one before. */
+  newKey: { kind: BOOLEAN, help: 'draw a key, though the business might have had one before' },
+  /** Accept a format whose IDs could equal another business's. */
+  allowOverlap: { kind: BOOLEAN, help: "accept a format whose IDs could equal another business's" },
+}
+
+export const SETTINGS_OPTIONS = { ...STEP_OPTIONS, ...ID_OPTIONS, ...CONSENT_OPTIONS }
+
+/** What `register` and `alter` take. */
+export interface BusinessSettings
+  extends OptionsOf<typeof STEP_OPTIONS>, OptionsOf<typeof ID_OPTIONS>, OptionsOf<typeof CONSENT_OPTIONS> {}
+
+export const ABOVE_OPTION = {
+  /** Start past everything that these integer columns have held, such as `orders.id` or `orders_*.id`. */
+  above: {
+    kind: TEXT_OR_TEXTS,
+    argument: '<table.column>',
+    help: 'start past everything that this integer column has held; repeat it, or use * as in orders_*.id',
+  },
+}
+
+export const REGISTER_OPTIONS = { ...BUSINESS_OPTION, ...SETTINGS_OPTIONS, ...ABOVE_OPTION }
+
+export interface RegisterSettings extends OneBusiness, BusinessSettings, OptionsOf<typeof ABOVE_OPTION> {}
+
+export const ADVANCE_OPTIONS = {
+  /** The next number to hand out. */
+  to: { kind: bigInteger(1n, MAX_NUMBER + 1n), help: 'the next number to hand out' },
+  /** How many numbers to skip. */
+  by: { kind: bigInteger(1n, MAX_NUMBER), help: 'how many numbers to skip' },
+  /** Move past everything that these integer columns have held, such as `orders.id` or `orders_*.id`. */
+  above: {
+    kind: TEXT_OR_TEXTS,
+    argument: '<table.column>',
+    help: 'past everything that this integer column has held; repeat it, or use * as in orders_*.id',
+  },
+  /** Lift a halt with less than the suggested margin, or skip over half of what is left. */
+  force: {
+    kind: BOOLEAN,
+    help: 'skip over half of what is left, or lift a halt with less than the suggested margin',
+  },
+  /** Declare the mark that halted the business to be wrong. It is ignored from then on. */
+  overrule: {
+    kind: bigInteger(1n, MAX_NUMBER),
+    argument: '<mark>',
+    help: 'declare the mark that halted it to be wrong',
+  },
+}
+
+export interface AdvanceSettings extends OneBusiness, OptionsOf<typeof ADVANCE_OPTIONS> {}
+
+export const RETIRE_OPTIONS = {
+  /** Put the business back in use. */
+  undo: { kind: BOOLEAN, help: 'put it back in use' },
+}
