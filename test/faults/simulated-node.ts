@@ -82,6 +82,7 @@ export class SimulatedProcess {
       : upstream
     const claim = source.claim.bind(source)
     source.claim = (...args) => claim(...args).then((segment) => (this.segments.push(segment), segment))
+    this.upstream = upstream
     this.source = source
     this.generator = new Generator({ ...shared, source, step })
     // A process that cannot start yet has the same outlook as one that is restarted until it can.

@@ -1,13 +1,10 @@
-// What arrives after newer news, or after its caller has gone.
+// Replies from real servers that arrive after newer ones, or after their caller has gone.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
-import { withRetries } from '../../src/base/retries.js'
 import { readSettings } from '../../src/config/settings.js'
 import { openServableSource } from '../../src/connect.js'
 import { advance } from '../../src/index.js'
-import { Failover } from '../../src/sources/failover.js'
 import { SqliteFile } from '../../src/sql/sqlite/file.js'
-import { FakeClock } from '../support/fake-clock.js'
 import {
   code,
   makeStore,
@@ -18,9 +15,13 @@ import {
   sourceOf,
   withMysql,
 } from '../support/fixtures.js'
+import { writesRow } from '../support/proxy.js'
 import { setUp } from './reserve/support.js'
 
 const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
+
+/** A reply that has a business's row in it has its format too. */
+const hasRow = (reply) => reply.includes('{seq')
 
 const CHECKS = {
   check: (source) => source.check('N', REQUEST),
@@ -36,63 +37,12 @@ async function setWithFarMember() {
   return { source, far, member, halt }
 }
 
-/** The tier itself, which tells its stock. */
+/** The reserve itself, which unlike a public source says how much stock it has. */
 async function reserveOf(url, reserve) {
-  const tier = await openServableSource({ url, reserve }, readSettings({}), 10_000)
-  onTestFinished(() => tier.close())
-  return tier
+  const source = await openServableSource({ url, reserve }, readSettings({}), 10_000)
+  onTestFinished(() => source.close())
+  return source
 }
-
-test('a call to a busy member lasts while somebody waits for it, and no longer than an attempt after', async () => {
-  const clock = new FakeClock()
-  const targets = ['quick', 'busy'].map((label) => ({ label, heardAtMs: () => clock.elapsed() }))
-  const failover = new Failover({ targets, clock, attemptMs: 2000 })
-  const signals = []
-  const hang = (signal) => new Promise(() => signals.push(signal))
-  const caller = new AbortController()
-  await Promise.all([
-    failover.all(async ({ label }, signal) => label === 'quick' || hang(signal), { signal: caller.signal }),
-    clock.advance(300),
-  ])
-  failover.all((_, signal) => hang(signal), { signal: caller.signal }).catch(() => {})
-  await clock.advance(10_000)
-  expect(signals.map(({ aborted }) => aborted)).toEqual([true, false, false])
-  caller.abort()
-  await clock.advance(2500)
-  expect(signals.map(({ aborted }) => aborted)).toEqual([true, true, true])
-})
-
-test('one call for each question outlasts its caller, for as long as the member is answering', async () => {
-  const clock = new FakeClock()
-  const slow = { label: 'slow', heardAtMs: () => Math.min(clock.elapsed(), 20_000) }
-  const failover = new Failover({ targets: [{ label: 'quick' }, slow], clock, attemptMs: 2000 })
-  const signals = []
-  const call = async (target, signal) => target !== slow || new Promise(() => signals.push(signal))
-  const askFor = async (questions, durationMs) => {
-    for (const question of questions) void failover.all(call, { backgroundKey: question })
-    await clock.advance(durationMs)
-    return signals.map(({ aborted }) => aborted)
-  }
-  expect(await askFor(['A', 'A', 'B'], 10_000)).toEqual([false, true, false])
-  expect(await askFor([], 15_000)).toEqual([true, true, true])
-  slow.heardAtMs = () => clock.elapsed()
-  expect((await askFor(['A'], 10_000)).at(-1)).toBe(false)
-})
-
-test('a source that is silent for the only attempt is not said to be answering', async () => {
-  const clock = new FakeClock()
-  const deadline = { clock, timeoutMs: 5000, label: 'the database', heardAtMs: () => 0 }
-  const outcome = withRetries(
-    deadline,
-    () => false,
-    () => newGate().opened,
-  ).catch((error) => error)
-  await clock.advance(2000)
-  expect(await outcome).toMatchObject({
-    code: 'UNREACHABLE',
-    reason: 'No answer from the database within 2 s.',
-  })
-})
 
 withMysql('on MySQL', () => {
   test.each(Object.keys(CHECKS))(
@@ -115,7 +65,7 @@ withMysql('on MySQL', () => {
       const { source, far, member, halt } = await setWithFarMember()
       const [reply, isHeld] = [newGate(), newGate()]
       far.holdsReply = (text) => {
-        if (!text.includes('is_original')) return undefined
+        if (!hasRow(text)) return undefined
         far.holdsReply = undefined
         isHeld.open()
         return reply.opened
@@ -138,9 +88,12 @@ withMysql('on MySQL', () => {
     const proxy = await proxyTo(url)
     const [checker, claimer] = [await sourceOf({ url: proxy.front(url) }), await sourceOf({ url })]
     let writes = 0
-    proxy.onRequest = (text) => void (writes += text.includes('UPDATE'))
-    proxy.holdsReply = (text) => text.includes('is_original') && claimer.claim('N', REQUEST)
-    expect([(await checker.checkAll(['N'], REQUEST)).get('N'), writes]).toMatchObject([{ floor: 0n }, 0])
+    proxy.onRequest = (text) => {
+      if (writesRow(text)) writes++
+    }
+    proxy.holdsReply = (text) => hasRow(text) && claimer.claim('N', REQUEST)
+    expect((await checker.checkAll(['N'], REQUEST)).get('N')).toMatchObject({ floor: 0n })
+    expect(writes).toBe(0)
   })
 
   test.each([
@@ -152,8 +105,12 @@ withMysql('on MySQL', () => {
     await source.claim('N', REQUEST)
     await expect.poll(() => source.reserved('N')).toBe(990)
     const [reply, isHeld] = [newGate(), newGate()]
-    proxy.holdsReply = (text) => {
-      if (!text.includes('claimed') || text.includes('is_original')) return undefined
+    let isClaimSent = false
+    proxy.onRequest = (text) => {
+      isClaimSent ||= writesRow(text)
+    }
+    proxy.holdsReply = () => {
+      if (!isClaimSent) return undefined
       proxy.holdsReply = undefined
       isHeld.open()
       return reply.opened

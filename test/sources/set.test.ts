@@ -12,6 +12,7 @@ import {
   repeatsIn,
   withMysql,
 } from '../support/fixtures.js'
+import { writesRow } from '../support/proxy.js'
 
 const newSet = (businesses) => makeStore([newMysqlUrl(), newMysqlUrl()], businesses)
 const parities = (ids) => new Set(ids.map((id) => id % 2))
@@ -58,7 +59,8 @@ withMysql('a set', () => {
     const ids = await handle.take(50)
     proxy.cut(mode)
     ids.push(...(await handle.take(300)), ...(await cli('take N -n 100', { url })).lines)
-    expect([ids.length, repeatsIn(ids)]).toEqual([450, 0])
+    expect(ids).toHaveLength(450)
+    expect(repeatsIn(ids)).toBe(0)
   })
 
   test('halts one member alone, and advance lifts it', async () => {
@@ -72,7 +74,8 @@ withMysql('a set', () => {
     expect((await cli('take N', { url: url[0] })).code).toBe(4)
     await advance({ url, business: 'N', to: 100_000 })
     const later = await handle.take(100)
-    expect([parities(later).size, repeatsIn([...ids, ...later])]).toEqual([2, 0])
+    expect(parities(later).size).toBe(2)
+    expect(repeatsIn([...ids, ...later])).toBe(0)
   })
 
   test('grows out of a database that is in use', async () => {
@@ -130,7 +133,8 @@ withMysql('a set', () => {
         ...(await (await idgen.business('N')).take(40)),
         ...(await (await idgen.business('M')).take(20)),
       )
-      expect([repeatsIn(ids), ids.filter((id) => /^M\d{9}$/.test(id)).length]).toEqual([0, 20])
+      expect(repeatsIn(ids)).toBe(0)
+      expect(ids.filter((id) => /^M\d{9}$/.test(id))).toHaveLength(20)
       expect((await doctor({ url: direct })).ok).toBe(true)
     }
   })
@@ -140,8 +144,8 @@ withMysql('a set', () => {
     const proxy = await proxyTo(a)
     proxy.onRequest = (text) => {
       if (!text.includes('{seq}0')) return false
-      if (text.includes('UPDATE idgen_sequence')) setTimeout(() => proxy.cut('drop'), 20)
-      return text.includes('UPDATE idgen_sequence')
+      if (writesRow(text)) setTimeout(() => proxy.cut('drop'), 20)
+      return writesRow(text)
     }
     const change = { business: 'N', format: '{seq}0' }
     await expect(alter({ url: [proxy.front(a), b], ...change })).rejects.toMatchObject(code('UNREACHABLE'))
@@ -179,7 +183,9 @@ withMysql('a set', () => {
     await query(url[0], 'UPDATE idgen_sequence SET halt_mark = 70')
     await advance({ url: url[0], business: 'N', to: 5000 })
     const { lines, stderr } = await cli('take N -n 60 --trace', { url })
-    expect([Math.min(...lines), parities(lines).size, stderr.includes('dropped')]).toEqual([5000, 2, false])
+    expect(Math.min(...lines)).toBe(5000)
+    expect(parities(lines).size).toBe(2)
+    expect(stderr).not.toContain('dropped')
   })
 
   test('restarts a member that has lost its row well above the others', async () => {

@@ -7,6 +7,11 @@ export function writesRow(request) {
   return request.includes('UPDATE idgen_sequence')
 }
 
+/** The same for the write by which the database verifies a draw from a reserve. */
+export function verifiesDraw(request) {
+  return request.includes('UPDATE idgen_reserve')
+}
+
 /** A loopback TCP proxy that can drop, refuse, delay and redirect connections. */
 export class Proxy {
   port

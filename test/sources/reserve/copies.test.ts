@@ -13,7 +13,8 @@ import {
   repeatsIn,
   withMysql,
 } from '../../support/fixtures.js'
-import { setUp } from './support.js'
+import { verifiesDraw } from '../../support/proxy.js'
+import { setUp, stockIn } from './support.js'
 
 const discarded = (reason) => expect.stringMatching(new RegExp(`Discarded the stock .*${reason}`))
 
@@ -71,22 +72,22 @@ withMysql('a copy of a reserve', () => {
     const ids = await handle.take(31)
     overwrite(file, `${file}.old`)
     ids.push(...(await handle.take(31)))
-    await expect.poll(async () => (await query(`sqlite:${file}`, 'SELECT 1 FROM segment')).length).toBe(1)
-    await sleep(200)
+    await expect.poll(() => stockIn(file)).toBeGreaterThan(900)
     proxy.cut('drop')
     overwrite(file, `${file}.old`)
     await expect(handle.take(100)).rejects.toThrow(/reserve has no numbers/)
-    expect([repeatsIn(ids), events.filter((type) => type === 'reserve-discarded').length]).toEqual([0, 2])
+    expect(repeatsIn(ids)).toBe(0)
+    expect(events.filter((type) => type === 'reserve-discarded')).toHaveLength(2)
   })
 
-  test('put back while a draw is being vouched for cannot vouch for that draw', async () => {
+  test('put back while a draw is being verified does not get that draw released', async () => {
     const { connect, take, file, proxy, direct } = await setUp()
     const handle = await (await connect()).business('N')
     const rival = await connect({ url: direct })
     overwrite(`${file}.old`, file)
     const draws = []
     proxy.onRequest = (text) => {
-      if (draws.length > 0 || !text.includes('UPDATE idgen_reserve')) return
+      if (draws.length > 0 || !verifiesDraw(text)) return
       overwrite(file, `${file}.old`)
       proxy.delayMs = 300
       setImmediate(() => (proxy.delayMs = 0))
@@ -107,13 +108,21 @@ withMysql('a copy of a reserve', () => {
   })
 
   test.each([
-    ['a long round trip', ({ proxy }) => ((proxy.delayMs = 50), sleep(1100))],
+    [
+      'a long round trip',
+      async ({ proxy }) => {
+        proxy.delayMs = 50
+        // The idle connection closes meanwhile, so that the next claim also has to connect.
+        await sleep(1100)
+      },
+    ],
     [
       'a pause of the process',
-      ({ handle }) => (
-        range(1, 8).map(() => handle.tryNext()),
+      ({ handle }) => {
+        // The eighth ID starts a claim, which the pause then interrupts.
+        for (let count = 0; count < 8; count++) handle.tryNext()
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 550)
-      ),
+      },
     ],
     ['a paused business', ({ direct }) => query(direct, 'UPDATE idgen_sequence SET paused = 1')],
   ])('is still caught after %s, which is no outage', async (_, disturb) => {

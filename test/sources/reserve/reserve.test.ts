@@ -17,6 +17,7 @@ import {
   withMysql,
 } from '../../support/fixtures.js'
 import { BIN, start } from '../../support/processes.js'
+import { writesRow } from '../../support/proxy.js'
 import { setUp } from './support.js'
 
 withMysql('the reserve', () => {
@@ -44,7 +45,8 @@ withMysql('the reserve', () => {
     proxy.cut('drop')
     await expect(handle.take(101)).rejects.toThrow(/reserve has only 90 numbers/)
     const { lines } = await take(80)
-    expect([lines.length, repeatsIn([...lines, ...(await handle.take(20))])]).toEqual([80, 0])
+    expect(lines).toHaveLength(80)
+    expect(repeatsIn([...lines, ...(await handle.take(20))])).toBe(0)
   })
 
   test('lets a process start during an outage, and refills unasked afterwards', async () => {
@@ -67,10 +69,10 @@ withMysql('the reserve', () => {
     for (const count of [3, 9, 1, 14]) {
       const idgen = await connect()
       ids.push(...(await (await idgen.business('N')).take(count)))
-      await sleep(150)
       await idgen.close()
     }
-    expect([ids, await nextOf(direct)]).toEqual([range(1, 27), '1001'])
+    expect(ids).toEqual(range(1, 27))
+    expect(await nextOf(direct)).toBe('1001')
   })
 
   test('is shared by several processes, and survives kill -9 at any instant', async () => {
@@ -150,7 +152,7 @@ withMysql('the reserve', () => {
     const handle = await idgen.business('N')
     const closed = new Promise((resolve) => {
       proxy.onRequest = (text) => {
-        if (text.includes('UPDATE idgen_sequence')) resolve(idgen.close())
+        if (writesRow(text)) resolve(idgen.close())
       }
     })
     const ids = await handle.take(8)

@@ -1,5 +1,5 @@
 import { join } from 'node:path'
-import { cli, makeStore, newMysqlUrl, open, proxyTo, tempFolder } from '../../support/fixtures.js'
+import { cli, makeStore, newMysqlUrl, open, proxyTo, query, tempFolder } from '../../support/fixtures.js'
 
 /** A store behind a proxy, with step 10, so that a reserve holds 1,000 numbers. */
 export async function setUp(settings) {
@@ -18,4 +18,10 @@ export async function setUp(settings) {
     connect: (options) =>
       open({ url, reserve: file, onEvent: (event) => events.push(event.type), ...options }),
   }
+}
+
+/** How many numbers a reserve's file holds, whichever process put them there. */
+export async function stockIn(file) {
+  const [{ level }] = await query(`sqlite:${file}`, 'SELECT TOTAL(count) AS level FROM segment')
+  return level
 }

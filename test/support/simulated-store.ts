@@ -1,0 +1,49 @@
+// For a moment that is too narrow to hit with real servers: the real sources, on the simulation's clock and databases.
+import { onTestFinished } from 'vitest'
+import { formSet } from '../../src/admin/init/form-set.js'
+import { identify } from '../../src/admin/shared/members.js'
+import { toNewRow } from '../../src/admin/shared/new-row.js'
+import { spread } from '../../src/admin/shared/shares.js'
+import { SimulatedDatabase } from '../faults/simulated-database.js'
+import { SimulatedDisk, SimulatedProcess } from '../faults/simulated-node.js'
+import { FakeClock } from './fake-clock.js'
+
+/** A database with the business N, whose step is 10. */
+export async function simulatedStore(settings = { numeric: true }) {
+  const clock = new FakeClock()
+  const database = new SimulatedDatabase(clock, 'a')
+  onTestFinished(() => database.file.close())
+  await database.init()
+  const row = toNewRow({ business: 'N', step: 10, maxStep: 10, ...settings })
+  await spread(await identify([database.console()]), [row])
+  /** Lets time pass, and then gives the promise. */
+  const runFor = async (promise, durationMs = 6000) => {
+    await clock.advance(durationMs)
+    return promise
+  }
+  return { clock, database, runFor }
+}
+
+/** The same, as a set of the databases `a` and `b`. */
+export async function simulatedSet() {
+  const { clock, database: a, runFor } = await simulatedStore()
+  const b = new SimulatedDatabase(clock, 'b')
+  onTestFinished(() => b.file.close())
+  await b.init()
+  await formSet(await identify([a.console(), b.console()]))
+  return { clock, a, b, runFor }
+}
+
+/** One database, and a disk whose reserve holds 11 to 60 or more, with a clone of that disk. */
+export async function simulatedReserve(settings) {
+  const { clock, database, runFor } = await simulatedStore(settings)
+  const disk = new SimulatedDisk()
+  const clone = new SimulatedDisk()
+  onTestFinished(() => [disk, clone].forEach(({ file }) => file.close()))
+  const start = (on = disk) => runFor(new SimulatedProcess(clock, [database], on), 100)
+  const first = await start()
+  await runFor(first.take(1))
+  first.alive = false
+  clone.restore(disk.snapshot())
+  return { clock, database, disk, clone, start, runFor }
+}
