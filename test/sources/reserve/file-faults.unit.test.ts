@@ -163,3 +163,74 @@ test('a stock is not discarded because the member with its reserve token is down
   expect(ids).toHaveLength(31)
   expect(repeatsIn(ids)).toBe(0)
 })
+
+test('a stock that is found broken is discarded, and the file is filled again', async () => {
+  const { disk, start, runFor } = await simulatedReserve()
+  disk.file.query('UPDATE segment SET first = 1')
+  const process = await start()
+  await runFor(claimFrom(process))
+  await runFor(claimFrom(process))
+  expect(discardsOf(process)).toHaveLength(1)
+  expect(process.source.reserved('N')).toBeGreaterThan(0)
+})
+
+test('numbers that are put back twice are not drawn in an outage', async () => {
+  const { database, start, runFor } = await simulatedReserve()
+  const process = await start()
+  const segment = await runFor(claimFrom(process))
+  await process.source.putBack('N', [segment, { ...segment, first: segment.first + 1n, count: 3 }])
+  database.state = 'down'
+  expect(await runFor(claimFrom(process))).toMatchObject(code('UNREACHABLE'))
+})
+
+test('numbers below the floor are not put back', async () => {
+  const { database, disk, start, runFor } = await simulatedReserve()
+  const process = await start()
+  const segment = await runFor(claimFrom(process))
+  database.file.query('UPDATE idgen_sequence SET value = 4999, floor = 5000')
+  await runFor(claimFrom(process))
+  await process.source.putBack('N', [segment])
+  expect(stockOn(disk).filter(({ first }) => first < 5000n)).toEqual([])
+})
+
+test('a slow call to a database that is answering others starts no outage', async () => {
+  const { clock, start, runFor } = await simulatedReserve()
+  const process = await start()
+  const { upstream } = process
+  const check = upstream.check.bind(upstream)
+  upstream.check = async (...args) => {
+    for (let count = 0; count < 10; count++)
+      await Promise.all([upstream.ping(REQUEST.signal), clock.sleep(100)])
+    return check(...args)
+  }
+  expect(await runFor(claimFrom(process))).toMatchObject({ first: 11n })
+  expect(process.events).toEqual([])
+})
+
+test("a draw that waited for the file's lock is verified if the outage ended meanwhile", async () => {
+  const { clock, a, b, runFor } = await simulatedSet()
+  const disk = new SimulatedDisk()
+  onTestFinished(() => disk.file.close())
+  const process = await runFor(new SimulatedProcess(clock, [a, b], disk))
+  await runFor(claimFrom(process))
+  for (const member of [a, b]) member.state = 'down'
+  expect(await runFor(claimFrom(process))).toHaveProperty('reserve')
+
+  const transaction = disk.file.transaction.bind(disk.file)
+  const ping = process.upstream.ping.bind(process.upstream)
+  let waiting
+  process.upstream.ping = (signal) => {
+    process.upstream.ping = ping
+    const unlockAtMs = clock.elapsed() + 300
+    disk.file.transaction = (work) => {
+      if (clock.elapsed() < unlockAtMs) throw new Error('database is locked')
+      return transaction(work)
+    }
+    waiting = claimFrom(process)
+    for (const member of [a, b]) member.state = 'up'
+    return ping(signal)
+  }
+  await runFor()
+  expect(await waiting).toHaveProperty('first')
+  expect(await waiting).not.toHaveProperty('reserve')
+})
