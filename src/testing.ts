@@ -18,6 +18,6 @@ import { MemorySource } from './sources/memory.js'
  */
 export async function connectInMemory(options: Declared & Pick<ConnectOptions, 'onEvent'>): Promise<Idgen> {
   checkOptions('connectInMemory', options, { ...DECLARED_OPTIONS, ...EVENT_OPTION })
-  const businesses = await declareOffline(options, (definition) => withKey(definition, {}, false))
+  const businesses = await declareOffline(options, withKey)
   return new Generator({ ...readSettings(options), source: new MemorySource(businesses) })
 }

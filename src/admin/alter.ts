@@ -12,7 +12,7 @@ import {
 import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
 import { type Member, withWholeStore } from './shared/members.js'
-import { makeAlter, planAlter } from './shared/plan-alter.js'
+import { carryOutAlter, planAlter } from './shared/plan-alter.js'
 import { requireRows } from './shared/rows.js'
 
 export interface AlterOptions extends StoreOptions, OneBusiness, BusinessSettings {}
@@ -40,7 +40,11 @@ export async function alterOn(
   options: BusinessSettings,
 ): Promise<BusinessInfo> {
   const plan = planAlter(members, await requireRows(members, name), options)
-  if (plan.mayCollide) await (await import('./shared/collision.js')).refuseCollision(members, plan.target)
-  await makeAlter(members, plan)
+  if (plan.mayCollide) {
+    // This loads Kysely, which is slow to load and which most changes do not need.
+    const { refuseCollision } = await import('./shared/collision.js')
+    await refuseCollision(members, plan.target)
+  }
+  await carryOutAlter(members, plan)
   return describe(await requireRows(members, name))
 }

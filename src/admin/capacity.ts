@@ -10,7 +10,7 @@ import {
   THRESHOLD_OPTIONS,
   type Thresholds,
 } from '../config/options/capacity.js'
-import { STORE_OPTIONS } from '../config/options/store.js'
+import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { ceilingOfDigits } from '../format/format.js'
 import { applySteps, defaultsFor } from './shared/business-settings.js'
 import { loadBusinesses } from './shared/rows.js'
@@ -49,34 +49,40 @@ export async function checkCapacity(options: CapacityOptions & Thresholds): Prom
 async function readReports(options: CapacityOptions): Promise<CapacityReport[]> {
   const plan = toPlan(options)
   const { businesses = [], digits, targetYears } = readOptions(REPORT_OPTIONS, options)
-  const ceiling = digits === undefined ? undefined : ceilingOfDigits(digits)
-  const store = isWhatIf(options) && firstGiven(STORE_OPTIONS, options)
-  if (store)
-    throw new IdgenError(
-      'INVALID_INPUT',
-      `A what-if, with a step and no business, uses no database, so leave out ${store}.`,
-      'Or name the businesses to try the step on.',
-    )
-  const real = isWhatIf(options) ? undefined : await loadBusinesses(options, businesses)
-  // A retired business is shown only if it is asked for.
-  const shown = real?.filter(([row]) => !row.retired || businesses.length > 0)
-  const subjects = (shown?.map(subjectOf) ?? [imaginedSubject()]).map((subject) => {
-    return { ...subject, ...applySteps(subject, options), ceiling: ceiling ?? subject.ceiling }
+  const triedCeiling = digits === undefined ? undefined : ceilingOfDigits(digits)
+  const actual = isWhatIf(options) ? [whatIfSubject(options)] : await loadSubjects(options, businesses)
+  const subjects = actual.map((subject) => {
+    return { ...subject, ...applySteps(subject, options), ceiling: triedCeiling ?? subject.ceiling }
   })
   return buildReports(subjects, { plan, targetYears, nowMs: Date.now() })
 }
 
+/** Whether the question is about an imagined business with the default format, and so needs no database. */
 export function isWhatIf({ businesses = [], step }: CapacityOptions): boolean {
   return businesses.length === 0 && step !== undefined
 }
 
-function imaginedSubject(): Subject {
-  const { step, maxStep, ceiling } = defaultsFor('')
+async function loadSubjects(options: StoreOptions, names: readonly string[]): Promise<Subject[]> {
+  const businesses = await loadBusinesses(options, names)
+  // A retired business is shown only if it is asked for by name.
+  return businesses.filter(([row]) => !row.retired || names.length > 0).map(subjectOf)
+}
+
+function whatIfSubject(options: StoreOptions): Subject {
+  const storeOption = firstGiven(STORE_OPTIONS, options)
+  if (storeOption) {
+    throw new IdgenError(
+      'INVALID_INPUT',
+      `A what-if, with a step and no business, uses no database, so leave out ${storeOption}.`,
+      'Or name the businesses to try the step on.',
+    )
+  }
+  const { step, maxStep, max } = defaultsFor('')
   return {
     business: null,
     step,
     maxStep,
-    ceiling,
+    ceiling: max,
     remainingUnder: (limit) => limit,
     listedFraction: 1,
     halted: false,

@@ -26,11 +26,12 @@ export async function createParser(options: ParserOptions): Promise<IdParser> {
   const { shards } = readOptions(PARSER_OPTIONS, options)
   const name = options.business === undefined ? undefined : toBusinessName(options.business)
   const isOffline = options.businesses ?? options.file ?? options.pastDigits
-  return new IdParser(await (isOffline ? declared : registered)(options, name), shards)
+  const definitions = isOffline ? await readDeclared(options, name) : await readRegistered(options, name)
+  return new IdParser(definitions, shards)
 }
 
-async function registered(options: ParserOptions, name: string | undefined): Promise<Definition[]> {
-  // Any one member of a set has every definition.
+async function readRegistered(options: ParserOptions, name: string | undefined): Promise<Definition[]> {
+  // Any one member of a set has every definition, so the first that answers will do.
   const urls = options.url === undefined ? [undefined] : splitUrls(options.url)
   const attempts = urls.map((url) => loadBusinesses({ ...options, url }, name ? [name] : []))
   const businesses = await Promise.any(attempts).catch((error: AggregateError) =>
@@ -39,7 +40,7 @@ async function registered(options: ParserOptions, name: string | undefined): Pro
   return businesses.map(([row]) => row)
 }
 
-async function declared(options: ParserOptions, name: string | undefined): Promise<Definition[]> {
+async function readDeclared(options: ParserOptions, name: string | undefined): Promise<Definition[]> {
   const store = firstGiven(STORE_OPTIONS, options)
   if (store)
     throw new IdgenError('INVALID_INPUT', `Declared businesses need no database, so leave out ${store}.`)
@@ -59,8 +60,9 @@ async function declared(options: ParserOptions, name: string | undefined): Promi
     throw unknownBusiness(wanted)
   }
   for (const [widened, widths] of Object.entries(options.pastDigits ?? {})) {
-    const { width } = formatOf(find(widened)).number
-    find(widened).pastDigits = [widths]
+    const definition = find(widened)
+    const { width } = formatOf(definition).number
+    definition.pastDigits = [widths]
       .flat()
       .map((each) => toInteger(each, `A past width of ${widened}`, 1, width - 1))
   }

@@ -15,7 +15,8 @@ export async function readKey(
   options: StoreOptions & OneBusiness,
 ): Promise<{ business: string; key: string }> {
   checkOptions('readKey', options, { ...STORE_OPTIONS, ...BUSINESS_OPTION })
-  const [[{ name, key }]] = (await loadBusinesses(options, [options.business])) as [Rows]
+  const [rows] = (await loadBusinesses(options, [options.business])) as [Rows]
+  const { name, key } = rows[0]
   if (key) return { business: name, key }
   throw new IdgenError('INVALID_INPUT', `${name} has no key, as its format has no {scrambled:N}.`)
 }

@@ -14,12 +14,13 @@ import { loadBusinesses } from './shared/rows.js'
  */
 export async function listYaml(options: StoreOptions & OptionsOf<typeof BUSINESS_OPTION>): Promise<string> {
   checkOptions('listYaml', options, { ...STORE_OPTIONS, ...BUSINESS_OPTION })
-  const rows = (await loadBusinesses(options, options.business === undefined ? [] : [options.business])).map(
-    ([row]) => row,
-  )
+  const names = options.business === undefined ? [] : [options.business]
+  // The members of a set have the same settings, so the first one's row stands for all.
+  const rows = (await loadBusinesses(options, names)).map(([row]) => row)
   const overlapping = new Set(findCollisions(rows, Infinity).flat())
   const businesses = rows.map((row) => {
     const { parts, ceiling } = formatOf(row)
+    // A key whose value is undefined is left out of the file.
     const settings = {
       ...(row.format === NUMERIC_FORMAT ? { numeric: true } : { format: row.format }),
       'gene-mod': row.geneMod ?? undefined,

@@ -52,12 +52,14 @@ export async function migrateDown(
 ): Promise<{ database: string; undone: string[] }[]> {
   checkOptions('migrateDown', options, { ...STORE_OPTIONS, ...DOWN_OPTIONS })
   return withConnections(options, async (connections) => {
+    // Every database is checked before any is changed.
     for (const connection of connections) {
       const undone = chooseUndone(await readSchemaStatus(connection), options, connection.label)
       if (options.force || !dropsTables(undone)) continue
       await refuseUsedCounters(connection)
-      // A set cannot take back a member that has lost its tables.
-      requireWhole(connections, (await ifTableExists(readStoreRow(connection)))?.members.length ?? 0)
+      // A member that has lost its tables cannot rejoin its set, so a set's tables are dropped on all or on none.
+      const store = await ifTableExists(readStoreRow(connection))
+      requireWhole(connections, store?.members.length ?? 0)
     }
     const results = []
     for (const connection of connections) {

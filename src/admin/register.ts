@@ -9,18 +9,20 @@ import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { isoDay } from '../format/calendar.js'
 import { formatOf, partOf, renderId } from '../format/format.js'
 import { suitedShardCounts } from '../format/gene.js'
+import { toSerial } from '../row/period.js'
+import type { SequenceRow } from '../row/row.js'
 import { nextOf } from '../row/share.js'
 import type { ColumnBounds } from '../sql/column.js'
 import { kyselyOn } from '../sql/kysely.js'
 import { findOtherForm, findOtherKey, type NewRow } from '../sql/tables/registration.js'
 import { type Described, formDifferences, hasSameZone } from './shared/business-settings.js'
 import { refuseCollision } from './shared/collision.js'
-import { type ColumnReading, readColumnBounds } from './shared/column-bounds.js'
+import { type ColumnRange, readColumnBounds } from './shared/column-bounds.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
-import { type Member, withWholeStore } from './shared/members.js'
-import { admitNewcomers, firstRow, neededStart, toNewRow } from './shared/new-row.js'
-import { findRows, requireRows, type Rows, settingsOf } from './shared/rows.js'
-import { completeShares, spread } from './shared/shares.js'
+import { type Member, wasRestored, withWholeStore } from './shared/members.js'
+import { firstRow, neededStart, readStoreTimeMs, refuseHaltedStore, toNewRow } from './shared/new-row.js'
+import { findRows, requireRows, type Rows } from './shared/rows.js'
+import { completeShares, insertMissing } from './shared/shares.js'
 import { subjectOf } from './shared/subject.js'
 
 export interface RegisterResult extends BusinessInfo {
@@ -34,7 +36,7 @@ export interface RegisterResult extends BusinessInfo {
   /** What is worth knowing before it is used, such as that it would soon run out. */
   notes: string[]
   /** What `above` read. */
-  columns?: ColumnReading[]
+  columns?: ColumnRange[]
 }
 
 /**
@@ -48,47 +50,57 @@ export interface RegisterResult extends BusinessInfo {
 export async function register(options: StoreOptions & RegisterSettings): Promise<RegisterResult> {
   checkOptions('register', options, { ...STORE_OPTIONS, ...REGISTER_OPTIONS })
   const wanted = toNewRow(options)
+  return withWholeStore(options, (members) => registerOn(members, wanted, options))
+}
+
+async function registerOn(
+  members: Member[],
+  wanted: NewRow,
+  settings: RegisterSettings,
+): Promise<RegisterResult> {
   const { name } = wanted
-  return withWholeStore(options, async (members) => {
-    const existing = await findRows(members, name)
-    const bounds =
-      options.above === undefined ? undefined : await readColumnBounds(members, options.above, wanted)
-    if (existing) {
-      await refuseConflict(members, existing, wanted, bounds)
-      await completeShares(members, existing)
-    } else {
-      const row = firstRow(members, options, bounds, await admitNewcomers(members))
-      if (!options.allowOverlap) await refuseCollision(members, row)
-      await spread(members, [row])
-    }
-    const rows = await requireRows(members, name)
-    const [row] = rows
-    const mayBeLost = !existing && row.value === row.base && members.some(({ store }) => store.wasResumed)
-    const sample = {
-      name: row.name,
-      day: isoDay(Date.now(), row.timezone),
-      number: smallest(nextOf(row), row.ceiling),
-      gene: 123 % (row.geneMod ?? 1),
-    }
-    return {
-      ...describe(rows),
-      created: !existing,
-      sample: renderId(formatOf(row), sample),
-      shardCounts: row.geneMod ? suitedShardCounts(row.geneMod) : [],
-      differences: tuningDifferences(settingsOf(row), wanted, options),
-      notes: [
-        ...notesOn(rows),
-        ...(mayBeLost
-          ? [
-              `If the backup that this store was restored from lacks ${name}, advance it past its old IDs before you use it.`,
-            ]
-          : []),
-      ],
-      ...(bounds && { columns: bounds.columns }),
-    }
+  const existing = await findRows(members, name)
+  const bounds =
+    settings.above === undefined ? undefined : await readColumnBounds(members, settings.above, wanted)
+  if (existing) {
+    await refuseConflict(members, existing, wanted, bounds)
+    await completeShares(members, existing)
+  } else {
+    await refuseHaltedStore(members)
+    const newRow = firstRow(members, settings, bounds, await readStoreTimeMs(members))
+    if (!settings.allowOverlap) await refuseCollision(members, newRow)
+    await insertMissing(members, [newRow])
+  }
+
+  const rows = await requireRows(members, name)
+  const [row] = rows
+  const notes = adviceOn(rows)
+  const startsAtOne = toSerial(row, row.value) === 0n
+  if (!existing && startsAtOne && wasRestored(members))
+    notes.push(
+      `If the backup that this store was restored from lacks ${name}, advance it past its old IDs before you use it.`,
+    )
+  return {
+    ...describe(rows),
+    created: !existing,
+    sample: sampleId(row),
+    shardCounts: row.geneMod ? suitedShardCounts(row.geneMod) : [],
+    differences: tuningDifferences(row, wanted, settings),
+    notes,
+    ...(bounds && { columns: bounds.columns }),
+  }
+}
+
+function sampleId(row: SequenceRow): string {
+  return renderId(formatOf(row), {
+    name: row.name,
+    day: isoDay(Date.now(), row.timezone),
+    number: smallest(nextOf(row), row.ceiling),
+    gene: 123 % (row.geneMod ?? 1),
   })
 }
 
+/** Refuses a repeat that asks for another form of ID, another key, or a start that the counter has not reached. */
 async function refuseConflict(
   members: Member[],
   rows: Rows,
@@ -124,24 +136,24 @@ async function refuseConflict(
   }
 }
 
-function notesOn(rows: Rows): string[] {
+function adviceOn(rows: Rows): string[] {
+  const [{ name }] = rows
   const { parts, number, isScrambled } = formatOf(rows[0])
-  const [report] = buildReports([subjectOf(rows)], {
-    plan: toPlan({}),
-    targetYears: undefined,
-    nowMs: Date.now(),
-  })
+  const plan = toPlan({})
+  const [report] = buildReports([subjectOf(rows)], { plan, targetYears: undefined, nowMs: Date.now() })
   const years = report?.yearsLeft ?? Infinity
-  const isShort = years < 1 && number.token !== 'serial'
-  return [
-    isShort &&
-      `At ${report?.plan.idsPerDay} IDs a day it would run out in ${lifetime(years)}; \`idgen capacity ${rows[0].name}\` takes your own figures.`,
-    isShort &&
-      number.token === 'seq' &&
-      partOf(parts, 'date') &&
-      `{seq} does not start again with the date. For that, use {serial:${Math.min(9, number.width || 9)}}.`,
-    isScrambled && `Keep its key safe, beside your backups: \`idgen key ${rows[0].name}\` prints it.`,
-  ].filter((note) => typeof note === 'string')
+  const advice: string[] = []
+  if (years < 1 && number.token !== 'serial') {
+    advice.push(
+      `At ${report?.plan.idsPerDay} IDs a day it would run out in ${lifetime(years)}; \`idgen capacity ${name}\` takes your own figures.`,
+    )
+    if (number.token === 'seq' && partOf(parts, 'date'))
+      advice.push(
+        `{seq} does not start again with the date. For that, use {serial:${Math.min(9, number.width || 9)}}.`,
+      )
+  }
+  if (isScrambled) advice.push(`Keep its key safe, beside your backups: \`idgen key ${name}\` prints it.`)
+  return advice
 }
 
 /** The arguments for `idgen alter` that would set what was asked for and differs. */
@@ -149,7 +161,7 @@ function tuningDifferences(row: Described, wanted: Described, given: BusinessSet
   const settings = [
     ['step', row.step, wanted.step],
     ['maxStep', row.maxStep, wanted.maxStep],
-    ['max', row.ceiling, wanted.ceiling],
+    ['max', row.max, wanted.max],
     ['description', row.description, wanted.description],
   ] as const
   return settings

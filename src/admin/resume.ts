@@ -5,9 +5,9 @@ import { checkOptions } from '../base/input/options.js'
 import type { Jump } from '../capacity/measured.js'
 import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { RESUME_OPTIONS, type ResumeSettings } from '../config/options/whole-store.js'
-import { hasHigherMark, resumePoint } from '../row/halt.js'
+import { hasHigherMark, hasImpossibleHalt, highestClaimed, NO_HALT, resumePoint } from '../row/halt.js'
 import { dueJump, recordLife, resumeJump, spanOf } from '../row/jump.js'
-import { isImpossibleMark } from '../row/marks.js'
+import { toCounter, toSerial } from '../row/period.js'
 import { clockLeap } from '../row/refusals.js'
 import type { Changes, SequenceRow } from '../row/row.js'
 import { nextOf } from '../row/share.js'
@@ -16,7 +16,8 @@ import { recordResumed } from '../sql/tables/store.js'
 import { changeRows } from './shared/change-rows.js'
 import { describe } from './shared/describe.js'
 import { type Member, requireOneSet, withLocks, withMembers } from './shared/members.js'
-import { readBusinesses, resumedAt, type Rows } from './shared/rows.js'
+import { resumedAt } from './shared/move-counter.js'
+import { readBusinesses, type Rows } from './shared/rows.js'
 
 export interface Resumed {
   business: string
@@ -47,101 +48,127 @@ export interface ResumeResult {
  */
 export async function resume(options: StoreOptions & ResumeSettings): Promise<ResumeResult> {
   checkOptions('resume', options, { ...STORE_OPTIONS, ...RESUME_OPTIONS })
-  return withMembers(options, (listed) =>
-    options.dryRun
-      ? resumeOn(listed, options)
-      : withLocks(listed, (members) => resumeOn(requireOneSet(members), options)),
-  )
+  return withMembers(options, (listed) => {
+    if (options.dryRun) return resumeOn(listed, options)
+    return withLocks(listed, (members) => resumeOn(requireOneSet(members), options))
+  })
 }
+
+type JumpOf = (row: SequenceRow) => Jump | undefined
 
 export async function resumeOn(
   members: Member[],
   { dryRun = false, moved = false }: ResumeSettings,
 ): Promise<ResumeResult> {
   const all = await readBusinesses(members)
-  const jumpOf = jumpsDueBeforeMove(all.flat(), members.length > 1)
-  const plan = (rows: Rows): Resumed => (moved ? planMove(rows, jumpOf) : planRestore(rows))
+  const jumpOf = jumpsDueBeforeMove(all.flat(), { isSet: members.length > 1 })
   // Every business is planned before any is changed, so that a refusal changes nothing.
-  const businesses = all.map((rows) => plan(moved ? rows : inPeriodOf(rows[0], rows)))
-  if (dryRun) return { dryRun, businesses }
-  const planned = new ByName(
-    all.flatMap((rows, index) => (businesses[index]?.next === null ? [] : [[rows[0].name, rows]])),
+  const businesses = all.map((rows) =>
+    moved ? planMove(rows, jumpOf) : planRestore(inSamePeriod(rows[0], rows)),
   )
-  const decide = (row: SequenceRow, fingerprint: Fingerprint): Changes | undefined => {
-    // A process may have raised the halt to its own mark meanwhile.
-    if (!planned.has(row.name) || plan([row]).next === null) return undefined
-    const jump = jumpOf(row)
-    if (moved)
-      return {
-        ...recordLife(row, { canary: fingerprint.canary, jump }),
-        ...(jump && { value: row.value + spanOf(row, jump) }),
-        haltMark: 0n,
-      }
-    const next = row.base + BigInt(plan(inPeriodOf(row, planned.get(row.name))).next ?? 0)
-    return resumedAt(row, fingerprint, largest(next, hasHigherMark(row) ? resumePoint(row).next : 0n))
+  if (dryRun) return { dryRun, businesses }
+
+  const resumable = all.filter((_, index) => businesses[index]?.next !== null)
+  const plannedRows = new ByName(resumable.map((rows) => [rows[0].name, rows]))
+  if (!moved) {
+    for (const { connection } of members) await recordResumed(connection)
   }
-  for (const { connection } of moved ? [] : members) await recordResumed(connection)
   for (const member of members) {
     const { connection } = member
-    await changeRows(connection, (await readBusinesses([member])).flat(), (row) =>
-      decide(row, connection.fingerprint),
-    )
+    const latest = await readBusinesses([member])
+    await changeRows(connection, latest.flat(), (row) => {
+      const planned = plannedRows.get(row.name)
+      if (!planned) return undefined
+      const { fingerprint } = connection
+      return moved
+        ? changesAfterMove(row, fingerprint, jumpOf)
+        : changesAfterRestore(row, fingerprint, planned)
+    })
   }
   return { dryRun, businesses }
 }
 
-/** A serial's members may be in different periods, and each needs its margin in its own. */
-function inPeriodOf(row: SequenceRow, rows: SequenceRow[] = []): Rows {
+function changesAfterMove(row: SequenceRow, fingerprint: Fingerprint, jumpOf: JumpOf): Changes {
+  // Since the plan was made, a process may have halted the row with a higher mark.
+  refuseHigherMark([row])
+  const jump = jumpOf(row)
+  const changes = { ...recordLife(row, { canary: fingerprint.canary, jump }), ...NO_HALT }
+  return jump ? { ...changes, value: row.value + spanOf(row, jump) } : changes
+}
+
+/** `planned` is the business's rows on all members, as they were when the plan was made. */
+function changesAfterRestore(row: SequenceRow, fingerprint: Fingerprint, planned: Rows): Changes | undefined {
+  // Since then, a process may have halted the row with a higher mark. So the row as it is now is planned too.
+  if (planRestore([row]).next === null) return undefined
+  const pastMark = hasHigherMark(row) ? resumePoint(row).next : 0n
+  const plannedSerial = BigInt(planRestore(inSamePeriod(row, planned)).next ?? 0)
+  return resumedAt(row, fingerprint, largest(toCounter(row, plannedSerial), pastMark))
+}
+
+/**
+ * Those of `rows` that are in the period of `row`, or else `row` alone. The members of a set may be in different
+ * periods of a serial, and each needs its margin in its own.
+ */
+function inSamePeriod(row: SequenceRow, rows: Rows): Rows {
   const [first = row, ...rest] = rows.filter(({ base }) => base === row.base)
   return [first, ...rest]
 }
 
 /**
- * A move adds no jump, but does not cancel one that was due before it. The row that was written last tells the
- * life of the server that they came from.
+ * A move to another server needs no jump. But if the old server had restarted, and a business was not claimed from
+ * afterwards, then that business's jump is still due. To find these, each row is read as if it were still on the
+ * old server, whose last life is the one in the most recently written row.
  */
-function jumpsDueBeforeMove(all: SequenceRow[], isSet: boolean): (row: SequenceRow) => Jump | undefined {
-  const sorted = all.filter((row) => row.lives.length > 0).sort((a, b) => a.minuteAt - b.minuteAt)
-  const lives = new Map(sorted.map((row) => [row.share, row.lives[0]]))
+function jumpsDueBeforeMove(all: SequenceRow[], { isSet }: { isSet: boolean }): JumpOf {
+  const oldestFirst = all.filter((row) => row.lives.length > 0).sort((a, b) => a.minuteAt - b.minuteAt)
+  const lastLifeByShare = new Map(oldestFirst.map((row) => [row.share, row.lives[0]]))
   return (row) => {
     const jump = dueJump(row)
+    // Only some members of a set may have been moved. One that was merely restarted keeps its ordinary jump.
     const hasStayed = isSet && row.origin === 'original' && jump?.cause === 'restart'
-    return hasStayed ? jump : dueJump({ ...row, origin: 'original', life: lives.get(row.share) ?? row.life })
+    if (hasStayed) return jump
+    return dueJump({ ...row, origin: 'original', life: lastLifeByShare.get(row.share) ?? row.life })
   }
 }
 
-function planMove(rows: Rows, jumpOf: (row: SequenceRow) => Jump | undefined): Resumed {
-  const facts = factsOf(rows)
-  if (!rows.some(hasHigherMark)) {
-    const nexts = rows.map((row) => nextOf({ ...row, value: row.value + spanOf(row, jumpOf(row)) }))
-    return { ...facts, next: String(smallest(...nexts) - rows[0].base) }
-  }
-  const reason = `${facts.business} has claimed numbers up to at least ${facts.known}, past its counter, so this is not just a move.`
+function planMove(rows: Rows, jumpOf: JumpOf): Resumed {
+  refuseHigherMark(rows)
+  const nexts = rows.map((row) => nextOf({ ...row, value: row.value + spanOf(row, jumpOf(row)) }))
+  return { ...unresumed(rows), next: String(toSerial(rows[0], smallest(...nexts))) }
+}
+
+function refuseHigherMark(rows: Rows): void {
+  if (!rows.some(hasHigherMark)) return
+  const { business, known } = unresumed(rows)
+  const reason = `${business} has claimed numbers up to at least ${known}, past its counter, so this is not just a move.`
   throw new OptionError('REFUSED', 'moved', reason, (spell) => `Resume without ${spell('moved')}.`)
 }
 
+/** Every member goes on from the same number: past the highest that any is known to have claimed, with a margin. */
 function planRestore(rows: Rows): Resumed {
-  const facts = factsOf(rows)
-  const [{ name, base }] = rows
-  if (rows.some((row) => row.isLeap)) return { ...facts, problem: clockLeap(rows[0]).message }
-  if (rows.some((row) => isImpossibleMark(row, row.haltMark))) {
-    const advice = `If that is wrong, run \`idgen advance ${name} --by 1 --overrule ${facts.known}\`; if not, use \`idgen alter --max\` and \`idgen advance --to\`.`
-    return {
-      ...facts,
-      problem: `${name} stays halted: its mark, ${facts.known}, is out of its range. ${advice}`,
-    }
+  const [first] = rows
+  const result = unresumed(rows)
+  if (rows.some((row) => row.isLeap)) return { ...result, problem: clockLeap(first).message }
+  if (rows.some(hasImpossibleHalt)) {
+    const advice = `If that is wrong, run \`idgen advance ${first.name} --by 1 --overrule ${result.known}\`; if not, use \`idgen alter --max\` and \`idgen advance --to\`.`
+    const problem = `${first.name} stays halted: its mark, ${result.known}, is out of its range. ${advice}`
+    return { ...result, problem }
   }
+  const known = largest(...rows.map(highestClaimed))
   const points = rows.map((row) => {
-    const from = { ...row, value: largest(row.value, base + BigInt(facts.known)) }
-    const [{ next, wasCut }, jump] = [resumePoint(from), resumeJump(from)]
-    return { next: next + spanOf(row, jump), wasCut: wasCut || jump.wasCut }
+    const caughtUp = { ...row, value: largest(row.value, known) }
+    const point = resumePoint(caughtUp)
+    const jump = resumeJump(caughtUp)
+    return { next: point.next + spanOf(row, jump), wasCut: point.wasCut || jump.wasCut }
   })
-  const next = smallest(largest(...points.map((point) => point.next)), rows[0].ceiling + 1n)
-  return { ...facts, next: String(next - base), wasCut: points.some((point) => point.wasCut) }
+  const furthest = largest(...points.map((point) => point.next))
+  const next = smallest(furthest, first.ceiling + 1n)
+  return { ...result, next: String(toSerial(first, next)), wasCut: points.some((point) => point.wasCut) }
 }
 
-function factsOf(rows: Rows): Resumed {
+/** The result for a business that is left as it is. */
+function unresumed(rows: Rows): Resumed {
   const { business, next: previousNext, halted: wasHalted } = describe(rows)
-  const known = largest(...rows.map((row) => (hasHigherMark(row) ? row.haltMark : row.value)))
-  return { business, previousNext, next: null, wasHalted, known: String(known - rows[0].base), wasCut: false }
+  const known = toSerial(rows[0], largest(...rows.map(highestClaimed)))
+  return { business, previousNext, next: null, wasHalted, known: String(known), wasCut: false }
 }

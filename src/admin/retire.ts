@@ -1,4 +1,3 @@
-import { IdgenError } from '../base/errors.js'
 import { toBusinessName } from '../base/input/business-name.js'
 import { checkOptions, type OptionsOf } from '../base/input/options.js'
 import { BUSINESS_OPTION, type OneBusiness, RETIRE_OPTIONS } from '../config/options/business.js'
@@ -6,7 +5,7 @@ import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { setRetired } from './shared/change-rows.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
 import { withWholeStore } from './shared/members.js'
-import { requireRows } from './shared/rows.js'
+import { refusePaused, requireRows } from './shared/rows.js'
 
 export interface RetireOptions extends StoreOptions, OneBusiness, OptionsOf<typeof RETIRE_OPTIONS> {}
 
@@ -23,9 +22,8 @@ export async function retire(options: RetireOptions): Promise<BusinessInfo> {
   checkOptions('retire', options, { ...STORE_OPTIONS, ...BUSINESS_OPTION, ...RETIRE_OPTIONS })
   const name = toBusinessName(options.business)
   return withWholeStore(options, async (members) => {
-    if ((await requireRows(members, name)).some((row) => row.paused))
-      throw new IdgenError('CONFLICT', `An alter of ${name} was interrupted.`, 'Run that again first.')
-    await setRetired(members, name, !options.undo)
+    refusePaused(name, await requireRows(members, name))
+    await setRetired(members, name, { retired: !options.undo })
     return describe(await requireRows(members, name))
   })
 }

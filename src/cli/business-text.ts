@@ -1,4 +1,4 @@
-import type { ColumnReading } from '../admin/shared/column-bounds.js'
+import type { ColumnRange } from '../admin/shared/column-bounds.js'
 import type { BusinessInfo } from '../admin/shared/describe.js'
 import { printable } from '../base/errors.js'
 
@@ -24,7 +24,7 @@ export function field(name: string, value: string | number): string {
   return `  ${name.padEnd(12)}${printable(String(value))}`
 }
 
-export function readings(columns: ColumnReading[] = []): string[] {
+export function readings(columns: ColumnRange[] = []): string[] {
   const isSet = new Set(columns.map(({ database }) => database)).size > 1
   return columns.map(({ database, column, next, max }) =>
     printable(`Read ${column}${isSet ? ` on ${database}` : ''}: free from ${next}, holds up to ${max}.`),

@@ -50,6 +50,20 @@ export function toSerial({ base }: Pick<InPeriod, 'base'>, counter: bigint): big
   return counter - base
 }
 
+/** Whether the stored counter is still in an earlier period than the row's present one. */
+export function isInEarlierPeriod(row: Pick<Stored, 'storedValue'> & Pick<InPeriod, 'base'>): boolean {
+  return row.storedValue < row.base
+}
+
+/** The period that a business would start in at `nowMs`. Without a serial its base is 0. */
+export function periodAt(
+  business: Pick<Stored, 'name' | 'format' | 'timezone'>,
+  nowMs: number,
+): Pick<InPeriod, 'base'> {
+  const periods = periodsIn(business)
+  return { base: periods ? baseAt(periods, business.timezone, nowMs) : 0n }
+}
+
 /** Places a row in the period of `nowMs`, so that all other rules need only a counter and a ceiling. */
 export function inPeriod(row: Stored, nowMs: number): InPeriod {
   const { storedValue, max } = row

@@ -60,7 +60,7 @@ export interface SequenceRow extends Definition, History, Stored, InPeriod {
 
 /** Fields that are worked out when a row is read, and so cannot be written. */
 type Derived =
-  'max' | 'storedValue' | 'storedKey' | 'readAt' | 'busiest' | 'origin' | 'isRestored' | 'life' | 'store'
+  'ceiling' | 'storedValue' | 'storedKey' | 'readAt' | 'busiest' | 'origin' | 'isRestored' | 'life' | 'store'
 
 /** New values for some of a row's columns. */
 export type Changes = Partial<Omit<SequenceRow, Derived>> & { collisionKey?: string; canary?: number }

@@ -7,7 +7,7 @@ import { setRetired } from '../../src/admin/shared/change-rows.js'
 import { identify, requireOneSet } from '../../src/admin/shared/members.js'
 import { firstRow } from '../../src/admin/shared/new-row.js'
 import { isHalted, readBusinesses } from '../../src/admin/shared/rows.js'
-import { spread } from '../../src/admin/shared/shares.js'
+import { insertMissing } from '../../src/admin/shared/shares.js'
 import { FakeClock } from '../support/fake-clock.js'
 import { SimulatedDatabase } from './simulated-database.js'
 import { SimulatedProcess } from './simulated-node.js'
@@ -34,7 +34,7 @@ async function simulateCrowd(seed) {
   for (const database of databases) await database.init()
   if (databases.length > 1) await formSet(await identifyAll())
   const members = requireOneSet(await identifyAll())
-  await spread(
+  await insertMissing(
     members,
     businesses.map((settings) => firstRow(members, settings, undefined, clock.now())),
   )
@@ -72,7 +72,7 @@ async function simulateCrowd(seed) {
       advanceOn(members, { business, by: 1 + below(30), force: true }).catch((error) =>
         assert.match(error.message, /past the ceiling/),
       ),
-    ({ business }) => setRetired(members, business, clock.random() < 0.7),
+    ({ business }) => setRetired(members, business, { retired: clock.random() < 0.7 }),
   ]
 
   try {
@@ -85,7 +85,7 @@ async function simulateCrowd(seed) {
       await clock.advance(pick([5, 60, 200, 700]))
     }
     for (const database of databases) database.faultRate = 0
-    for (const { business } of businesses) await setRetired(members, business, false)
+    for (const { business } of businesses) await setRetired(members, business, { retired: false })
     await clock.advance(10_100)
     assert.ok(!processes.some(({ pending }) => pending), 'a call outlasted its deadlines')
     for (const process of processes)

@@ -6,7 +6,7 @@ import { resumeOn } from '../../src/admin/resume.js'
 import { identify, requireOneSet } from '../../src/admin/shared/members.js'
 import { toNewRow } from '../../src/admin/shared/new-row.js'
 import { findRows, isHalted } from '../../src/admin/shared/rows.js'
-import { spread } from '../../src/admin/shared/shares.js'
+import { insertMissing } from '../../src/admin/shared/shares.js'
 import { largest, smallest } from '../../src/base/input/integer.js'
 import { lastOf } from '../../src/engine/run.js'
 import { resumePoint } from '../../src/row/halt.js'
@@ -103,7 +103,7 @@ class World {
   async run() {
     for (const database of this.databases) await database.init()
     const step = 1 + this.below(12)
-    await spread(await this.members(), [
+    await insertMissing(await this.members(), [
       toNewRow({
         business: 'N',
         format: this.isSerial ? '{date}-{serial:9}' : '{seq}',

@@ -1,11 +1,11 @@
-import { applySettings, defaultsFor } from '../../src/admin/shared/business-settings.js'
+import { applySettings, defaultsFor, toDefinition } from '../../src/admin/shared/business-settings.js'
 import { IdgenError } from '../../src/base/errors.js'
 import { Generator } from '../../src/engine/generator.js'
 import { countFor } from '../../src/engine/run.js'
 import { FakeClock } from './fake-clock.js'
 
 export function definitionFor(settings, name = 'SON') {
-  return applySettings(defaultsFor(name), settings)
+  return toDefinition(applySettings(defaultsFor(name), settings))
 }
 
 /** A counter in memory, written against the public source interface. */

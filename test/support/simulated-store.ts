@@ -3,7 +3,7 @@ import { onTestFinished } from 'vitest'
 import { formSet } from '../../src/admin/init/form-set.js'
 import { identify } from '../../src/admin/shared/members.js'
 import { toNewRow } from '../../src/admin/shared/new-row.js'
-import { spread } from '../../src/admin/shared/shares.js'
+import { insertMissing } from '../../src/admin/shared/shares.js'
 import { SimulatedDatabase } from '../faults/simulated-database.js'
 import { SimulatedDisk, SimulatedProcess } from '../faults/simulated-node.js'
 import { FakeClock } from './fake-clock.js'
@@ -15,7 +15,7 @@ export async function simulatedStore(settings = { numeric: true }) {
   onTestFinished(() => database.file.close())
   await database.init()
   const row = toNewRow({ business: 'N', step: 10, maxStep: 10, ...settings })
-  await spread(await identify([database.console()]), [row])
+  await insertMissing(await identify([database.console()]), [row])
   /** Lets time pass, and then gives the promise. */
   const runFor = async (promise, durationMs = 6000) => {
     await clock.advance(durationMs)

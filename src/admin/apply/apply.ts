@@ -7,10 +7,10 @@ import { changeRow, changeRows, setRetired } from '../shared/change-rows.js'
 import { readEntries } from '../shared/declared/entries.js'
 import { type Entry, withPlaceInErrors } from '../shared/declared/entry.js'
 import { type Member, requireWhole, setSizeOf, withMembers, withWholeStore } from '../shared/members.js'
-import { admitNewcomers } from '../shared/new-row.js'
-import { makeAlter } from '../shared/plan-alter.js'
+import { readStoreTimeMs, refuseHaltedStore } from '../shared/new-row.js'
+import { carryOutAlter } from '../shared/plan-alter.js'
 import { readBusinesses } from '../shared/rows.js'
-import { completeShares, spread } from '../shared/shares.js'
+import { completeShares, insertMissing } from '../shared/shares.js'
 import { type Difference, type EntryPlan, planExisting, planNew } from './plan-entry.js'
 
 export interface ApplyOptions extends StoreOptions, Declared, OptionsOf<typeof APPLY_OPTIONS> {}
@@ -37,7 +37,8 @@ export async function apply(options: ApplyOptions): Promise<ApplyResult> {
   checkOptions('apply', options, { ...STORE_OPTIONS, ...DECLARED_OPTIONS, ...APPLY_OPTIONS })
   const entries = await readEntries(options)
   const dryRun = Boolean(options.dryRun || options.check)
-  return (dryRun ? withMembers : withWholeStore)(options, async (members) => {
+  const withStore = dryRun ? withMembers : withWholeStore
+  return withStore(options, async (members) => {
     const { plans, undeclared } = await planAll(requireWhole(members, setSizeOf(members)), entries)
     if (!dryRun) await carryOut(members, plans)
     return {
@@ -55,24 +56,28 @@ async function planAll(
   members: Member[],
   entries: Entry[],
 ): Promise<{ plans: EntryPlan[]; undeclared: string[] }> {
-  const others = new ByName((await readBusinesses(members)).map((rows) => [rows[0].name, rows]))
-  const nowMs = entries.some(({ settings }) => !others.has(settings.business))
-    ? await admitNewcomers(members)
-    : 0
+  const registered = await readBusinesses(members)
+  // Each entry takes its business out of this, which leaves the undeclared ones.
+  const unmatched = new ByName(registered.map((rows) => [rows[0].name, rows]))
+  let nowMs = 0
+  if (entries.some(({ settings }) => !unmatched.has(settings.business))) {
+    await refuseHaltedStore(members)
+    nowMs = await readStoreTimeMs(members)
+  }
   const plans: EntryPlan[] = []
   for (const entry of entries) {
-    const rows = others.get(entry.settings.business)
-    others.delete(entry.settings.business)
-    plans.push(
-      await withPlaceInErrors(entry, () =>
-        rows ? planExisting(members, entry, rows) : planNew(members, entry, nowMs),
-      ),
+    const rows = unmatched.get(entry.settings.business)
+    unmatched.delete(entry.settings.business)
+    const plan = await withPlaceInErrors(entry, () =>
+      rows ? planExisting(members, entry, rows) : planNew(members, entry, nowMs),
     )
+    plans.push(plan)
   }
-  const undeclared = [...others.values()].map(([row]) => row)
+  const undeclared = [...unmatched.values()].map(([row]) => row)
   const refuseCollision = collisionCheck([...undeclared, ...plans.map(({ target }) => target)])
-  for (const { entry, target, mayCollide } of plans)
+  for (const { entry, target, mayCollide } of plans) {
     if (mayCollide) await withPlaceInErrors(entry, () => refuseCollision(target))
+  }
   return {
     plans: plans.filter((plan) => plan.differences.length > 0 || plan.isUnfinished),
     undeclared: undeclared.map(({ name }) => name),
@@ -81,34 +86,39 @@ async function planAll(
 
 /** Each step is safe by itself, so a run that is cut off is completed by the next. */
 async function carryOut(members: Member[], plans: EntryPlan[]): Promise<void> {
-  for (const { rows, isUnfinished } of plans) if (rows && isUnfinished) await completeShares(members, rows)
-  for (const { target, retired } of plans)
-    if (retired === false) await setRetired(members, target.name, false)
-  // These come early, as a first claim in the meantime is the one thing that can still refuse a change.
-  const isDelicate = ({ alter, isUnfinished }: EntryPlan): boolean =>
-    Boolean(alter?.redefines || isUnfinished)
-  for (const { alter } of plans.filter(isDelicate)) if (alter) await makeAlter(members, alter)
-  await tune(
-    members,
-    plans.filter((plan) => !isDelicate(plan)),
-  )
-  for (const { target, advance, retired } of plans) {
-    for (const { connection } of advance ? members : [])
-      await changeRow(connection, target.name, (row) => advance?.(row, connection))
-    if (retired) await setRetired(members, target.name, true)
+  for (const { rows, isUnfinished } of plans) {
+    if (rows && isUnfinished) await completeShares(members, rows)
   }
-  await spread(
-    members,
-    plans.flatMap(({ create }) => create ?? []),
-  )
+  for (const { target, retired } of plans) {
+    if (retired === false) await setRetired(members, target.name, { retired })
+  }
+  // A business that gets its first claim meanwhile can no longer be redefined. That is the only refusal which the
+  // plans cannot foresee, so these changes come before the others.
+  for (const { alter } of plans.filter(mayNeedPause)) {
+    if (alter) await carryOutAlter(members, alter)
+  }
+  const others = plans.filter((plan) => !mayNeedPause(plan))
+  await alterInBatches(members, others)
+  for (const { target, advance, retired } of plans) {
+    if (advance) {
+      for (const { connection } of members)
+        await changeRow(connection, target.name, (row) => advance(row, connection))
+    }
+    if (retired) await setRetired(members, target.name, { retired })
+  }
+  const newRows = plans.flatMap(({ create }) => create ?? [])
+  await insertMissing(members, newRows)
 }
 
-async function tune(members: Member[], plans: EntryPlan[]): Promise<void> {
-  const deciders = new ByName(
-    plans.flatMap(({ alter }) => (alter ? [[alter.target.name, alter.decide]] : [])),
-  )
+function mayNeedPause({ alter, isUnfinished }: EntryPlan): boolean {
+  return Boolean(alter?.redefines || isUnfinished)
+}
+
+async function alterInBatches(members: Member[], plans: EntryPlan[]): Promise<void> {
+  const altered = plans.filter(({ alter }) => alter)
+  const alterByName = new ByName(altered.map(({ target, alter }) => [target.name, alter]))
   for (const [share, { connection }] of members.entries()) {
-    const changed = plans.flatMap(({ alter, rows }) => (alter && rows?.[share]) ?? [])
-    await changeRows(connection, changed, (row) => deciders.get(row.name)?.(row))
+    const memberRows = altered.flatMap(({ rows }) => rows?.[share] ?? [])
+    await changeRows(connection, memberRows, (row) => alterByName.get(row.name)?.decide(row))
   }
 }

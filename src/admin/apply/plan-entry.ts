@@ -3,17 +3,18 @@ import { toBigInt } from '../../base/input/integer.js'
 import type { BusinessSettings } from '../../config/options/business.js'
 import { formatOf, NUMERIC_FORMAT, parseFormat, wideningsOf } from '../../format/format.js'
 import { isHaltedRow } from '../../row/halt.js'
+import { toCounter, toSerial } from '../../row/period.js'
 import { halted } from '../../row/refusals.js'
 import type { SequenceRow } from '../../row/row.js'
 import type { NewRow } from '../../sql/tables/registration.js'
 import { type Described, hasSameZone, startOf } from '../shared/business-settings.js'
 import { readColumnBounds } from '../shared/column-bounds.js'
 import type { Entry } from '../shared/declared/entry.js'
-import type { Member } from '../shared/members.js'
+import { type Member, wasRestored } from '../shared/members.js'
 import { firstRow, neededStart } from '../shared/new-row.js'
-import { planAdvance } from '../shared/plan-advance.js'
+import { type AdvancePlan, planAdvance } from '../shared/plan-advance.js'
 import { type AlterPlan, planAlter } from '../shared/plan-alter.js'
-import { type Rows, settingsOf } from '../shared/rows.js'
+import { refusePaused, type Rows } from '../shared/rows.js'
 
 /** One key that `apply` changes. `from` is null for a new business. */
 export interface Difference {
@@ -26,32 +27,36 @@ export interface Difference {
 export interface EntryPlan {
   entry: Entry
   differences: Difference[]
-  /** How it will render. */
+  /** The business as it will be afterwards. */
   target: Described
   mayCollide: boolean
+  /** The row to insert, for a new business. */
   create?: NewRow
+  /** The present rows, for an existing business. */
   rows?: Rows
   /** A command that was cut off has reached only some members. */
   isUnfinished?: boolean
   alter?: AlterPlan | undefined
-  advance?: ReturnType<typeof planAdvance> | undefined
+  advance?: AdvancePlan | undefined
+  /** Set only if it has to change. */
   retired?: boolean | undefined
 }
 
 export async function planNew(members: Member[], entry: Entry, nowMs: number): Promise<EntryPlan> {
   const { settings } = entry
-  if (members.some(({ store }) => store.wasResumed) && (settings.start ?? settings.above) === undefined) {
+  if (wasRestored(members) && (settings.start ?? settings.above) === undefined) {
     throw new IdgenError(
       'REFUSED',
       `This store has been restored from a backup, which may lack ${settings.business} and the IDs that it issued.`,
       'Give it a start past those, or "start: 1" if it is new.',
     )
   }
-  const place = (bounds?: Awaited<ReturnType<typeof readColumnBounds>>): NewRow =>
-    firstRow(members, settings, bounds, nowMs)
-  const row =
-    settings.above === undefined ? place() : place(await readColumnBounds(members, settings.above, place()))
-  const start = String(row.value - row.startBase + 1n)
+  let row = firstRow(members, settings, undefined, nowMs)
+  if (settings.above !== undefined) {
+    const bounds = await readColumnBounds(members, settings.above, row)
+    row = firstRow(members, settings, bounds, nowMs)
+  }
+  const start = String(toSerial({ base: row.startBase }, row.value) + 1n)
   return {
     entry,
     differences: [
@@ -67,21 +72,18 @@ export async function planNew(members: Member[], entry: Entry, nowMs: number): P
 export async function planExisting(members: Member[], entry: Entry, rows: Rows): Promise<EntryPlan> {
   const { start, above, retired, ...given } = entry.settings
   const [first] = rows
-  const settings = sinceWidening(first, given)
+  const settings = keepWidening(first, given)
   if (given.numeric === false && given.format === undefined && first.format === NUMERIC_FORMAT)
     throw invalidOption(
       'numeric',
       (spell) => `${first.name} is numeric, and ${spell('numeric')} is false.`,
       'Give its format.',
     )
-  const alter = planAlter(
-    members,
-    rows.map((row) => ({ ...row, retired: retired !== false && row.retired })) as Rows,
-    settings,
-  )
+  // A business that the entry puts back in use is altered after that, so it is planned as one that is in use.
+  const rowsInUse = retired === false ? (rows.map((row) => ({ ...row, retired: false })) as Rows) : rows
+  const alter = planAlter(members, rowsInUse, settings)
   const { target } = alter
-  const differences =
-    rows.map((row) => differencesOf(settingsOf(row), target)).find((each) => each.length > 0) ?? []
+  const differences = rows.map((row) => differencesOf(row, target)).find((each) => each.length > 0) ?? []
   const isPaused = rows.some((row) => row.paused)
   const plan: EntryPlan = {
     entry,
@@ -92,39 +94,44 @@ export async function planExisting(members: Member[], entry: Entry, rows: Rows):
     isUnfinished: isPaused || rows.length < members.length,
     alter: differences.length > 0 || isPaused ? alter : undefined,
   }
-  const altered = rows.map((row) => (plan.alter && !isPaused ? afterAlter(row, alter) : row)) as Rows
-  // A retired business's tables may be gone.
+
+  const altered = plan.alter && !isPaused ? (rows.map((row) => afterAlter(row, alter)) as Rows) : rows
+  // A retired business's tables may have been dropped, so its columns are not read.
+  const willBeRetired = retired ?? first.retired
   const bounds =
-    above === undefined || (retired ?? first.retired)
-      ? undefined
-      : await readColumnBounds(members, above, target)
-  const next = neededStart(altered, startOf({ start }, target.ceiling), bounds)
+    above === undefined || willBeRetired ? undefined : await readColumnBounds(members, above, target)
+  const next = neededStart(altered, startOf({ start }, target.max), bounds)
   if (next) {
-    // To advance is also to lift a halt, which no file may do.
-    const stopped = rows.find(isHaltedRow)
-    if (stopped) throw halted(stopped)
-    plan.advance = planAdvance(altered, altered[0].base + next, {})
-    differences.push({ key: 'next', from: String(first.value - first.base + 1n), to: String(next) })
+    // An advance would also lift a halt. That takes an operator's judgement, so a file must not do it.
+    const haltedRow = rows.find(isHaltedRow)
+    if (haltedRow) throw halted(haltedRow)
+    plan.advance = planAdvance(altered, { target: toCounter(altered[0], next) })
+    differences.push({ key: 'next', from: String(toSerial(first, first.value) + 1n), to: String(next) })
   }
+
   if (retired !== undefined && rows.some((row) => row.retired !== retired)) {
-    if (isPaused)
-      throw new IdgenError('CONFLICT', `An alter of ${first.name} was interrupted.`, 'Run that again first.')
+    refusePaused(first.name, rows)
     plan.retired = retired
     differences.push({ key: 'retired', from: String(!retired), to: String(retired) })
   }
   return plan
 }
 
-/** A format that operators have since widened is still the one that the file asks for, and so is its ceiling. */
-function sinceWidening(row: SequenceRow, given: BusinessSettings): BusinessSettings {
+/**
+ * If an operator has widened the number since the entry was written, the entry's format still counts as met. It is
+ * then left out of the settings, with a `max` that was only that format's limit, so that nothing is narrowed again.
+ */
+function keepWidening(row: SequenceRow, given: BusinessSettings): BusinessSettings {
   if (given.format === undefined && !given.numeric) return given
   const wanted = parseFormat(given.format ?? NUMERIC_FORMAT)
-  if (!row.pastDigits.includes(wanted.number.width) || !wideningsOf(wanted).includes(formatOf(row).text))
-    return given
-  const isOldCeiling = toBigInt(given.max ?? 1, { option: 'max' }, 1n) === wanted.ceiling
-  return { ...given, format: undefined, numeric: undefined, max: isOldCeiling ? undefined : given.max }
+  const wasWidened =
+    row.pastDigits.includes(wanted.number.width) && wideningsOf(wanted).includes(formatOf(row).text)
+  if (!wasWidened) return given
+  const isOldLimit = toBigInt(given.max ?? 1, { option: 'max' }, 1n) === wanted.ceiling
+  return { ...given, format: undefined, numeric: undefined, max: isOldLimit ? undefined : given.max }
 }
 
+/** The row's counter and limits as they will be after the `alter`, for planning the advance that follows it. */
 function afterAlter(row: SequenceRow, { decide, target }: AlterPlan): SequenceRow {
   const { startBase, value = row.value } = decide({ ...row, retired: false })
   const base = startBase ?? row.base
@@ -133,8 +140,8 @@ function afterAlter(row: SequenceRow, { decide, target }: AlterPlan): SequenceRo
     value,
     base,
     startBase: startBase ?? row.startBase,
-    max: target.ceiling,
-    ceiling: base + target.ceiling,
+    max: target.max,
+    ceiling: toCounter({ base }, target.max),
   }
 }
 
@@ -145,7 +152,7 @@ function differencesOf(row: Described, target: Described): Difference[] {
     ['timezone', row.timezone, hasSameZone(row, target) ? row.timezone : target.timezone],
     ['step', row.step, target.step],
     ['max-step', row.maxStep, target.maxStep],
-    ['max', row.ceiling, target.ceiling],
+    ['max', row.max, target.max],
     ['description', row.description, target.description],
   ] as const
   return pairs.flatMap(([key, from, to]) =>

@@ -2,7 +2,7 @@ import { DAY_SECONDS, toPlan } from '../../capacity/plan.js'
 import { buildReports } from '../../capacity/report.js'
 import { judge, summarize } from '../../capacity/verdict.js'
 import { findCollisions } from '../../format/collision.js'
-import { isHaltedRow } from '../../row/halt.js'
+import { isHaltedByRestore, isHaltedRow } from '../../row/halt.js'
 import { describeJump, dueJump } from '../../row/jump.js'
 import { restored } from '../../row/refusals.js'
 import { type Member, setSizeOf } from '../shared/members.js'
@@ -12,6 +12,7 @@ import { fromError } from './checks.js'
 import { ok, type Outcome, problem } from './finding.js'
 
 const MAX_NAMED = 5
+const MAX_PAIRS = 20
 
 export function checkHeadroom(all: Rows[]): Outcome {
   const subjects = all.filter(([row]) => !row.retired).map(subjectOf)
@@ -51,7 +52,7 @@ export function checkShares(members: Member[], all: Rows[]): Outcome {
 
 export function checkRestore(all: Rows[]): Outcome {
   const rows = all.flat()
-  if (rows.some((row) => row.isRestored || (row.origin === 'copy' && row.haltMark > 0n)))
+  if (rows.some(isHaltedByRestore))
     return fromError(
       restored('The store'),
       'No IDs are given. A process that is still on 0.1.0 could repeat some, until a later release claims or runs `init`.',
@@ -63,7 +64,7 @@ export function checkRestore(all: Rows[]): Outcome {
   )
 }
 
-/** A jump that was cut short is a warning until the next, or for a week. */
+/** Shows the latest jump. One that was cut short is a warning for a week, or until that business jumps again. */
 export function checkJumps(all: Rows[]): Outcome {
   const rows = all.flat()
   const due = rows.filter((row) => !row.retired && !isHaltedRow(row) && dueJump(row)).length
@@ -71,14 +72,14 @@ export function checkJumps(all: Rows[]): Outcome {
     due > 0
       ? ` ${due} of the businesses will jump at the next claim, as the server has had a restart or a failover.`
       : ''
-  const made = rows.flatMap(({ name, readAt, jumps }) =>
+  const latest = rows.flatMap(({ name, readAt, jumps }) =>
     jumps
       .slice(-1)
       .filter(({ cause }) => cause !== 'resume')
       .map((jump) => ({ name, jump, age: readAt - jump.at })),
   )
-  const cut = made.find(({ jump, age }) => jump.wasCut && age < 7 * DAY_SECONDS)
-  const shown = cut ?? made.sort((a, b) => a.age - b.age)[0]
+  const cut = latest.find(({ jump, age }) => jump.wasCut && age < 7 * DAY_SECONDS)
+  const shown = cut ?? latest.sort((a, b) => a.age - b.age)[0]
   if (!shown) return ok(`None so far.${pending}`)
   const detail = `At ${new Date(shown.jump.at * 1000).toISOString().slice(0, 19)}Z, ${describeJump(shown.name, shown.jump)}${pending}`
   if (!cut) return ok(detail)
@@ -93,12 +94,12 @@ export function checkJumps(all: Rows[]): Outcome {
 export function checkOverlap(all: Rows[]): Outcome {
   const pairs = findCollisions(
     all.map(([row]) => row),
-    20,
+    MAX_PAIRS,
   )
   if (pairs.length === 0) return ok('No two businesses can make the same ID, plain numbers apart.')
   return problem(
     'warn',
-    `These can make the same ID: ${pairs.map((pair) => pair.join(' and ')).join('; ')}${pairs.length === 20 ? '; and perhaps more' : ''}.`,
+    `These can make the same ID: ${pairs.map((pair) => pair.join(' and ')).join('; ')}${pairs.length === MAX_PAIRS ? '; and perhaps more' : ''}.`,
     'Where their IDs share a column or a system, one may be taken for the other.',
     'Keep their IDs apart, or move one to a new business with a format of its own.',
   )

@@ -34,16 +34,29 @@ export async function doctor(options: StoreOptions): Promise<DoctorResult> {
   const exams = await Promise.all(databases.map(examine))
   const findings = exams.flatMap((exam) => exam.findings)
   const members = exams.flatMap((exam) => exam.member ?? [])
-  const run = recorder(findings, databases.length > 1 ? 'the set' : (databases[0]?.label ?? ''))
-  const all = members.length > 0 ? readBusinesses(members) : undefined
-  if (all && (members.length > 1 || setSizeOf(members) > 0))
-    await run('set', () => all.then((rows) => checkShares(requireOneSet(members), rows)))
-  const checks = { restore: checkRestore, jumps: checkJumps, overlap: checkOverlap, headroom: checkHeadroom }
-  for (const [name, check] of Object.entries(checks)) if (all) await run(name, () => all.then(check))
+  if (members.length > 0) {
+    const label = databases.length > 1 ? 'the set' : (databases[0]?.label ?? '')
+    findings.push(...(await examineBusinesses(members, label)))
+  }
   for (const { connection } of exams) connection?.close()
   return { ok: findings.every((finding) => finding.status !== 'fail'), findings }
 }
 
+async function examineBusinesses(members: Member[], label: string): Promise<Finding[]> {
+  const findings: Finding[] = []
+  const run = recorder(findings, label)
+  // The rows are read once. If that fails, each check reports the failure as its finding.
+  const all = readBusinesses(members)
+  if (members.length > 1 || setSizeOf(members) > 0)
+    await run('set', () => all.then((rows) => checkShares(requireOneSet(members), rows)))
+  await run('restore', () => all.then(checkRestore))
+  await run('jumps', () => all.then(checkJumps))
+  await run('overlap', () => all.then(checkOverlap))
+  await run('headroom', () => all.then(checkHeadroom))
+  return findings
+}
+
+/** What the checks of one database found. It has a `member` if its tables are fit to be read. */
 interface Exam {
   findings: Finding[]
   connection?: Connection
@@ -88,13 +101,16 @@ async function examine(database: Database): Promise<Exam> {
   return exam
 }
 
-/** A check that throws is a finding too, and the rest go on. */
+/** Gives a function that runs a check and adds its finding. A check that throws is a failure, and the rest go on. */
 function recorder(
   findings: Finding[],
   database: string,
 ): (check: string, work: () => Promise<Outcome>) => Promise<void> {
   return async (check, work) => {
-    const outcome = await (async () => work())().catch((error: unknown) => fromError(toIdgenError(error)))
-    findings.push({ database, check, ...outcome })
+    try {
+      findings.push({ database, check, ...(await work()) })
+    } catch (error) {
+      findings.push({ database, check, ...fromError(toIdgenError(error)) })
+    }
   }
 }

@@ -4,7 +4,7 @@ export interface Finding {
   /** Only `fail` is a real problem. */
   status: 'ok' | 'warn' | 'fail'
   detail: string
-  /** Unless it is ok. */
+  /** `risk` and `fix` are given unless the status is `ok`. */
   risk?: string
   fix?: string
 }

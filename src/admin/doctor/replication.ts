@@ -1,7 +1,7 @@
 import type { ServerFacts } from '../../sql/dialect.js'
 import { ok, type Outcome, problem } from './finding.js'
 
-/** A shorter wait for a replica would end in asynchronous replication before an operator steps in. */
+/** After its timeout, a primary stops waiting for replicas. A day gives an operator time to step in before that. */
 const MIN_TIMEOUT_MS = 86_400_000
 
 export function checkReplication(facts: ServerFacts): Outcome {
@@ -21,7 +21,7 @@ export function checkReplication(facts: ServerFacts): Outcome {
       fix,
     )
   }
-  const unseen = (what: string, grant: string): Outcome => {
+  const cannotSee = (what: string, grant: string): Outcome => {
     const risk = 'A replica that takes claims, or that lags at a failover, can repeat IDs.'
     return problem(
       'warn',
@@ -30,12 +30,14 @@ export function checkReplication(facts: ServerFacts): Outcome {
       `Run \`idgen doctor\` as a user with the ${grant} grant.`,
     )
   }
-  const unlessReplica = (outcome: Outcome): Outcome =>
-    facts.has('slaves_running') ? outcome : unseen('whether this server is a replica', 'REPLICATION CLIENT')
+  const ifKnownToBePrimary = (outcome: Outcome): Outcome =>
+    facts.has('slaves_running')
+      ? outcome
+      : cannotSee('whether this server is a replica', 'REPLICATION CLIENT')
   if (count('slaves_connected') === 0 && !isOn('rpl_semi_sync_master_enabled')) {
     if (isOn('log_bin') && !facts.has('slaves_connected'))
-      return unseen('whether this server has replicas', 'PROCESS and REPLICATION CLIENT')
-    return unlessReplica(ok('It is no replica, and none is connected.'))
+      return cannotSee('whether this server has replicas', 'PROCESS and REPLICATION CLIENT')
+    return ifKnownToBePrimary(ok('It is no replica, and none is connected.'))
   }
   const required: [met: boolean, setting: string][] = [
     [isOn('rpl_semi_sync_master_enabled'), 'rpl_semi_sync_master_enabled=ON'],
@@ -58,7 +60,7 @@ export function checkReplication(facts: ServerFacts): Outcome {
     )
   }
   if (isOn('rpl_semi_sync_master_status'))
-    return unlessReplica(ok('Semi-synchronous at AFTER_SYNC, with no fall-back.'))
+    return ifKnownToBePrimary(ok('Semi-synchronous at AFTER_SYNC, with no fall-back.'))
   return problem(
     'fail',
     'Semi-synchronous replication has fallen back.',

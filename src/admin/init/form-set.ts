@@ -5,7 +5,7 @@ import { readNames } from '../../sql/tables/sequence.js'
 import { writeMembers } from '../../sql/tables/store.js'
 import { type Member, withLocks } from '../shared/members.js'
 import { findRows } from '../shared/rows.js'
-import { narrow, spread } from '../shared/shares.js'
+import { insertMissing, narrowToShares } from '../shared/shares.js'
 
 /** Makes databases one set. Every step is safe to stop after, and a repeat does the rest. */
 export async function formSet(listed: Member[]): Promise<void> {
@@ -18,16 +18,16 @@ export async function formSet(listed: Member[]): Promise<void> {
     const inUse = members.filter((_, index) => names[index]?.length)
     const order = chooseOrder(members, inUse)
     const set = order.map((id) => members.find((member) => member.store.member === id) as Member)
-    // The newcomers learn of the set first, so that they refuse to work alone.
+    // The empty databases are made members first, so that from now on they refuse to work as stores of their own.
     for (const { connection } of set.slice(1)) await writeMembers(connection, order)
-    const starts: NewRow[] = []
+    const newRows: NewRow[] = []
     for (const name of new Set(names.flat())) {
       const rows = await findRows(set, name)
-      if (rows) starts.push(await narrow(set, rows))
+      if (rows) newRows.push(await narrowToShares(set, rows))
     }
-    // The first member learns of it once its rows are narrowed, since a member refuses any that is not.
+    // The database in use becomes a member only now, because a member refuses claims on a row that is not narrowed.
     for (const { connection } of set.slice(0, 1)) await writeMembers(connection, order)
-    await spread(set, starts)
+    await insertMissing(set, newRows)
   })
 }
 
@@ -36,21 +36,20 @@ function chooseOrder(members: Member[], inUse: Member[]): string[] {
   const ids = members.map((member) => member.store.member)
   const recorded = members.map((member) => member.store.members).filter((list) => list.length > 0)
   const order = recorded[0] ?? [...new Set([...inUse.map((member) => member.store.member), ...ids])]
-  if (
-    recorded.some((list) => list.join() !== order.join()) ||
-    order.toSorted().join() !== ids.toSorted().join()
-  ) {
+  const recordsDisagree = recorded.some((list) => list.join() !== order.join())
+  const listsOthers = order.toSorted().join() !== ids.toSorted().join()
+  if (recordsDisagree || listsOthers) {
     throw new IdgenError(
       'REFUSED',
       'One of these databases already belongs to a set with other members, and membership cannot change.',
       'List exactly the members that the set was made with.',
     )
   }
-  const intruder = inUse.find(({ store }) => store.members.length === 0 && store.member !== order[0])
-  if (!intruder) return order
+  const secondInUse = inUse.find(({ store }) => store.members.length === 0 && store.member !== order[0])
+  if (!secondInUse) return order
   throw new IdgenError(
     'REFUSED',
-    `${intruder.label} has businesses of its own, whose numbers would overlap the set's.`,
+    `${secondInUse.label} has businesses of its own, whose numbers would overlap the set's.`,
     'Only one of the databases may be in use; the others must be empty.',
   )
 }

@@ -40,37 +40,48 @@ export async function init(options: InitOptions): Promise<InitResult> {
       (spell) => `Give each with ${spell('url')}.`,
     )
   }
-  // Several URLs without --set must be a set already, so nothing is created for them.
+  // Several URLs without `set` must be a set already, so no database or table is created for them.
   const create = options.set || parseAddresses(options).length === 1
-  const attempt = (): Promise<InitResult> =>
-    withConnections({ ...options, create }, (connections) => initAll(connections, options, create))
-  return whileStarting(options, attempt).catch((error: unknown) =>
-    Promise.reject(!create && hasCode(error, 'NOT_INITIALIZED') ? notYetASet() : error),
-  )
+  const settings = { ...options, create }
+  try {
+    return await whileStarting(options, () =>
+      withConnections(settings, (connections) => initAll(connections, settings)),
+    )
+  } catch (error) {
+    throw !create && hasCode(error, 'NOT_INITIALIZED') ? notYetASet() : error
+  }
 }
 
 async function initAll(
   connections: Connection[],
-  options: InitOptions,
-  create: boolean,
+  options: InitOptions & { create: boolean },
 ): Promise<InitResult> {
+  // Every database is checked before any is changed.
   for (const connection of connections) {
     const store = await ifTableExists(readStoreRow(connection))
-    if (!create && !store) throw notYetASet()
-    refuseUnsafe(await readSafety(connection), options.allowUnsafeDurability || !!store?.allowsUnsafe)
+    if (!options.create && !store) throw notYetASet()
+    const allowsUnsafe = Boolean(options.allowUnsafeDurability || store?.allowsUnsafe)
+    refuseUnsafe(await readSafety(connection), allowsUnsafe)
   }
   const databases: InitResult['databases'] = []
   for (const connection of connections) {
     databases.push({ database: connection.label, applied: await applyMigrations(connection, options.onWait) })
-    // So that 0.1.0 obeys it from now on. With nothing else to do, a user who may only read still passes.
-    await haltIfRestored(connection).catch(
-      (error: unknown) => error instanceof MissingGrant || Promise.reject(error),
-    )
+    await recordAnyRestore(connection)
     if (options.allowUnsafeDurability) await allowUnsafe(kyselyOn(connection)).execute()
   }
   if (options.set) await formSet(await identify(connections))
   const members = requireOneSet(await identify(connections))
   return { databases, members: setSizeOf(members) || 1 }
+}
+
+/** If the store was loaded from a dump, this writes the halt into its rows, where every process will find it. */
+async function recordAnyRestore(connection: Connection): Promise<void> {
+  try {
+    await haltIfRestored(connection)
+  } catch (error) {
+    // On a store that is up to date, `init` must succeed for a user who may only read.
+    if (!(error instanceof MissingGrant)) throw error
+  }
 }
 
 function notYetASet(): IdgenError {

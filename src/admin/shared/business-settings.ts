@@ -1,88 +1,89 @@
 import { invalidOption } from '../../base/errors.js'
-import { type Integer, MAX_NUMBER, smallest, toBigInt, toInteger } from '../../base/input/integer.js'
+import { smallest, toBigInt, toInteger } from '../../base/input/integer.js'
 import { readOptions } from '../../base/input/options.js'
 import { type BusinessSettings, STEP_OPTIONS } from '../../config/options/business.js'
 import type { Steps } from '../../engine/claim-sizer.js'
 import { standardZone, toTimezone } from '../../format/calendar.js'
-import { DEFAULT_MAX_STEP, DEFAULT_STEP, type Definition } from '../../format/definition.js'
+import { DEFAULT_MAX_STEP, DEFAULT_STEP, type Definition, definitionOf } from '../../format/definition.js'
 import { DEFAULT_FORMAT, type Format, formatOf, NUMERIC_FORMAT, parseFormat } from '../../format/format.js'
 import { readKeyFile } from './keys.js'
 
-export type Described = Definition & { description: string }
+/** A business as its user describes it. `max` is its last number, or with a serial the last of each period. */
+export type Described = Omit<Definition, 'ceiling'> & { max: bigint; description: string }
 
 const MAX_DESCRIPTION = 255
 
+/** Under a low `max`, the default step and max-step are at most these fractions of it. */
+const STEPS_IN_MAX = 20_000_000
+const MAX_STEPS_IN_MAX = 1000
+
 export function defaultsFor(name: string): Described {
-  const { ceiling, gene } = parseFormat(DEFAULT_FORMAT)
+  const { ceiling: max, gene } = parseFormat(DEFAULT_FORMAT)
   return {
     name,
     format: DEFAULT_FORMAT,
     pastDigits: [],
     geneMod: 10 ** (gene?.width ?? 0),
     timezone: 'UTC',
-    ...defaultSteps(ceiling),
-    ceiling,
+    ...defaultSteps(max),
+    max,
     description: '',
   }
 }
 
-/** `base` with the given settings applied and checked. What follows from the format moves with it. */
-export function applySettings(base: Described, settings: BusinessSettings): Described {
+/** The definition of a business that has no row, and so no period: its ceiling is its `max`. */
+export function toDefinition({ max, ...rest }: Described): Definition {
+  return definitionOf({ ...rest, ceiling: max })
+}
+
+/** Checks the settings and applies them. A value that is still its format's default follows a new format. */
+export function applySettings(current: Described, settings: BusinessSettings): Described {
   if (settings.numeric && settings.format !== undefined)
     throw invalidOption('format', (spell) => `Give ${spell('format')} or ${spell('numeric')}, not both.`)
-  const before = formatOf(base)
-  const format = parseFormat(settings.numeric ? NUMERIC_FORMAT : (settings.format ?? base.format))
-  const ceiling = base.ceiling === before.ceiling ? format.ceiling : smallest(base.ceiling, format.ceiling)
-  const description = String(settings.description ?? base.description)
-  if (Array.from(description).length > MAX_DESCRIPTION) {
-    throw invalidOption('description', `The description is longer than ${MAX_DESCRIPTION} characters.`)
-  }
-  // Neither would be stored as it is given.
-  if (settings.description?.includes('\0') || /\p{Cs}/u.test(description))
-    throw invalidOption('description', 'The description is not valid text.')
-  const max = toBigInt(
-    settings.max ?? ceiling,
-    { option: 'max', given: `With the format ${format.text}` },
-    1n,
-    format.ceiling,
-  )
+  const format = parseFormat(settings.numeric ? NUMERIC_FORMAT : (settings.format ?? current.format))
+  const description = descriptionFor(current, settings)
+  const max = maxFor(format, current, settings)
   return {
-    name: base.name,
+    name: current.name,
     format: format.text,
-    pastDigits: base.pastDigits,
-    geneMod: geneModFor(
-      format,
-      settings.geneMod,
-      format.gene?.width === before.gene?.width ? base.geneMod : null,
-    ),
-    timezone: settings.timezone === undefined ? base.timezone : toTimezone(settings.timezone),
-    ...stepsUnder(max, base, settings),
-    key: keyFor(format, base, settings),
-    ceiling: max,
+    pastDigits: current.pastDigits,
+    geneMod: geneModFor(format, current, settings),
+    timezone: settings.timezone === undefined ? current.timezone : toTimezone(settings.timezone),
+    ...stepsUnder(max, current, settings),
+    key: keyFor(format, current, settings),
+    max,
     description,
   }
 }
 
-/** A claim that a restart strands should be a small part of the room. */
-function defaultSteps(ceiling: bigint): Steps {
-  const part = (divisor: number, most: number): number => {
-    const digits = String(Math.min(most, Math.max(1, Math.floor(Number(ceiling + 1n) / divisor))))
-    return Number(digits.charAt(0).padEnd(digits.length, '0'))
+/** A restart loses what is left of a process's claims, so a business with few numbers gets small claims. */
+function defaultSteps(max: bigint): Steps {
+  const stepOf = (divisor: number, usual: number): number => {
+    const fraction = Math.floor(Number(max + 1n) / divisor)
+    return floorToOneFigure(Math.min(usual, Math.max(1, fraction)))
   }
-  return { step: part(2e7, DEFAULT_STEP), maxStep: part(1000, DEFAULT_MAX_STEP) }
+  return { step: stepOf(STEPS_IN_MAX, DEFAULT_STEP), maxStep: stepOf(MAX_STEPS_IN_MAX, DEFAULT_MAX_STEP) }
 }
 
-/** The steps under a new ceiling. Those that were the defaults for the old one move with it. */
-export function stepsUnder(ceiling: bigint, base: Definition, settings: BusinessSettings): Steps {
-  const [before, after] = [defaultSteps(base.ceiling), defaultSteps(ceiling)]
-  const follow = (name: keyof Steps): number => (base[name] === before[name] ? after[name] : base[name])
+/** 4999 gives 4000. */
+function floorToOneFigure(value: number): number {
+  const digits = String(value)
+  return Number(digits.charAt(0).padEnd(digits.length, '0'))
+}
+
+/** The steps under a new `max`. One that was the default under the old `max` becomes the default under the new. */
+export function stepsUnder(max: bigint, current: Described, settings: BusinessSettings): Steps {
+  const oldDefaults = defaultSteps(current.max)
+  const newDefaults = defaultSteps(max)
+  const follow = (name: keyof Steps): number =>
+    current[name] === oldDefaults[name] ? newDefaults[name] : current[name]
   return applySteps({ step: follow('step'), maxStep: follow('maxStep') }, settings)
 }
 
-export function applySteps(base: Steps, settings: Pick<BusinessSettings, 'step' | 'maxStep'>): Steps {
+export function applySteps(current: Steps, settings: Pick<BusinessSettings, 'step' | 'maxStep'>): Steps {
   const given = readOptions(STEP_OPTIONS, settings)
-  const step = given.step ?? base.step
-  const maxStep = given.maxStep ?? Math.max(base.maxStep, step)
+  const step = given.step ?? current.step
+  const maxStep = given.maxStep ?? Math.max(current.maxStep, step)
   if (maxStep < step) {
     throw invalidOption(
       'maxStep',
@@ -93,53 +94,73 @@ export function applySteps(base: Steps, settings: Pick<BusinessSettings, 'step' 
   return { step, maxStep }
 }
 
-export function startOf(settings: BusinessSettings, ceiling = MAX_NUMBER): bigint {
-  return toBigInt(settings.start ?? 1, { option: 'start' }, 1n, ceiling)
+export function startOf(settings: BusinessSettings, max: bigint): bigint {
+  return toBigInt(settings.start ?? 1, { option: 'start' }, 1n, max)
 }
 
 /** How the IDs of `actual` differ in form from those of `wanted`, in words. */
-export function formDifferences(actual: Definition, wanted: Definition): string[] {
-  return [
-    ...(actual.format === wanted.format ? [] : [`format ${actual.format}, not ${wanted.format}`]),
-    ...(actual.geneMod === wanted.geneMod
-      ? []
-      : [`gene-mod ${actual.geneMod ?? 'none'}, not ${wanted.geneMod ?? 'none'}`]),
-    ...(actual.key && wanted.key && actual.key !== wanted.key ? ['another key'] : []),
-    ...(hasSameZone(actual, wanted) ? [] : [`time zone ${actual.timezone}, not ${wanted.timezone}`]),
-  ]
+export function formDifferences(actual: Described, wanted: Described): string[] {
+  const differences: string[] = []
+  if (actual.format !== wanted.format) differences.push(`format ${actual.format}, not ${wanted.format}`)
+  if (actual.geneMod !== wanted.geneMod)
+    differences.push(`gene-mod ${actual.geneMod ?? 'none'}, not ${wanted.geneMod ?? 'none'}`)
+  if (actual.key && wanted.key && actual.key !== wanted.key) differences.push('another key')
+  if (!hasSameZone(actual, wanted)) differences.push(`time zone ${actual.timezone}, not ${wanted.timezone}`)
+  return differences
 }
 
-/** Node versions differ in how they spell some zones. */
-export function hasSameZone(actual: Definition, wanted: Definition): boolean {
+/** Node versions spell some zones differently, so a stored zone is compared in this version's spelling too. */
+export function hasSameZone(actual: Described, wanted: Described): boolean {
   return actual.timezone === wanted.timezone || standardZone(actual.timezone) === wanted.timezone
 }
 
-function geneModFor({ gene }: Format, given: Integer | undefined, kept: number | null): number | null {
-  const geneDigits = gene?.width ?? 0
-  const limit = 10 ** geneDigits
-  if (geneDigits > 0)
-    return toInteger(
-      given ?? kept ?? limit,
-      { option: 'geneMod', given: `With {gene:${geneDigits}}` },
-      1,
-      limit,
-    )
-  if (given === undefined) return null
-  throw invalidOption('geneMod', (spell) => `${spell('geneMod')} needs a {gene:N} in the format.`)
+function descriptionFor(current: Described, settings: BusinessSettings): string {
+  const description = String(settings.description ?? current.description)
+  if (Array.from(description).length > MAX_DESCRIPTION)
+    throw invalidOption('description', `The description is longer than ${MAX_DESCRIPTION} characters.`)
+  // A database would not store a NUL, or half of a surrogate pair, as it is given.
+  if (settings.description?.includes('\0') || /\p{Cs}/u.test(description))
+    throw invalidOption('description', 'The description is not valid text.')
+  return description
 }
 
-/** Undefined for a scrambled format whose key is yet to be drawn. */
+function maxFor(format: Format, current: Described, settings: BusinessSettings): bigint {
+  const wasDefault = current.max === formatOf(current).ceiling
+  const kept = wasDefault ? format.ceiling : smallest(current.max, format.ceiling)
+  const name = { option: 'max', given: `With the format ${format.text}` }
+  return toBigInt(settings.max ?? kept, name, 1n, format.ceiling)
+}
+
+function geneModFor({ gene }: Format, current: Described, { geneMod }: BusinessSettings): number | null {
+  if (!gene) {
+    if (geneMod === undefined) return null
+    throw invalidOption('geneMod', (spell) => `${spell('geneMod')} needs a {gene:N} in the format.`)
+  }
+  const limit = 10 ** gene.width
+  const kept = gene.width === formatOf(current).gene?.width ? current.geneMod : null
+  return toInteger(
+    geneMod ?? kept ?? limit,
+    { option: 'geneMod', given: `With {gene:${gene.width}}` },
+    1,
+    limit,
+  )
+}
+
+/** Undefined for a format that is not scrambled, and for one whose key is yet to be drawn. */
 function keyFor(
   { isScrambled }: Format,
-  base: Definition,
+  current: Described,
   { keyFile, newKey }: BusinessSettings,
 ): string | undefined {
-  if (!isScrambled && (keyFile !== undefined || newKey))
+  if (!isScrambled) {
+    if (keyFile === undefined && !newKey) return undefined
     throw invalidOption(
       'keyFile',
       (spell) => `${spell('keyFile')} and ${spell('newKey')} need {scrambled:N} in the format.`,
     )
-  if (keyFile !== undefined && newKey)
+  }
+  if (keyFile === undefined) return current.key
+  if (newKey)
     throw invalidOption('keyFile', (spell) => `Give ${spell('keyFile')} or ${spell('newKey')}, not both.`)
-  return keyFile === undefined ? (isScrambled ? base.key : undefined) : readKeyFile(keyFile)
+  return readKeyFile(keyFile)
 }

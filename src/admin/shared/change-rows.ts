@@ -11,45 +11,58 @@ import { compareAndSet, compareAndSetAll, type RowChange } from '../../sql/table
 import { readRow } from '../../sql/tables/sequence.js'
 import type { Member } from './members.js'
 
-/** What to change in a row, if anything. It sees the very row that its changes replace. */
+/** Gives the changes to make to a row, if any. It is called again, with the newer row, whenever a claim gets in first. */
 type Decide = (row: SequenceRow) => Changes | undefined
 
+/** After this many lost races, a change allows for the claims that will be made before it is written. */
 const EXACT_ATTEMPTS = 20
 const MAX_ATTEMPTS = 1000
-/** Few enough that a claim does not wait long for a batch's locks. */
+/** A batch keeps its rows locked until it commits, so it is small enough that claims do not wait long. */
 export const ROWS_A_COMMIT = 100
 
 /**
- * Changes a row while claims go on. Claims that never pause would win every race, so after some tries the change
- * is decided for a counter that is a little ahead of them. What they have not reached by then is a gap.
+ * Changes a row by compare-and-set, while claims go on. A steady stream of claims would win every race. So after
+ * some attempts the change is decided for a counter that is ahead of them by a lead, and is written if the real
+ * counter has not passed that. The numbers in between become a gap.
  */
 export async function changeRow(connection: Connection, name: string, decide: Decide): Promise<SequenceRow> {
-  let [lead, previous]: [bigint, SequenceRow?] = [0n]
+  let lead = 0n
+  let previous: SequenceRow | undefined
   for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt++) {
     const row = await readRow(connection, name)
     if (!row) throw unknownBusiness(name)
     if (previous && attempt >= EXACT_ATTEMPTS) lead = largest(lead, 2n * (row.claimed - previous.claimed))
     previous = row
-    // What is left of a serial's new period says nothing of the old one, where its counter still is.
-    const room = row.storedValue < row.value ? 0n : remainingOf(row) / 10n
-    const change = changeFor(row, decide, smallest(lead, room))
+    const change = changeFor(row, decide, smallest(lead, longestLead(row)))
     if (!change) return row
-    const isMade = await compareAndSet(connection, change).catch((error: unknown) =>
-      Promise.reject(error instanceof LockTimeout ? new RowLocked(name, connection.label, error) : error),
-    )
-    if (isMade) return { ...row, ...change.changes }
+    if (await tryChange(connection, name, change)) return { ...row, ...change.changes }
     await sleep(systemClock, systemClock.random() * 5, { keepAlive: true })
   }
   throw new IdgenError('BUSY', `${name} is being claimed too fast for a change to get in.`, 'Try again.')
 }
 
-/** The same for many rows that have been read. A commit for each of a thousand would take seconds. */
+/** Changes many rows that have been read already, in batches, as a commit for each of a thousand takes seconds. */
 export async function changeRows(connection: Connection, rows: SequenceRow[], decide: Decide): Promise<void> {
   const changes = rows.flatMap((row) => changeFor(row, decide, 0n) ?? [])
   for (const batch of inBatches(changes, ROWS_A_COMMIT)) {
-    for (const { row } of await compareAndSetAll(connection, batch))
-      await changeRow(connection, row.name, decide)
+    const lostRaces = await compareAndSetAll(connection, batch)
+    for (const { row } of lostRaces) await changeRow(connection, row.name, decide)
   }
+}
+
+export async function setRetired(
+  members: Member[],
+  name: string,
+  { retired }: { retired: boolean },
+): Promise<void> {
+  for (const { connection } of members)
+    await changeRow(connection, name, (row) => (row.retired === retired ? undefined : { retired }))
+}
+
+function longestLead(row: SequenceRow): bigint {
+  // The stored counter is in an earlier period. `remainingOf` counts the present one, so the room there is unknown.
+  if (row.storedValue < row.value) return 0n
+  return remainingOf(row) / 10n
 }
 
 function changeFor(row: SequenceRow, decide: Decide, lead: bigint): RowChange | undefined {
@@ -58,7 +71,10 @@ function changeFor(row: SequenceRow, decide: Decide, lead: bigint): RowChange | 
   return changes && { row, upTo, changes: { value: upTo, ...changes, revision: row.revision + 1n } }
 }
 
-export async function setRetired(members: Member[], name: string, retired: boolean): Promise<void> {
-  for (const { connection } of members)
-    await changeRow(connection, name, (row) => (row.retired === retired ? undefined : { retired }))
+async function tryChange(connection: Connection, name: string, change: RowChange): Promise<boolean> {
+  try {
+    return await compareAndSet(connection, change)
+  } catch (error) {
+    throw error instanceof LockTimeout ? new RowLocked(name, connection.label, error) : error
+  }
 }

@@ -1,12 +1,15 @@
 import { canCollide, collisionError } from '../../format/collision.js'
-import type { Definition } from '../../format/definition.js'
+import type { NamedFormat } from '../../format/definition.js'
 import { isReadable } from '../../format/format.js'
 import { kyselyOn } from '../../sql/kysely.js'
 import { findNear } from '../../sql/tables/registration.js'
 import type { Member } from './members.js'
 
-/** The caller holds the administration lock, so no racing `register` can slip past. */
-export async function refuseCollision(members: Member[], definition: Definition): Promise<void> {
+/**
+ * Refuses a format whose IDs could equal another business's. The caller must hold the administration lock, or two
+ * such businesses could be registered at the same moment.
+ */
+export async function refuseCollision(members: Member[], definition: NamedFormat): Promise<void> {
   for (const { connection } of members) {
     const near = await findNear(kyselyOn(connection), definition).execute()
     const other = near.find((each) => !isReadable(each) || canCollide(each, definition))

@@ -1,4 +1,6 @@
 import { smallest } from '../../base/input/integer.js'
+import { isHaltedRow } from '../../row/halt.js'
+import { toSerial } from '../../row/period.js'
 import { nextOf, remainingOf } from '../../row/share.js'
 import { isHalted, type Rows } from './rows.js'
 
@@ -15,7 +17,7 @@ export interface BusinessInfo {
   geneMod: number | null
   timezone: string
   description: string
-  /** In a set, whether any member is. */
+  /** In a set, whether any member is halted. */
   halted: boolean
   retired: boolean
   /** Only in a set. */
@@ -23,10 +25,10 @@ export interface BusinessInfo {
 }
 
 export function describe(rows: Rows): BusinessInfo {
-  const [{ name, step, maxStep, max, base, format, geneMod, timezone, description, stride }] = rows
+  const [{ name, step, maxStep, max, format, geneMod, timezone, description, stride }] = rows
   const info: BusinessInfo = {
     business: name,
-    next: String(smallest(...rows.map(nextOf)) - base),
+    next: String(toSerial(rows[0], smallest(...rows.map(nextOf)))),
     step,
     maxStep,
     max: String(max),
@@ -43,8 +45,8 @@ export function describe(rows: Rows): BusinessInfo {
     return {
       share: row.share,
       stride: row.stride,
-      next: String(nextOf(row) - row.base),
-      halted: isHalted([row]),
+      next: String(toSerial(row, nextOf(row))),
+      halted: isHaltedRow(row),
     }
   })
   return { ...info, members }

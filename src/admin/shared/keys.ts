@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto'
 import { invalidOption, OptionError, quoted } from '../../base/errors.js'
 import { readText } from '../../config/read-text.js'
-import type { Definition } from '../../format/definition.js'
+import type { Definition, NamedFormat } from '../../format/definition.js'
 import { isKey } from '../../format/ff1.js'
 import { formatOf } from '../../format/format.js'
-import type { Member } from './members.js'
+import { type Member, wasRestored } from './members.js'
 
 /** The error never repeats what the file holds. */
 export function readKeyFile(path: string): string {
@@ -17,12 +17,14 @@ export function readKeyFile(path: string): string {
   )
 }
 
-/** Gives a scrambled business that has no key its first, unless it looks as if it has had one before. */
-export function withKey<D extends Definition>(
-  definition: D,
-  { newKey }: { newKey?: boolean | undefined },
-  doubt: string | false,
-): D {
+/**
+ * Draws a key for a scrambled business that has none. If there is a `doubt`, from `doubtAboutKey`, it refuses
+ * unless the user has asked for a new key.
+ */
+export function withKey<Business extends NamedFormat & Pick<Definition, 'key'>>(
+  definition: Business,
+  { newKey, doubt }: { newKey?: boolean | undefined; doubt?: string | undefined } = {},
+): Business {
   if (definition.key || !formatOf(definition).isScrambled) return definition
   if (!doubt || newKey) return { ...definition, key: randomBytes(32).toString('hex') }
   throw new OptionError(
@@ -34,8 +36,8 @@ export function withKey<D extends Definition>(
   )
 }
 
-export function doubtAboutKey(members: Member[], start: bigint): string | false {
-  return start > 1n
-    ? 'it does not start at 1'
-    : members.some(({ store }) => store.wasResumed) && 'this store has been restored from a backup'
+/** The reason to suspect that a business which starts at `start` has had a key before, if there is one. */
+export function doubtAboutKey(members: Member[], start: bigint): string | undefined {
+  if (start > 1n) return 'it does not start at 1'
+  return wasRestored(members) ? 'this store has been restored from a backup' : undefined
 }

@@ -16,6 +16,7 @@ export interface Member {
   store: StoreRow
 }
 
+/** Connects to every database that the options name, and closes them all after `work`, or if any fails to open. */
 export async function withConnections<T>(
   options: StoreOptions & { create?: boolean },
   work: (connections: Connection[]) => Promise<T>,
@@ -33,12 +34,12 @@ export async function withConnections<T>(
   }
 }
 
-/** For reading: any members of one set will do. */
+/** For a command that only reads, and so can do with some of a set's members. It takes no lock. */
 export function withMembers<T>(options: StoreOptions, work: (members: Member[]) => Promise<T>): Promise<T> {
   return withConnections(options, async (connections) => work(requireOneSet(await identify(connections))))
 }
 
-/** For a change: every member, under the lock, so that they all end up alike. */
+/** For a command that makes a change. It needs every member, and locks them, so that they all end up alike. */
 export function withWholeStore<T>(
   options: StoreOptions,
   work: (members: Member[]) => Promise<T>,
@@ -48,6 +49,7 @@ export function withWholeStore<T>(
   )
 }
 
+/** Reads who each database is, and refuses one whose tables this release cannot use. */
 export function identify(connections: Connection[]): Promise<Member[]> {
   return Promise.all(
     connections.map(async (connection) => {
@@ -61,8 +63,9 @@ export function identify(connections: Connection[]): Promise<Member[]> {
 export async function withLocks<T>(members: Member[], work: (members: Member[]) => Promise<T>): Promise<T> {
   const connections = members
     .toSorted((a, b) => (a.store.member < b.store.member ? -1 : 1))
-    .map((m) => m.connection)
-  // A change may make a row sound, after which the others would no longer show the restore.
+    .map((member) => member.connection)
+  // A store counts as restored only while none of its rows is an original. A change can make one row an original,
+  // which would hide the restore from the rest, so their halts are recorded first.
   for (const connection of connections) await haltIfRestored(connection)
   const lockFrom = async (index: number): Promise<T> => {
     const connection = connections[index]
@@ -72,7 +75,7 @@ export async function withLocks<T>(members: Member[], work: (members: Member[]) 
   return lockFrom(0)
 }
 
-/** Gives the members in order of share. */
+/** Refuses databases that are not of one store, and otherwise gives them in order of share. */
 export function requireOneSet(members: Member[]): Member[] {
   const problem = members.length > 1 && checkOneSet(members)
   if (problem) throw problem
@@ -89,7 +92,12 @@ export function requireWhole<T>(listed: T[], size: number): T[] {
   )
 }
 
-/** 0 for a database on its own. */
+/** Whether the store has ever been resumed after a restore, and so may lack a business that it once had. */
+export function wasRestored(members: Member[]): boolean {
+  return members.some(({ store }) => store.wasResumed)
+}
+
+/** How many members the set has, whether listed or not. It is 0 for a database on its own. */
 export function setSizeOf([member]: Member[]): number {
   return member?.store.members.length ?? 0
 }

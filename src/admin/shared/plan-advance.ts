@@ -1,86 +1,100 @@
 import { IdgenError, OptionError } from '../../base/errors.js'
 import { largest } from '../../base/input/integer.js'
-import { isHaltedRow, resumePoint } from '../../row/halt.js'
+import { isHaltedAt, isHaltedRow, resumePoint, withOverruled } from '../../row/halt.js'
 import { dueJump, hasNewLife, recordLife, valueAfterJump } from '../../row/jump.js'
+import { toSerial } from '../../row/period.js'
 import { clockLeap } from '../../row/refusals.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
 import type { Connection } from '../../sql/connection.js'
 import type { Fingerprint } from '../../sql/session.js'
-import { isHalted, movedTo, resumedAt, type Rows } from './rows.js'
+import { movedTo, resumedAt } from './move-counter.js'
+import { isHalted, type Rows } from './rows.js'
 
-const KEPT_OVERRULED = 16
+export interface Move {
+  /** The next number to hand out, as a counter value. */
+  target: bigint
+  force?: boolean | undefined
+  /** A mark that the operator declares to be wrong, as a counter value. */
+  wrongMark?: bigint | undefined
+}
 
-/** Refuses a move that cannot be made, or gives what it changes in each row. */
-export function planAdvance(
-  before: Rows,
-  target: bigint,
-  settings: { force?: boolean | undefined },
-  wrongMark?: bigint,
-): (row: SequenceRow, connection: Connection) => Changes {
-  const { name, ceiling, base, max } = before[0]
-  if (before.some((row) => row.isLeap) && !settings.force) throw clockLeap(before[0])
-  // A business that was halted at its ceiling can only become an exhausted one.
-  if (target > (isHalted(before) ? ceiling + 1n : ceiling)) {
-    throw new IdgenError(
-      'REFUSED',
-      `${target - base} is past the ceiling of ${name}, ${max}.`,
-      'Raise that first with `idgen alter`.',
-    )
-  }
-  // What a halt asks for is no slip of the finger.
-  const from = largest(
-    ...before.map((row) =>
-      isHaltedRow(row) && row.haltMark !== wrongMark ? resumePoint(row).next : row.value + 1n,
-    ),
-  )
-  if (!settings.force && target > from && (target - from) * 2n > ceiling + 1n - from) {
-    throw new IdgenError(
-      'REFUSED',
-      `Going on from ${target - base} would use over half of what ${name} has left, and cannot be undone.`,
-      `If that is meant, run \`idgen advance ${name} --to ${target - base} --force\`.`,
-    )
-  }
-  return (row, { fingerprint }) => {
-    const overruled = wrongMark
-      ? [...row.overruled.filter((mark) => mark !== wrongMark), wrongMark].slice(-KEPT_OVERRULED)
-      : row.overruled
-    const judged = row.haltMark === wrongMark ? { ...row, haltMark: 0n } : row
-    return { ...changesFor(judged, fingerprint, target, settings.force ?? false), overruled }
+/** Gives a row's changes, or throws if its halt forbids the move. */
+export type AdvancePlan = (row: SequenceRow, connection: Connection) => Changes
+
+/** Refuses a move that cannot be made. It changes nothing itself. */
+export function planAdvance(rows: Rows, move: Move): AdvancePlan {
+  if (rows.some((row) => row.isLeap) && !move.force) throw clockLeap(rows[0])
+  refusePastCeiling(rows, move)
+  if (!move.force) refuseOverHalf(rows, move)
+  return (stored, { fingerprint }) => {
+    const row = move.wrongMark ? withOverruled(stored, move.wrongMark) : stored
+    const changes = isHaltedRow(row) ? liftHalt(row, fingerprint, move) : moveOn(row, fingerprint, move)
+    return { ...changes, overruled: row.overruled }
   }
 }
 
-function changesFor(row: SequenceRow, fingerprint: Fingerprint, target: bigint, force: boolean): Changes {
-  const { name, base } = row
-  const wasHalted = isHaltedRow(row)
-  const { known, margin, next } = resumePoint(row)
-  // Confirming the date says nothing of what was lost, so the halt stays, for `resume` to end.
-  if (wasHalted && row.isLeap) return { value: largest(row.value, target - 1n) }
-  if (wasHalted && target <= known) {
+function refusePastCeiling(rows: Rows, { target }: Move): void {
+  const [first] = rows
+  // A business may have been halted at its ceiling. The only safe place to go on from is then just past it.
+  const furthest = isHalted(rows) ? first.ceiling + 1n : first.ceiling
+  if (target <= furthest) return
+  const reason = `${toSerial(first, target)} is past the ceiling of ${first.name}, ${first.max}.`
+  throw new IdgenError('REFUSED', reason, 'Raise that first with `idgen alter`.')
+}
+
+/** A move cannot be undone, so one that is long enough to be a typing error has to be forced. */
+function refuseOverHalf(rows: Rows, { target, wrongMark }: Move): void {
+  const [first] = rows
+  // The distance that a halt itself asks for does not count.
+  const starts = rows.map((row) =>
+    isHaltedRow(row) && !isHaltedAt(row, wrongMark) ? resumePoint(row).next : row.value + 1n,
+  )
+  const from = largest(...starts)
+  const skipped = target - from
+  const left = first.ceiling + 1n - from
+  if (skipped <= 0n || skipped * 2n <= left) return
+  const to = toSerial(first, target)
+  throw new IdgenError(
+    'REFUSED',
+    `Going on from ${to} would use over half of what ${first.name} has left, and cannot be undone.`,
+    `If that is meant, run \`idgen advance ${first.name} --to ${to} --force\`.`,
+  )
+}
+
+function liftHalt(row: SequenceRow, fingerprint: Fingerprint, { target, force }: Move): Changes {
+  // This move only confirms a date far ahead. It says nothing about the lost claims, so the halt stays for `resume`.
+  if (row.isLeap) return { value: largest(row.value, target - 1n) }
+  const point = resumePoint(row)
+  const known = toSerial(row, point.known)
+  const suggested = toSerial(row, point.next)
+  if (target <= point.known) {
     throw new OptionError(
       'REFUSED',
       'to',
-      `${name} has claimed numbers up to at least ${known - base}, so ${target - base} would repeat IDs.`,
+      `${row.name} has claimed numbers up to at least ${known}, so ${toSerial(row, target)} would repeat IDs.`,
       (spell) =>
-        `Use ${spell('to', next - base)}. If you are sure that this mark is wrong, add ${spell('overrule', known - base)}.`,
+        `Use ${spell('to', suggested)}. If you are sure that this mark is wrong, add ${spell('overrule', known)}.`,
     )
   }
-  if (wasHalted && target < next && !force) {
+  if (target < point.next && !force) {
     throw new OptionError(
       'REFUSED',
       'to',
-      `${name} has claimed numbers up to at least ${known - base}, and perhaps far more.`,
+      `${row.name} has claimed numbers up to at least ${known}, and perhaps far more.`,
       (spell) =>
-        `Use ${spell('to', next - base)}, which adds a margin of ${margin}, or ${spell('force')} if you know the highest number ever issued.`,
+        `Use ${spell('to', suggested)}, which adds a margin of ${point.margin}, or ${spell('force')} if you know the highest number ever issued.`,
     )
   }
-  if (wasHalted) return resumedAt(row, fingerprint, target)
-  // A jump that is due is made now, so that the next number is the one reported.
-  const value = valueAfterJump(row)
-  const settled = hasNewLife(row)
-    ? recordLife(row, {
-        canary: fingerprint.canary,
-        jump: value >= target || row.base ? dueJump(row) : undefined,
-      })
-    : {}
-  return { ...settled, ...movedTo({ ...row, value }, target) }
+  return resumedAt(row, fingerprint, target)
+}
+
+/** A jump that is due is made as part of the move. Otherwise the next claim would jump past the number we report. */
+function moveOn(row: SequenceRow, fingerprint: Fingerprint, { target }: Move): Changes {
+  const jumped = valueAfterJump(row)
+  const changes = movedTo({ ...row, value: jumped }, target)
+  if (!hasNewLife(row)) return changes
+  // A jump that the move covers is left out of the history, except with a serial, whose next period may need it.
+  const isRecorded = jumped >= target || row.base > 0n
+  const jump = isRecorded ? dueJump(row) : undefined
+  return { ...recordLife(row, { canary: fingerprint.canary, jump }), ...changes }
 }

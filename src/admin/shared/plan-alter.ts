@@ -2,54 +2,63 @@ import { hasCode, IdgenError, OptionError } from '../../base/errors.js'
 import { largest } from '../../base/input/integer.js'
 import type { BusinessSettings } from '../../config/options/business.js'
 import { collisionKeyOf } from '../../format/collision-key.js'
-import { formatOf, isAllDigits, periodsIn, wideningsOf } from '../../format/format.js'
-import { baseAt } from '../../format/period.js'
-import { isImpossibleMark } from '../../row/marks.js'
+import { formatOf, isAllDigits, wideningsOf } from '../../format/format.js'
+import { credibleHaltMark } from '../../row/halt.js'
+import { periodAt, toCounter, toSerial } from '../../row/period.js'
 import { retired } from '../../row/refusals.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
 import { applySettings, type Described, formDifferences, startOf } from './business-settings.js'
 import { changeRow } from './change-rows.js'
 import { doubtAboutKey, withKey } from './keys.js'
 import type { Member } from './members.js'
-import { isUsed, requireRows, type Rows, settingsOf } from './rows.js'
+import { isUsed, requireRows, type Rows } from './rows.js'
 
 export interface AlterPlan {
   target: Described
-  /** It changes what IDs mean, which only an unused business may. */
+  /** Whether it changes the start or what IDs mean, which is allowed only before the first claim. */
   redefines: boolean
-  /** The collision rule has yet to be applied to the target. */
+  /** Whether the caller still has to check that the target's IDs cannot equal another business's. */
   mayCollide: boolean
+  /** Gives a row's changes, or throws if the row does not allow them. */
   decide: (row: SequenceRow) => Changes
 }
 
-/** Changes nothing, so that a refusal by one member comes before a change to another. */
-export function planAlter(members: Member[], rows: Rows, options: BusinessSettings): AlterPlan {
+/** Works out an `alter` and changes nothing, so that one member's refusal cannot come after another has been changed. */
+export function planAlter(members: Member[], rows: Rows, settings: BusinessSettings): AlterPlan {
   const [first] = rows
-  const wanted = applySettings({ ...settingsOf(first), key: first.storedKey }, options)
-  const target = withKey(wanted, options, doubtAboutKey(members, first.value - first.base + 1n))
-  refuseLostMeaning(first, target, options)
-  // An interrupted change of start has reached the first member, if any.
-  const unfinished = rows.every((row) => row.paused) ? first.value - first.base + 1n : undefined
-  const start = options.start === undefined ? unfinished : startOf(options, target.ceiling)
+  const nextSerial = toSerial(first, first.value) + 1n
+  const wanted = applySettings({ ...first, key: first.storedKey }, settings)
+  const target = withKey(wanted, { newKey: settings.newKey, doubt: doubtAboutKey(members, nextSerial) })
+  refuseOtherKey(first, target)
+  if (!settings.allowOverlap) refuseAmbiguousWidening(first, target)
+
+  // If every member is paused, an earlier `alter` was cut off. Members are changed in order, so if it set a start
+  // anywhere, the first member has it, and the rest are now given the same.
+  const unfinishedStart = rows.every((row) => row.paused) ? nextSerial : undefined
+  const start = settings.start === undefined ? unfinishedStart : startOf(settings, target.max)
   const redefines = start !== undefined || rows.some((row) => redefinition(row, target).length > 0)
   const decide = (row: SequenceRow): Changes => {
     if (redefines && isUsed(row)) throw tooLate(row, redefinition(row, target))
     if (redefines && row.retired) throw retired(row.name)
-    return changesTo(row, target, start, redefines)
+    return changesTo(row, target, { start, redefines })
   }
+  // A trial, for its refusals. After an interrupted `alter` that is left to `pause`, which can also end the pause.
   if (!rows.some((row) => row.paused)) rows.forEach(decide)
-  // A wider number can meet nothing new, as the rule holds at any width.
-  const mayCollide = target.format !== first.format && !widens(first, target) && !options.allowOverlap
+  // The check for collisions allows for every width of the number, so a widening needs no new check.
+  const mayCollide = target.format !== first.format && !widens(first, target) && !settings.allowOverlap
   return { target, redefines, mayCollide, decide }
 }
 
-export async function makeAlter(members: Member[], { target, redefines, decide }: AlterPlan): Promise<void> {
+export async function carryOutAlter(
+  members: Member[],
+  { target, redefines, decide }: AlterPlan,
+): Promise<void> {
   if (redefines && members.length > 1) await pause(members, target.name, decide)
   for (const { connection } of members) await changeRow(connection, target.name, decide)
   await unpause(members, target.name)
 }
 
-function refuseLostMeaning(row: SequenceRow, target: Described, { allowOverlap }: BusinessSettings): void {
+function refuseOtherKey(row: SequenceRow, target: Described): void {
   if (row.storedKey && target.key && row.storedKey !== target.key) {
     throw new OptionError(
       'REFUSED',
@@ -58,9 +67,12 @@ function refuseLostMeaning(row: SequenceRow, target: Described, { allowOverlap }
       'Register a new business with that key.',
     )
   }
+}
+
+function refuseAmbiguousWidening(row: SequenceRow, target: Described): void {
   const format = formatOf(row)
   const isGeneFirst = format.gene && format.parts.indexOf(format.gene) < format.parts.indexOf(format.number)
-  if (isGeneFirst && isAllDigits(format) && isUsed(row) && widens(row, target) && !allowOverlap) {
+  if (isGeneFirst && isAllDigits(format) && isUsed(row) && widens(row, target)) {
     throw new OptionError(
       'REFUSED',
       'format',
@@ -82,28 +94,36 @@ function widens(row: SequenceRow, target: Described): boolean {
 function changesTo(
   row: SequenceRow,
   target: Described,
-  start: bigint | undefined,
-  redefines: boolean,
+  { start, redefines }: { start: bigint | undefined; redefines: boolean },
 ): Changes {
-  // Users speak of serials, so these are counted from the period's base.
-  const value = start === undefined ? row.value - row.base : start - 1n
-  const floor = largest(0n, row.floor - row.base)
-  if (value + 1n < floor)
+  // These three are serials and not counter values, because a new format or zone can put the row in another period.
+  const last = start === undefined ? toSerial(row, row.value) : start - 1n
+  const floor = largest(0n, toSerial(row, row.floor))
+  const reached = largest(last, toSerial(row, credibleHaltMark(row)))
+  if (last + 1n < floor)
     throw new IdgenError('REFUSED', `${row.name} was moved past ${floor - 1n}, and cannot start below that.`)
-  const reached = largest(value, isImpossibleMark(row, row.haltMark) ? 0n : row.haltMark - row.base)
-  if (target.ceiling < reached)
-    throw new OptionError(
-      'REFUSED',
-      'max',
-      `The counter of ${row.name} is at ${reached}, above a ceiling of ${target.ceiling}.`,
-    )
-  const kept = row.format === target.format ? row.pastDigits : []
-  const pastDigits = widens(row, target) ? [...row.pastDigits, formatOf(row).number.width] : kept
-  const changes = { ...target, pastDigits, collisionKey: collisionKeyOf(target) }
+  if (target.max < reached) {
+    const reason = `The counter of ${row.name} is at ${reached}, above a ceiling of ${target.max}.`
+    throw new OptionError('REFUSED', 'max', reason)
+  }
+  const changes = {
+    ...target,
+    pastDigits: pastDigitsAfter(row, target),
+    collisionKey: collisionKeyOf(target),
+  }
   if (!redefines) return changes
-  const periods = periodsIn(target)
-  const base = periods ? baseAt(periods, target.timezone, row.nowMs) : 0n
-  return { ...changes, startBase: base, value: base + value, floor: floor && base + floor }
+  const period = periodAt(target, row.nowMs)
+  return {
+    ...changes,
+    startBase: period.base,
+    value: toCounter(period, last),
+    floor: floor === 0n ? 0n : toCounter(period, floor),
+  }
+}
+
+function pastDigitsAfter(row: SequenceRow, target: Described): number[] {
+  if (widens(row, target)) return [...row.pastDigits, formatOf(row).number.width]
+  return row.format === target.format ? row.pastDigits : []
 }
 
 /** Stops first claims on every member, so that a set never issues IDs under two definitions. */
@@ -116,8 +136,10 @@ async function pause(members: Member[], name: string, check: (row: SequenceRow) 
       })
     }
   } catch (error) {
-    const rows = hasCode(error, 'REFUSED') ? await requireRows(members, name) : undefined
-    if (rows?.every((row) => formDifferences(row, rows[0]).length === 0)) await unpause(members, name)
+    if (!hasCode(error, 'REFUSED')) throw error
+    // The change will not be made, so claims may go on, unless an earlier `alter` has left the members unlike.
+    const rows = await requireRows(members, name)
+    if (rows.every((row) => formDifferences(row, rows[0]).length === 0)) await unpause(members, name)
     throw error
   }
 }
@@ -130,15 +152,18 @@ async function unpause(members: Member[], name: string): Promise<void> {
 
 function tooLate(row: SequenceRow, differences: string[]): IdgenError {
   const { name } = row
-  return differences.length > 0
-    ? new IdgenError(
-        'REFUSED',
-        `${name} has issued IDs with ${differences.join(', and with ')}; a change could repeat an ID or alter what one means.`,
-        `${wideningsOf(formatOf(row)).length > 0 ? 'Only its number can still be widened. For anything else, register' : 'Register'} a new business.`,
-      )
-    : new IdgenError(
-        'REFUSED',
-        `${name} has issued IDs, so its start is fixed.`,
-        'Move it forward with `idgen advance`.',
-      )
+  if (differences.length === 0)
+    return new IdgenError(
+      'REFUSED',
+      `${name} has issued IDs, so its start is fixed.`,
+      'Move it forward with `idgen advance`.',
+    )
+  const canWiden = wideningsOf(formatOf(row)).length > 0
+  return new IdgenError(
+    'REFUSED',
+    `${name} has issued IDs with ${differences.join(', and with ')}; a change could repeat an ID or alter what one means.`,
+    canWiden
+      ? 'Only its number can still be widened. For anything else, register a new business.'
+      : 'Register a new business.',
+  )
 }

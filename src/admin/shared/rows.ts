@@ -1,11 +1,8 @@
 import { IdgenError } from '../../base/errors.js'
 import { ByName, nameKey, toBusinessName, unknownBusiness } from '../../base/input/business-name.js'
-import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
 import type { StoreOptions } from '../../config/options/store.js'
 import { isHaltedRow } from '../../row/halt.js'
-import { recordLife, resumeJump } from '../../row/jump.js'
-import type { Changes, SequenceRow } from '../../row/row.js'
-import type { Fingerprint } from '../../sql/session.js'
+import type { SequenceRow } from '../../row/row.js'
 import { readRow, readSequence } from '../../sql/tables/sequence.js'
 import { type Member, withMembers } from './members.js'
 
@@ -26,6 +23,12 @@ export async function requireRows(members: Member[], name: string): Promise<Rows
   throw new IdgenError('CONFLICT', `${name} is missing on part of the set.`, 'Run `idgen init --set` again.')
 }
 
+/** Refuses to go on while an interrupted `alter` has left the business paused. */
+export function refusePaused(name: string, rows: Rows): void {
+  if (rows.some((row) => row.paused))
+    throw new IdgenError('CONFLICT', `An alter of ${name} was interrupted.`, 'Run that again first.')
+}
+
 /** Whether any ID may have been issued from this row. */
 export function isUsed(row: SequenceRow): boolean {
   return row.claimed > 0n || isHaltedRow(row)
@@ -44,33 +47,11 @@ export function loadBusinesses(options: StoreOptions, names: readonly string[]):
 export async function readBusinesses(members: Member[], names: string[] = []): Promise<Rows[]> {
   const byName = new ByName<Rows>()
   const lists = await Promise.all(members.map(({ connection }) => readSequence(connection, names)))
-  for (const row of lists.flatMap(({ rows }) => rows))
-    if (!byName.get(row.name)?.push(row)) byName.set(row.name, [row])
+  for (const row of lists.flatMap(({ rows }) => rows)) {
+    const rows = byName.get(row.name)
+    if (rows) rows.push(row)
+    else byName.set(row.name, [row])
+  }
   for (const name of names) if (!byName.has(name)) throw unknownBusiness(name)
   return [...byName].sort(([a], [b]) => (nameKey(a) < nameKey(b) ? -1 : 1)).map(([, rows]) => rows)
-}
-
-/** Running processes drop what they hold below `next`. */
-export function movedTo(row: SequenceRow, next: bigint): Changes {
-  return {
-    value: largest(row.value, next - 1n),
-    floor: smallest(largest(row.floor, next), MAX_NUMBER),
-    haltMark: 0n,
-  }
-}
-
-export function resumedAt(row: SequenceRow, fingerprint: Fingerprint, next: bigint): Changes {
-  // A serial's next period, if it is about to open, starts past the jump that is recorded.
-  const jump = row.base ? { ...resumeJump(row), cause: 'resume' as const } : undefined
-  // A backup from before the first claim must not make the business look unused.
-  return {
-    ...recordLife(row, { canary: fingerprint.canary, jump }),
-    ...movedTo(row, next),
-    ...(row.claimed === 0n && { claimed: 1n }),
-  }
-}
-
-/** The row as users set it, with a serial's ceiling as a serial. */
-export function settingsOf(row: SequenceRow): SequenceRow {
-  return { ...row, ceiling: row.max }
 }

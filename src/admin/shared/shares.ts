@@ -1,6 +1,7 @@
+// Giving each member of a set its share of a business. `members` is always the whole store, in order of share.
 import { inBatches } from '../../base/batches.js'
 import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
-import { resumePoint } from '../../row/halt.js'
+import { highestHaltMark, resumePoint } from '../../row/halt.js'
 import { valueAfterJump } from '../../row/jump.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
 import { kyselyOn } from '../../sql/kysely.js'
@@ -9,12 +10,10 @@ import { insertRow, type NewRow } from '../../sql/tables/registration.js'
 import { readRow } from '../../sql/tables/sequence.js'
 import { changeRow, ROWS_A_COMMIT } from './change-rows.js'
 import type { Member } from './members.js'
-import { isUsed, type Rows, settingsOf } from './rows.js'
+import { isUsed, type Rows } from './rows.js'
 
-// Giving each member of a set its share of a business. `members` is always the whole store, in order of share.
-
-/** Gives each row to each member that lacks its business. */
-export async function spread(members: Member[], rows: NewRow[]): Promise<void> {
+/** Inserts each row on every member that lacks its business. */
+export async function insertMissing(members: Member[], rows: NewRow[]): Promise<void> {
   for (const [share, { connection }] of members.entries()) {
     const db = kyselyOn(connection)
     for (const batch of inBatches(rows, ROWS_A_COMMIT)) {
@@ -32,48 +31,51 @@ export async function spread(members: Member[], rows: NewRow[]): Promise<void> {
 
 /** Finishes what an interrupted command, or a restore of one member, left undone. */
 export async function completeShares(members: Member[], rows: Rows): Promise<void> {
-  if (members.length > 1) await spread(members, [await narrow(members, rows)])
+  if (members.length > 1) await insertMissing(members, [await narrowToShares(members, rows)])
 }
 
 /**
- * Cuts each row that still owns every number down to its share, and gives the row to `spread` afterwards. That
- * starts above the counters at those commits, so what was given out before stays with its owner.
+ * Cuts each row that still owns every number down to its member's share. It returns the row for `insertMissing` to
+ * give to the members that lack one. That row starts above every counter as it was when it was cut, because the
+ * numbers below may have been issued already, whoever's share they now are.
  */
-export async function narrow(members: Member[], rows: Rows): Promise<NewRow> {
+export async function narrowToShares(members: Member[], rows: Rows): Promise<NewRow> {
   const stride = members.length
-  if (rows.length === stride && rows.every((row) => row.stride === stride)) return settingsOf(rows[0])
-  const { name } = rows[0]
-  const shares = rows.filter((row) => row.stride > 1)
-  const hasOverlapped = shares.length > 0 && shares.length < rows.length
-  // A member that lags behind shares in use may have been restored, and forgotten what it issued.
-  const mayBeRestored = hasOverlapped || shares.some(isUsed)
-  let value = largest(
-    ...rows.map((row) => (mayBeRestored ? resumePoint(row).next - 1n : valueAfterJump(row))),
+  const [first] = rows
+  if (rows.length === stride && rows.every((row) => row.stride === stride)) return first
+  const narrowed = rows.filter((row) => row.stride > 1)
+  // One member owns every number while others own shares, so both may have issued the same ones.
+  const hasOverlapped = narrowed.length > 0 && narrowed.length < rows.length
+  // If the set is in use, a member that lacks its share may have been restored, and have forgotten what it issued.
+  const mayBeRestored = hasOverlapped || narrowed.some(isUsed)
+  const safeCounters = rows.map((row) => (mayBeRestored ? resumePoint(row).next - 1n : valueAfterJump(row)))
+  let highest = largest(...safeCounters)
+
+  // This comes first in case the command is cut off: once every row is narrowed, a repeat would see no overlap.
+  if (hasOverlapped) highest = await raiseNarrowed(members, first.name, highest)
+  highest = await changeEach(members, first.name, highest, (row, value, share) =>
+    row.stride === stride ? undefined : { stride, share, value },
   )
-  // First, because narrowing removes the evidence that a repeat of the command would go by.
-  if (hasOverlapped) value = await raiseShares(members, name, value)
-  value = await changeEach(members, name, value, (row, highest, share) =>
-    row.stride === stride ? undefined : { stride, share, value: highest },
-  )
-  // Again, for what was claimed meanwhile.
-  if (hasOverlapped) value = await raiseShares(members, name, value)
-  return { ...settingsOf(rows[0]), value, haltMark: largest(...rows.map((row) => row.haltMark)) }
+  // The member that owned every number could go on claiming until it was narrowed, so the others move again.
+  if (hasOverlapped) highest = await raiseNarrowed(members, first.name, highest)
+  return { ...first, value: highest, haltMark: highestHaltMark(rows) }
 }
 
-/** A member that was restored to before the set may have issued the others' numbers, so they move past them. */
-function raiseShares(members: Member[], name: string, value: bigint): Promise<bigint> {
-  return changeEach(members, name, value, (row, highest) =>
-    row.stride > 1 ? { value: highest, floor: smallest(highest + 1n, MAX_NUMBER) } : undefined,
+/** Moves the rows that own a share past `highest`, and sets their floor so that processes drop what they hold. */
+function raiseNarrowed(members: Member[], name: string, highest: bigint): Promise<bigint> {
+  return changeEach(members, name, highest, (row, value) =>
+    row.stride > 1 ? { value, floor: smallest(value + 1n, MAX_NUMBER) } : undefined,
   )
 }
 
-/** Changes each row in turn. `decide` is given the highest counter so far, and so is the caller. */
+/** Changes the business's row on each member in turn. `decide` is given the highest counter so far, which is returned. */
 async function changeEach(
   members: Member[],
   name: string,
-  highest: bigint,
+  atLeast: bigint,
   decide: (row: SequenceRow, highest: bigint, share: number) => Changes | undefined,
 ): Promise<bigint> {
+  let highest = atLeast
   for (const [share, { connection }] of members.entries()) {
     if (!(await readRow(connection, name))) continue
     const changed = await changeRow(connection, name, (row) =>

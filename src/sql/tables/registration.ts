@@ -2,7 +2,7 @@
 import type { Expression, ExpressionBuilder, SelectQueryBuilder, SqlBool } from 'kysely'
 import { ANY_SHAPE, collisionKeyOf, stemOf } from '../../format/collision-key.js'
 import { hasFixedText } from '../../format/collision.js'
-import { type Definition, definitionOf } from '../../format/definition.js'
+import type { Definition, NamedFormat } from '../../format/definition.js'
 import { formatOf, wideningsOf } from '../../format/format.js'
 import type { SequenceRow } from '../../row/row.js'
 import type { Server } from '../connection.js'
@@ -12,8 +12,8 @@ import type { Db, Statement } from '../kysely.js'
 import { toColumns } from './sequence-row.js'
 import type { Tables } from './types.js'
 
-export type NewRow = Definition &
-  Pick<SequenceRow, 'description' | 'value' | 'floor' | 'haltMark' | 'startBase' | 'retired'>
+export type NewRow = Omit<Definition, 'ceiling'> &
+  Pick<SequenceRow, 'max' | 'description' | 'value' | 'floor' | 'haltMark' | 'startBase' | 'retired'>
 
 type Names = SelectQueryBuilder<Tables, 'idgen_sequence', { name: string }>
 
@@ -31,7 +31,7 @@ export function findBusiness(db: Db, name: string): Names {
  */
 export function findNear(
   db: Db,
-  definition: Definition,
+  definition: NamedFormat,
 ): SelectQueryBuilder<Tables, 'idgen_sequence', { name: string; format: string }> {
   const key = collisionKeyOf(definition)
   const startsAlike = (stored: Expression<unknown>, text: string): Expression<SqlBool> =>
@@ -54,12 +54,7 @@ export function findNear(
 }
 
 /** The business, if it is registered with IDs of another form. `zones` are the spellings of its time zone. */
-export function findOtherForm(
-  db: Db,
-  dialect: Dialect,
-  wanted: Definition,
-  zones = [wanted.timezone],
-): Names {
+export function findOtherForm(db: Db, dialect: Dialect, wanted: NewRow, zones = [wanted.timezone]): Names {
   const format = formatOf(wanted)
   const stored = sql.raw<string>(dialect.caseSensitive('format'))
   const { width } = format.number
@@ -85,7 +80,7 @@ export function findOtherForm(
 }
 
 /** The business, if it is registered with another key. */
-export function findOtherKey(db: Db, { name, key }: Definition): Names {
+export function findOtherKey(db: Db, { name, key }: NewRow): Names {
   return findBusiness(db, name).where('scramble_key', '<>', key ?? '')
 }
 
@@ -102,10 +97,20 @@ export function insertRow(
   place: { stride: number; share: number },
   isAllowed = sql<SqlBool>`1 = 1`,
 ): Statement {
+  // `row` may be a whole row of another member, whose history and life must not be copied.
+  const { name, format, pastDigits, geneMod, timezone, step, maxStep, max, key } = row
   const { value, floor, haltMark, description, startBase, retired } = row
   const collisionKey = collisionKeyOf(row)
   const given = toColumns({
-    ...definitionOf(row),
+    name,
+    format,
+    pastDigits,
+    geneMod,
+    timezone,
+    step,
+    maxStep,
+    max,
+    key,
     value,
     floor,
     haltMark,

@@ -21,7 +21,7 @@ export interface ServerState {
 const PAUSED = { no: 0, forAlter: 1, retired: 2 }
 
 /** The columns that are not named after their field. */
-const COLUMN_OF: Record<string, string> = { key: 'scramble_key', collisionKey: 'footprint' }
+const COLUMN_OF: Record<string, string> = { max: 'ceiling', key: 'scramble_key', collisionKey: 'footprint' }
 
 export function pausedColumnOf(changes: Changes): number {
   if (changes.retired) return PAUSED.retired

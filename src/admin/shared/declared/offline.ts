@@ -3,11 +3,14 @@ import type { Declared } from '../../../config/options/declared.js'
 import { collisionCheck } from '../../../format/collision.js'
 import type { Definition } from '../../../format/definition.js'
 import type { MemoryBusiness } from '../../../sources/memory.js'
-import { applySettings, defaultsFor, startOf } from '../business-settings.js'
+import { applySettings, defaultsFor, startOf, toDefinition } from '../business-settings.js'
 import { readEntries } from './entries.js'
 import { withPlaceInErrors } from './entry.js'
 
-/** The businesses as `register` would make them, with no store to ask. `complete` gives each definition its key, or refuses. */
+/**
+ * The declared businesses as `register` would make them, with no store to ask. `complete` gives a scrambled
+ * definition its key, or throws.
+ */
 export async function declareOffline(
   declared: Declared,
   complete: (definition: Definition) => Definition,
@@ -18,7 +21,7 @@ export async function declareOffline(
   for (const entry of entries) {
     const { settings } = entry
     await withPlaceInErrors(entry, () => {
-      const definition = complete(applySettings(defaultsFor(settings.business), settings))
+      const definition = complete(toDefinition(applySettings(defaultsFor(settings.business), settings)))
       businesses.push({
         definition,
         start: startOf(settings, definition.ceiling),
