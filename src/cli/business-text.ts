@@ -2,29 +2,29 @@ import type { ColumnRange } from '../admin/shared/column-bounds.js'
 import type { BusinessInfo } from '../admin/shared/describe.js'
 import { printable } from '../base/errors.js'
 
+/** The lines that show one business in full. */
 export function details(info: BusinessInfo): string[] {
-  return [
-    field('format', info.format),
-    ...(info.geneMod === null ? [] : [field('gene-mod', info.geneMod)]),
-    ...(info.format.includes('{date') ? [field('timezone', info.timezone)] : []),
-    field(
-      'step',
-      info.step === info.maxStep ? `${info.step}, fixed` : `${info.step}, growing to ${info.maxStep}`,
-    ),
+  const lines = [field('format', info.format)]
+  if (info.geneMod !== null) lines.push(field('gene-mod', info.geneMod))
+  if (info.format.includes('{date')) lines.push(field('timezone', info.timezone))
+  const growth = info.step === info.maxStep ? 'fixed' : `growing to ${info.maxStep}`
+  lines.push(field('step', `${info.step}, ${growth}`))
+  lines.push(
     field('next', `${info.next}${info.halted ? ' (HALTED)' : ''}${info.retired ? ' (RETIRED)' : ''}`),
-    ...(info.members ?? []).map(({ share, stride, next, halted }) => {
-      return field(`share ${share}/${stride}`, `next ${next}${halted ? ' (HALTED)' : ''}`)
-    }),
-    field('max', info.max),
-    ...(info.description ? [field('description', info.description)] : []),
-  ]
+  )
+  for (const { share, stride, next, halted } of info.members ?? [])
+    lines.push(field(`share ${share}/${stride}`, `next ${next}${halted ? ' (HALTED)' : ''}`))
+  lines.push(field('max', info.max))
+  if (info.description) lines.push(field('description', info.description))
+  return lines
 }
 
 export function field(name: string, value: string | number): string {
   return `  ${name.padEnd(12)}${printable(String(value))}`
 }
 
-export function readings(columns: ColumnRange[] = []): string[] {
+/** A line for each column that `--above` read. */
+export function columnLines(columns: ColumnRange[] = []): string[] {
   const isSet = new Set(columns.map(({ database }) => database)).size > 1
   return columns.map(({ database, column, next, max }) =>
     printable(`Read ${column}${isSet ? ` on ${database}` : ''}: free from ${next}, holds up to ${max}.`),

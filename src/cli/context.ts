@@ -1,7 +1,7 @@
 import { IdgenError } from '../base/errors.js'
 import type { StoreOptions } from '../config/options/store.js'
 import type { Environment, StoreChoice } from './environment.js'
-import { Output, tell } from './output.js'
+import { Output, printMessage } from './output.js'
 
 export interface GlobalFlags {
   db?: string[]
@@ -26,7 +26,9 @@ export class Context {
   store(): StoreOptions {
     this.choice = this.environment.chooseStore(this.#db)
     if (!this.choice.chosenBy)
-      tell('Using the embedded store, idgen.db, as no --db, IDGEN_DATABASE_URL or DATABASE_URL is set.')
+      printMessage(
+        'Using the embedded store, idgen.db, as no --db, IDGEN_DATABASE_URL or DATABASE_URL is set.',
+      )
     return this.environment.storeOptions(this.choice)
   }
 
@@ -37,9 +39,9 @@ export class Context {
 
   /** Prints `result` as JSON, or else the lines that `render` gives. */
   async report(result: unknown, render: () => string[] | Promise<string[]>): Promise<void> {
-    const lines = this.json
-      ? [JSON.stringify(result, null, Array.isArray(result) && result.length > 50 ? 0 : 2)]
-      : await render()
+    // A long list is not indented, to keep it small.
+    const indent = Array.isArray(result) && result.length > 50 ? 0 : 2
+    const lines = this.json ? [JSON.stringify(result, null, indent)] : await render()
     if (lines.length > 0) await this.output.write(`${lines.join('\n')}\n`)
   }
 }

@@ -18,7 +18,7 @@ export interface StoreChoice {
 /** The real environment, over a `.env` in the working folder. */
 export class Environment {
   readonly #file: EnvFile | undefined
-  /** Some frameworks read it and others do not, so it is only checked. */
+  /** `.env.local`. Only some frameworks read it, so idgen takes nothing from it, and refuses a value that differs. */
   readonly #local: EnvFile | undefined
 
   private constructor(file: EnvFile | undefined, local: EnvFile | undefined) {
@@ -46,12 +46,12 @@ export class Environment {
     return { url: [EMBEDDED_URL], chosenBy: undefined }
   }
 
-  /** The variables are for MySQL, and may stay set while another store is named. */
+  /** The password and CA variables are for MySQL. With another store they are ignored, so that they can stay set. */
   storeOptions({ url }: StoreChoice): StoreOptions {
     if (!url.some(isMysqlUrl)) return { url }
-    const [password, file, ca] = ['PASSWORD', 'PASSWORD_FILE', 'CA'].map((name) =>
-      this.get(`IDGEN_DATABASE_${name}`),
-    )
+    const password = this.get('IDGEN_DATABASE_PASSWORD')
+    const file = this.get('IDGEN_DATABASE_PASSWORD_FILE')
+    const ca = this.get('IDGEN_DATABASE_CA')
     if (password && file)
       throw invalid('IDGEN_DATABASE_PASSWORD and IDGEN_DATABASE_PASSWORD_FILE are both set.', 'Unset one.')
     return {
@@ -61,12 +61,14 @@ export class Environment {
     }
   }
 
-  #lookUp(name: string, users: string[]): string | undefined {
+  /** `expanding` holds the variables whose values led to this one, by which a circle is found. */
+  #lookUp(name: string, expanding: string[]): string | undefined {
     if (process.env[name] !== undefined) return process.env[name]
-    if (users.includes(name)) throw invalid(`${name} in .env refers to itself.`, 'Put in its value.')
-    const lookUp = (other: string): string | undefined => this.#lookUp(other, [...users, name])
+    if (expanding.includes(name)) throw invalid(`${name} in .env refers to itself.`, 'Put in its value.')
+    const lookUp = (other: string): string | undefined => this.#lookUp(other, [...expanding, name])
     const value = this.#file?.get(name, lookUp)
-    if ((this.#local?.get(name, lookUp) ?? value) === value) return value
+    const localValue = this.#local?.get(name, lookUp)
+    if (localValue === undefined || localValue === value) return value
     throw invalid(
       `.env.local sets ${name} differently from .env, which alone idgen reads, so your application may be using another store.`,
       `Set ${name} in the real environment, or alike in both files.`,
@@ -79,10 +81,12 @@ export class Environment {
 }
 
 async function loadFile(path: string): Promise<EnvFile | undefined> {
-  // A folder of that name is often a Python environment.
-  if (!lstatSync(path, { throwIfNoEntry: false }) || statSync(path, { throwIfNoEntry: false })?.isDirectory())
-    return undefined
-  return new (await import('./env-file.js')).EnvFile(path)
+  // A broken link counts as a file, and fails below. Taking it for no file could lead to another store.
+  if (!lstatSync(path, { throwIfNoEntry: false })) return undefined
+  // A folder named .env is often a Python environment.
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) return undefined
+  const envFile = await import('./env-file.js')
+  return new envFile.EnvFile(path)
 }
 
 async function readPassword(path: string): Promise<string> {

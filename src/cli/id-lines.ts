@@ -3,7 +3,7 @@ import { getBOMEncoding } from '../base/decode.js'
 /** Longer than any ID. The rest of such a line is dropped as it arrives. */
 const MAX_LINE = 4096
 
-/** A chunk's lines at a time: readline's event per line is too slow, and it keeps a line of any length. */
+/** Gives the input's lines, a chunk at a time. Node's readline is too slow, and would keep a line of any length. */
 export async function* readLines(input: AsyncIterable<Buffer>): AsyncGenerator<string[]> {
   let decoder: InstanceType<typeof TextDecoder> | undefined
   let rest = ''
@@ -23,20 +23,19 @@ export function cellOf(line: string): string {
   return /^[\s"'=]*([^\s"',;=][^"',;]*|)(?:["',;][\s"',;]*)?$/.exec(line)?.[1] ?? line
 }
 
-/** What an export has in place of its first ID: a column's name, or Excel's note of its separator. */
+/** Whether a cell looks like what an export puts above its first ID: a column's name, or Excel's `sep=` line. */
 export function isHeader(cell: string): boolean {
   return /^[\p{L}_#][\p{L}\p{M}\s_.#()=-]*\d?\s*$/u.test(cell)
 }
 
-/** Why a cell is no ID, if that is the export's doing. */
+/** Why a cell cannot be read as an ID, if the cause is the way that it was exported. */
 export function exportFault(cell: string): string | undefined {
   if (/^\s*\d(?:[.,]\d+)?E\+\d+\s*$/i.test(cell))
     return 'A spreadsheet has rounded this ID as a number, and its digits are lost. Export the column as text.'
   if (/^[\s"]*\d{1,3}(,\d{3})+[\s"]*$/.test(cell))
     return 'This has thousands separators, or several columns. Export one column, as text.'
   const [separator] = /[,;\t|]/.exec(cell.trim()) ?? []
-  const flag = separator === '\t' ? '' : ` -d'${separator}'`
-  return (
-    separator && `This line has several columns. Give the column of IDs alone, as with \`cut${flag} -f1\`.`
-  )
+  if (!separator) return undefined
+  const delimiterFlag = separator === '\t' ? '' : ` -d'${separator}'`
+  return `This line has several columns. Give the column of IDs alone, as with \`cut${delimiterFlag} -f1\`.`
 }

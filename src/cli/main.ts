@@ -3,10 +3,12 @@ import { meaningOf, toIdgenError } from '../base/errors.js'
 import { Context, type GlobalFlags } from './context.js'
 import { Environment } from './environment.js'
 import { explain } from './failure.js'
-import { ClosedPipe, tell } from './output.js'
+import { ClosedPipe, printMessage } from './output.js'
 import { buildProgram } from './program.js'
 
-const UNKNOWN = 3
+const EXIT_BAD_USAGE = 2
+/** The status of `capacity --check` when it could not check. */
+const EXIT_UNKNOWN = 3
 
 /** Runs the command line and gives the exit code. */
 async function main(args: string[]): Promise<number> {
@@ -23,16 +25,20 @@ async function main(args: string[]): Promise<number> {
     if (cause instanceof ClosedPipe || (cause instanceof CommanderError && cause.exitCode === 0)) return 0
     const error = toIdgenError(cause)
     const lines = explain(error, context?.choice)
+    // Commander has printed its own errors already.
     if (!(cause instanceof CommanderError))
-      lines.forEach((line, index) => tell(index === 0 ? `error: ${line}` : line))
-    // A monitor reads the status line, and would take any other code for a verdict.
+      lines.forEach((line, index) => printMessage(index === 0 ? `error: ${line}` : line))
+    // A monitor would read the usual exit codes 1 and 2 as "warning" and "critical". The arguments are searched
+    // directly, as the failure may be that they could not be parsed.
     if (args.includes('capacity') && args.includes('--check')) {
       const json = JSON.stringify({ status: 'unknown', error: { code: error.code, message: lines[0] } })
       console.log(args.includes('--json') ? json : `UNKNOWN: ${lines[0]}`)
-      return UNKNOWN
+      return EXIT_UNKNOWN
     }
-    return cause instanceof CommanderError ? 2 : meaningOf(error).exit
+    return cause instanceof CommanderError ? EXIT_BAD_USAGE : meaningOf(error).exit
   }
 }
 
-void main(process.argv.slice(2)).then((exitCode) => (process.exitCode = exitCode))
+void main(process.argv.slice(2)).then((exitCode) => {
+  process.exitCode = exitCode
+})

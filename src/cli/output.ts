@@ -1,6 +1,6 @@
 import { fstatSync, writeSync } from 'node:fs'
 import { isatty } from 'node:tty'
-import { IdgenError, messageOf, printable } from '../base/errors.js'
+import { IdgenError, ignore, messageOf, printable } from '../base/errors.js'
 
 /** The reader has gone, as after `| head`. That is no failure. */
 export class ClosedPipe extends Error {}
@@ -11,44 +11,54 @@ export class Output {
   readonly #isStream: boolean
 
   constructor() {
-    // Node's own stream for a file takes a short write, on a full disk, for a whole one.
+    // On a full disk, Node's own stream for a file reports a partial write as a whole one. So files are written
+    // directly, and only pipes, sockets and terminals through `process.stdout`.
     const stats = fstatSync(1)
     this.#isStream = stats.isFIFO() || stats.isSocket() || isatty(1)
-    if (this.#isStream) process.stdout.on('error', () => undefined)
+    // Each write's callback gets the error. Without a listener, Node would also crash on it.
+    if (this.#isStream) process.stdout.on('error', ignore)
   }
 
   /** `data` may be reused once this resolves. */
   async write(data: string | Buffer): Promise<void> {
     const bytes = typeof data === 'string' ? Buffer.from(data) : data
-    const end = this.bytesWritten + bytes.length
     try {
-      if (this.#isStream) {
-        await new Promise((resolve, reject) =>
-          process.stdout.write(bytes, (error) => (error ? reject : resolve)(error)),
-        )
-        this.bytesWritten = end
-      }
-      while (this.bytesWritten < end)
-        this.bytesWritten += writeSync(1, bytes, bytes.length - (end - this.bytesWritten))
-    } catch (error) {
-      if (['EPIPE', 'ECONNRESET'].includes(`${(error as { code?: string }).code}`)) throw new ClosedPipe()
-      throw new IdgenError('FAILED', `Cannot write the output: ${messageOf(error)}.`, undefined, {
-        cause: error,
-      })
+      if (this.#isStream) await this.#writeToStream(bytes)
+      else this.#writeToFile(bytes)
+    } catch (cause) {
+      const { code } = cause as { code?: string }
+      if (code === 'EPIPE' || code === 'ECONNRESET') throw new ClosedPipe()
+      throw new IdgenError('FAILED', `Cannot write the output: ${messageOf(cause)}.`, undefined, { cause })
+    }
+  }
+
+  async #writeToStream(bytes: Buffer): Promise<void> {
+    await new Promise<void>((resolve, reject) => {
+      process.stdout.write(bytes, (error) => (error ? reject(error) : resolve()))
+    })
+    this.bytesWritten += bytes.length
+  }
+
+  #writeToFile(bytes: Buffer): void {
+    let offset = 0
+    while (offset < bytes.length) {
+      const written = writeSync(1, bytes, offset)
+      offset += written
+      this.bytesWritten += written
     }
   }
 }
 
-/** Everything but data goes to stderr, a line at a time. */
-export function tell(line: string): void {
+/** Prints a line on stderr, where everything goes that is not the command's data. */
+export function printMessage(line: string): void {
   process.stderr.write(`${printable(line)}\n`)
 }
 
-/** For a reason to wait, which is the same each time round. */
-export function onlyOnce(hear: (error: IdgenError) => void): (error: IdgenError) => void {
-  let isHeard = false
+/** For `onWait`, which is called with the same reason at each attempt. Only the first call is passed on. */
+export function onlyOnce(onWait: (error: IdgenError) => void): (error: IdgenError) => void {
+  let wasCalled = false
   return (error) => {
-    if (!isHeard) hear(error)
-    isHeard = true
+    if (!wasCalled) onWait(error)
+    wasCalled = true
   }
 }

@@ -1,6 +1,6 @@
 import { isatty } from 'node:tty'
 
-/** Counts IDs on a terminal, once the work has taken a second and is going somewhere else. */
+/** Shows a count of IDs on the terminal, if they are going to a file or a pipe and take over a second. */
 export class Progress {
   readonly #total: number
   #dueAtMs = isatty(2) && !isatty(1) ? Date.now() + 1000 : Infinity

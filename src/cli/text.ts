@@ -33,7 +33,7 @@ export function columns(head: string[], rows: string[][], rightAligned: number[]
 
 /** Breaks a sentence to fit 80 columns. */
 export function wrapped(text: string, indent = ''): string[] {
-  return (text.match(new RegExp(`\\S.{0,${78 - indent.length}}(?=\\s|$)|\\S+`, 'g')) ?? []).map(
-    (line) => indent + line,
-  )
+  // As many words as fit, or else one word that is too long by itself.
+  const line = new RegExp(`\\S.{0,${78 - indent.length}}(?=\\s|$)|\\S+`, 'g')
+  return (text.match(line) ?? []).map((words) => indent + words)
 }

@@ -1,28 +1,32 @@
 import type { IdgenEvent } from '../engine/events.js'
-import { tell } from './output.js'
+import { printMessage } from './output.js'
 
-/** Tells the engine's events on stderr, each after the IDs that came before it. Warnings are always told. */
+/**
+ * Prints the engine's events on stderr. IDs are printed in chunks, so each event waits until the IDs that were issued
+ * before it are out. Warnings are printed at once, even without `--trace`.
+ */
 export class Trace {
   readonly isOn: boolean
   readonly #queue: { issued: number; line: string }[] = []
   #printed = 0
   #prefetching = false
 
-  constructor(isOn: boolean) {
+  constructor({ isOn }: { isOn: boolean }) {
     this.isOn = isOn
   }
 
-  hear(event: IdgenEvent): void {
-    if ('message' in event) return tell(`warning: ${event.message}`)
+  record(event: IdgenEvent): void {
+    if ('message' in event) return printMessage(`warning: ${event.message}`)
     if (!this.isOn) return
     this.#queue.push({ issued: 'issued' in event ? event.issued : 0, line: this.#describe(event) })
     this.flush(this.#printed)
   }
 
+  /** Prints the events that came before the ID after the first `printed`. */
   flush(printed: number): void {
     this.#printed = printed
-    for (let next = this.#queue[0]; next && next.issued <= printed; next = this.#queue[0]) {
-      tell(`trace: ${next.line}`)
+    while (this.#queue[0] && this.#queue[0].issued <= printed) {
+      printMessage(`trace: ${this.#queue[0].line}`)
       this.#queue.shift()
     }
   }
@@ -30,10 +34,13 @@ export class Trace {
   #describe(event: Exclude<IdgenEvent, { message: string }>): string {
     if (event.type === 'claim-failed') return `claim failed: ${event.error.reason}`
     if (event.type === 'drop') return `dropped ${event.count} held numbers`
-    const verb = this.#prefetching ? 'prefetched' : 'loaded'
-    if (event.type !== 'swap') this.#prefetching = event.type === 'prefetch'
-    if (event.type === 'claim') return `buffer ${event.buffer} ${verb} with ${event.first}-${event.last}`
-    const action = event.type === 'swap' ? 'swap to' : 'prefetch into'
-    return `${action} buffer ${event.buffer} after ID ${event.issued}`
+    if (event.type === 'claim') {
+      const verb = this.#prefetching ? 'prefetched' : 'loaded'
+      this.#prefetching = false
+      return `buffer ${event.buffer} ${verb} with ${event.first}-${event.last}`
+    }
+    if (event.type === 'swap') return `swap to buffer ${event.buffer} after ID ${event.issued}`
+    this.#prefetching = true
+    return `prefetch into buffer ${event.buffer} after ID ${event.issued}`
   }
 }

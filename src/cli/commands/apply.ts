@@ -1,9 +1,12 @@
-import { apply } from '../../admin/apply/apply.js'
+import { apply, type ApplyResult } from '../../admin/apply/apply.js'
+import type { Difference } from '../../admin/apply/plan-entry.js'
 import { printable } from '../../base/errors.js'
 import type { OptionsOf } from '../../base/input/options.js'
 import { APPLY_OPTIONS } from '../../config/options/declared.js'
 import type { Context } from '../context.js'
-import { tell } from '../output.js'
+import { printMessage } from '../output.js'
+
+const MAX_NAMED = 10
 
 export async function runApply(
   context: Context,
@@ -14,19 +17,25 @@ export async function runApply(
   const { changes, unchanged, undeclared, dryRun } = result
   const count = (wanted: string): number => changes.filter(({ action }) => action === wanted).length
   await context.report(result, () => [
-    ...changes.map(({ action, business, differences }) => {
-      const words = differences.map(
-        ({ key, from, to }) => `${key} ${from === null ? to : `${from || "''"} -> ${to || "''"}`}`,
-      )
-      return printable(`${action} ${business}: ${words.join(', ') || 'complete it on every member'}`)
-    }),
+    ...changes.map(describeChange),
     dryRun
       ? `Would register ${count('register')} and alter ${count('alter')}; ${unchanged} unchanged.`
       : `Registered ${count('register')} and altered ${count('alter')}; ${unchanged} unchanged.`,
   ])
-  if (undeclared.length > 0)
-    tell(
-      `note: not in ${file}, and left alone: ${undeclared.slice(0, 10).join(', ')}${undeclared.length > 10 ? ` and ${undeclared.length - 10} more` : ''}.`,
-    )
+  if (undeclared.length > 0) {
+    const named = undeclared.slice(0, MAX_NAMED).join(', ')
+    const more = undeclared.length > MAX_NAMED ? ` and ${undeclared.length - MAX_NAMED} more` : ''
+    printMessage(`note: not in ${file}, and left alone: ${named}${more}.`)
+  }
   return flags.check && changes.length > 0 ? 1 : 0
+}
+
+function describeChange({ action, business, differences }: ApplyResult['changes'][number]): string {
+  const what = differences.map(describeDifference).join(', ') || 'complete it on every member'
+  return printable(`${action} ${business}: ${what}`)
+}
+
+function describeDifference({ key, from, to }: Difference): string {
+  if (from === null) return `${key} ${to}`
+  return `${key} ${from || "''"} -> ${to || "''"}`
 }

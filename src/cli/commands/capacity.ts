@@ -5,7 +5,7 @@ import { STATUSES, summarize } from '../../capacity/verdict.js'
 import { type CapacityOptions, THRESHOLD_OPTIONS, type Thresholds } from '../../config/options/capacity.js'
 import type { Context } from '../context.js'
 import { CHECK_FLAG } from '../flags.js'
-import { ClosedPipe, tell } from '../output.js'
+import { ClosedPipe, printMessage } from '../output.js'
 
 type CapacityFlags = CapacityOptions & Thresholds & OptionsOf<typeof CHECK_FLAG>
 
@@ -24,21 +24,25 @@ export async function runCapacity(
     throw new IdgenError('INVALID_INPUT', 'A warning or critical threshold needs --check.')
   const reports = await capacity(options)
   if (reports.length === 0)
-    tell('No business is registered. For a what-if, try `idgen capacity --step 5000`.')
+    printMessage('No business is registered. For a what-if, try `idgen capacity --step 5000`.')
   await context.report(reports, async () => (await import('../capacity-text.js')).renderCapacity(reports))
   return 0
 }
 
 async function runCheck(context: Context, options: CapacityOptions & Thresholds): Promise<number> {
-  const verdict = await checkCapacity(options)
-  const { status, businesses } = verdict
+  const result = await checkCapacity(options)
+  const { status, businesses } = result
   const troubled = businesses.filter((business) => business.status !== 'ok')
   const named = troubled.length > 0 ? troubled.slice(0, MAX_NAMED) : businesses.slice(0, 1)
   const tally =
     businesses.length > 1 ? ` (${troubled.length} of ${businesses.length} businesses need attention)` : ''
-  await context
-    .report(verdict, () => [`${status.toUpperCase()}: ${named.map(summarize).join('; ')}${tally}`])
-    // The exit code is the verdict, whether or not anybody reads the line.
-    .catch((error: unknown) => (error instanceof ClosedPipe ? undefined : Promise.reject(error)))
+  try {
+    await context.report(result, () => [
+      `${status.toUpperCase()}: ${named.map(summarize).join('; ')}${tally}`,
+    ])
+  } catch (error) {
+    // A closed pipe usually gives exit code 0, which here would mean "ok" whatever the status is.
+    if (!(error instanceof ClosedPipe)) throw error
+  }
   return STATUSES.indexOf(status)
 }

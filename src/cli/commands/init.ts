@@ -1,12 +1,12 @@
 import { existsSync } from 'node:fs'
-import { init, type InitOptions } from '../../admin/init/init.js'
+import { init, type InitOptions, type InitResult } from '../../admin/init/init.js'
 import { initSql } from '../../admin/scripts.js'
 import { IdgenError } from '../../base/errors.js'
 import type { OptionsOf } from '../../base/input/options.js'
 import type { Context } from '../context.js'
 import { EMBEDDED_URL } from '../environment.js'
 import { SQL_FLAG } from '../flags.js'
-import { onlyOnce, tell } from '../output.js'
+import { onlyOnce, printMessage } from '../output.js'
 
 type InitFlags = InitOptions & OptionsOf<typeof SQL_FLAG>
 
@@ -31,14 +31,15 @@ export async function runInit(context: Context, { sql: wantsScript, ...flags }: 
       `Set IDGEN_DATABASE_URL, or pass --db ${EMBEDDED_URL} if a throwaway store is what you want.`,
     )
   }
-  const onWait = onlyOnce((error) => tell(`Waiting: ${error.reason}`))
+  const onWait = onlyOnce((error) => printMessage(`Waiting: ${error.reason}`))
   const result = await init({ ...flags, ...store, onWait })
   await context.report(result, () => [
-    ...result.databases.map(({ database, applied }) => {
-      return applied.length > 0
-        ? `Applied ${applied.length} migration${applied.length > 1 ? 's' : ''} to ${database}.`
-        : `${database} is up to date.`
-    }),
+    ...result.databases.map(describeDatabase),
     ...(result.members > 1 ? [`The store is a set of ${result.members} databases.`] : []),
   ])
+}
+
+function describeDatabase({ database, applied }: InitResult['databases'][number]): string {
+  if (applied.length === 0) return `${database} is up to date.`
+  return `Applied ${applied.length} ${applied.length > 1 ? 'migrations' : 'migration'} to ${database}.`
 }

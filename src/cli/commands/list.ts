@@ -5,7 +5,7 @@ import type { OptionsOf } from '../../base/input/options.js'
 import { details } from '../business-text.js'
 import type { Context } from '../context.js'
 import { YAML_FLAG } from '../flags.js'
-import { tell } from '../output.js'
+import { printMessage } from '../output.js'
 import { columns, wrapped } from '../text.js'
 
 const WIDTH = 80
@@ -21,7 +21,7 @@ export async function runList(
     return context.output.write(await listYaml({ ...context.store(), business }))
   }
   const businesses = await list({ ...context.store(), business })
-  if (businesses.length === 0) tell('No business is registered. Add one with `idgen register BIZ`.')
+  if (businesses.length === 0) printMessage('No business is registered. Add one with `idgen register BIZ`.')
   await context.report(businesses, () =>
     business === undefined && businesses.length > 0
       ? table(businesses)
@@ -29,23 +29,26 @@ export async function runList(
   )
 }
 
-/** What does not fit on a business's line goes below it. */
+/** A line for each business. A format or a description that does not fit on it goes on the lines below. */
 function table(businesses: BusinessInfo[]): string[] {
   const cells = businesses.map(({ business, next, step, max }) => [
     business,
     next,
     `${((100 * (Number(next) - 1)) / Number(max)).toFixed(1)}%`,
     String(step),
+    // A stand-in for the format, so that the line is padded up to where the format goes. It is cut off below.
     '|',
   ])
   const [head = '', ...lines] = columns(['BUSINESS', 'NEXT', 'USED', 'STEP', 'FORMAT'], cells, [1, 2, 3])
   const rows = businesses.flatMap(({ format, halted, retired, description }, index) => {
     const start = lines[index]?.slice(0, -1) ?? ''
-    const note = [halted && 'HALTED', retired && 'RETIRED', printable(description)].filter(Boolean).join(' ')
+    const remarks = [halted && 'HALTED', retired && 'RETIRED', printable(description)]
+      .filter(Boolean)
+      .join(' ')
     const fits = start.length + format.length <= WIDTH
     const line = fits ? start + format : start.trimEnd()
-    if (fits && line.length + 2 + note.length <= WIDTH) return `${line}  ${note}`.trimEnd()
-    return [line, ...wrapped(fits ? note : `${format} ${note}`, '  ')]
+    if (fits && line.length + 2 + remarks.length <= WIDTH) return `${line}  ${remarks}`.trimEnd()
+    return [line, ...wrapped(fits ? remarks : `${format} ${remarks}`, '  ')]
   })
   return [head, ...rows]
 }

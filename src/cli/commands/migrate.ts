@@ -2,7 +2,7 @@ import { migrateDown, migrateStatus } from '../../admin/migrate.js'
 import { printable } from '../../base/errors.js'
 import type { DownOptions } from '../../config/options/whole-store.js'
 import { Context } from '../context.js'
-import { tell } from '../output.js'
+import { printMessage } from '../output.js'
 
 export async function runStatus(context: Context): Promise<number> {
   const statuses = await migrateStatus(context.store())
@@ -15,7 +15,7 @@ export async function runStatus(context: Context): Promise<number> {
     ]),
   )
   if (statuses.every((status) => status.pending.length === 0)) return 0
-  tell('Migrations are pending. Apply them with `idgen init`.')
+  printMessage('Migrations are pending. Apply them with `idgen init`.')
   return 1
 }
 

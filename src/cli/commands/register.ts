@@ -2,10 +2,10 @@ import { register } from '../../admin/register.js'
 import { registerSql } from '../../admin/scripts.js'
 import type { OptionsOf } from '../../base/input/options.js'
 import type { RegisterSettings } from '../../config/options/business.js'
-import { details, field, readings } from '../business-text.js'
+import { details, field, columnLines } from '../business-text.js'
 import { Context } from '../context.js'
 import { SQL_FLAG } from '../flags.js'
-import { tell } from '../output.js'
+import { printMessage } from '../output.js'
 import { wrapped } from '../text.js'
 
 export async function runRegister(
@@ -20,7 +20,7 @@ export async function runRegister(
   }
   const result = await register({ ...flags, ...context.store(), business })
   await context.report(result, () => [
-    ...readings(result.columns),
+    ...columnLines(result.columns),
     result.created ? `Registered ${result.business}.` : `${result.business} is already registered.`,
     ...details(result),
     field('sample', `${result.sample} (not claimed: do not use it)`),
@@ -28,13 +28,17 @@ export async function runRegister(
       ? wrapped(`The gene suits ${result.shardCounts.join(', ')} shards.`)
       : []),
   ])
-  for (const note of result.created ? result.notes : []) tell(`note: ${note}`)
+  if (result.created) {
+    for (const advice of result.notes) printMessage(`note: ${advice}`)
+  }
   if (result.differences.length > 0) {
-    const words = result.differences.map((word) =>
-      /^[\w-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`,
-    )
-    tell(
+    const words = result.differences.map(quoteForShell)
+    printMessage(
       `Its settings differ, and were left as they are. To change them: idgen alter ${result.business} ${words.join(' ')}`,
     )
   }
+}
+
+function quoteForShell(word: string): string {
+  return /^[\w-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`
 }

@@ -8,29 +8,22 @@ import { serve } from '../../server/serve.js'
 import { startWorker, Supervisor, WorkerFailed } from '../../server/workers.js'
 import { Context } from '../context.js'
 import { SERVE_FLAGS } from '../flags.js'
-import { onlyOnce, tell } from '../output.js'
+import { onlyOnce, printMessage } from '../output.js'
 
 type ServeFlags = ServeOptions & OptionsOf<typeof SERVE_FLAGS>
 
 export async function runServe(context: Context, flags: ServeFlags): Promise<number> {
   const { business, workers, ...rest } = flags
   const count = readOptions(SERVE_FLAGS, { workers }).workers ?? 1
-  const log = (event: string, message: string): void => {
-    const [time, worker] = [new Date().toISOString(), cluster.worker && process.pid]
-    tell(
-      context.json
-        ? JSON.stringify({ time, event, message, worker })
-        : `${time} ${event} ${worker ? `[${worker}] ` : ''}${message}`,
-    )
-  }
+  const log = loggerFor(context)
   // A log that nobody reads any more must not stop the service.
   process.stderr.on('error', ignore)
-  // Before the start, so that a signal during it still ends in a clean stop.
+  // The handlers are set before the service starts, so that a signal during the start still ends in a clean stop.
   const stopper = new AbortController()
   for (const name of ['SIGTERM', 'SIGINT']) process.on(name, () => stopper.abort(name))
-  const signalled = once(stopper.signal, 'abort').then(
-    () => cluster.isPrimary && log('stopping', `on ${stopper.signal.reason}`),
-  )
+  const signalled = once(stopper.signal, 'abort').then(() => {
+    if (cluster.isPrimary) log('stopping', `on ${stopper.signal.reason}`)
+  })
   if (count > 1 && cluster.isPrimary) return supervise(count, log, signalled)
 
   const options = {
@@ -43,17 +36,17 @@ export async function runServe(context: Context, flags: ServeFlags): Promise<num
     onWait: onlyOnce((error) => log('waiting', error.reason)),
     signal: stopper.signal,
   }
-  // Under a process manager such as PM2 this is a worker too, but not one of ours.
-  const self = count > 1 ? cluster.worker : undefined
+  // Under a process manager such as PM2, `cluster.worker` is set too, but there is no supervisor of ours to talk to.
+  const worker = count > 1 ? cluster.worker : undefined
   try {
-    const service = await (self ? startWorker(self, options) : serve(options))
-    if (!self) log('listening', `on ${service.url}`)
+    const service = await (worker ? startWorker(worker, options) : serve(options))
+    if (!worker) log('listening', `on ${service.url}`)
     await signalled
     await service.close()
-    if (!self) log('stopped', 'cleanly')
+    if (!worker) log('stopped', 'cleanly')
     return 0
   } finally {
-    self?.disconnect()
+    worker?.disconnect()
   }
 }
 
@@ -69,4 +62,15 @@ async function supervise(count: number, log: Log, signalled: Promise<unknown>): 
   const isClean = await stopped
   log('stopped', isClean ? 'cleanly' : 'with a worker that failed')
   return isClean ? 0 : 1
+}
+
+function loggerFor({ json }: Context): Log {
+  return (event, message) => {
+    const time = new Date().toISOString()
+    const worker = cluster.worker ? process.pid : undefined
+    const prefix = worker ? `[${worker}] ` : ''
+    printMessage(
+      json ? JSON.stringify({ time, event, message, worker }) : `${time} ${event} ${prefix}${message}`,
+    )
+  }
 }

@@ -24,10 +24,10 @@ export async function runTake(context: Context, flags: TakeFlags, business: stri
   const { count = 1 } = readOptions(TAKE_FLAGS, flags)
   if (flags.user !== undefined && flags.like !== undefined)
     throw new IdgenError('INVALID_INPUT', 'Give --user or --like, not both.')
-  const trace = new Trace(flags.trace ?? false)
+  const trace = new Trace({ isOn: flags.trace ?? false })
   const { reserve, reserveSize } = flags
   const options = { reserve, reserveSize, ...context.store(), token: context.environment.get('IDGEN_TOKEN') }
-  const settings = readSettings({ onEvent: (event) => trace.hear(event) })
+  const settings = readSettings({ onEvent: (event) => trace.record(event) })
   const generator = new Generator({
     ...settings,
     source: await openBuiltInSource(options, settings),
@@ -63,6 +63,7 @@ async function print(
   const out = Buffer.allocUnsafe(start.length + handle.sizeOf(Math.min(job.count, CHUNK_IDS), frame))
   const progress = trace.isOn ? undefined : new Progress(job.count)
   let printed = 0
+  // The chunk that is being written, and where in the output it starts, in case only a part of it gets out.
   let chunk: Buffer | undefined
   let chunkAt = 0
   try {
@@ -80,14 +81,14 @@ async function print(
       printed = buffer.issued
       trace.flush(printed)
       progress?.show(printed)
-      // Lets the prefetch go on while a file, which never makes us wait, is written.
+      // A write to a file never yields to the event loop, so without this the prefetch could make no progress.
       if (printed < job.count) await setImmediate()
     }
   } catch (error) {
     if (!(error instanceof IdgenError)) throw error
-    const partly =
-      chunk?.toString('latin1', 0, output.bytesWritten - chunkAt).slice(printed ? 0 : start.length) ?? ''
-    printed += partly.split(frame.after).length - 1
+    const written = chunk?.toString('latin1', 0, output.bytesWritten - chunkAt) ?? ''
+    const writtenIds = printed === 0 ? written.slice(start.length) : written
+    printed += writtenIds.split(frame.after).length - 1
     if (printed === 0 && error.code !== 'FAILED') throw error
     throw new IdgenError(error.code, error.message, `Printed ${printed} of ${job.count} IDs.`, {
       cause: error,
