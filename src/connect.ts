@@ -22,6 +22,9 @@ import { type MarkBook, processMarks } from './sources/mark-book.js'
 import { SetSource } from './sources/set/set-source.js'
 import { openDatabase } from './sql/open-database.js'
 
+/** A connection is closed this soon after its last use, so that a large fleet needs few of them at once. */
+const IDLE_CONNECTION_MS = 250
+
 /**
  * Connects to a store that `init` has made. Connect once per process, and share the result.
  *
@@ -59,7 +62,8 @@ export async function openSource(options: OpenSourceOptions): Promise<Source> {
   checkOptions('openSource', options, OPEN_SOURCE_OPTIONS)
   const settings = readSettings(options)
   const source = await openOwnSource(options, settings)
-  // The tiers leave it to their caller to limit a wait, and to keep the process alive through it.
+  // A built-in source neither limits a wait nor keeps the process alive during it. Under `connect` the generator
+  // does both, but a user may call this source directly.
   const limited = <T>(signal: AbortSignal, work: (signal: AbortSignal) => Promise<T>): Promise<T> =>
     withDeadline({ ...settings, label: source.label, signal, keepAlive: true }, work)
   return {
@@ -84,9 +88,10 @@ function openOwnSource(options: ConnectOptions, settings: Settings): Promise<Bui
   throw new IdgenError('INVALID_SETTINGS', 'The option token is for the URL of a service.')
 }
 
+/** Opens a client of the service, or else what `openServableSource` does. */
 export async function openBuiltInSource(options: ConnectOptions, settings: Settings): Promise<BuiltInSource> {
   const addresses = addressesOf(options)
-  if (addresses[0]?.kind !== 'service') return openServableSource(options, settings, 250)
+  if (addresses[0]?.kind !== 'service') return openServableSource(options, settings, IDLE_CONNECTION_MS)
   if (options.reserve !== undefined) {
     throw new IdgenError(
       'INVALID_SETTINGS',
@@ -95,12 +100,13 @@ export async function openBuiltInSource(options: ConnectOptions, settings: Setti
     )
   }
   const { ServiceSource } = await import('./sources/service/service-source.js')
-  return makeContact(
+  return openWithRetries(
     new ServiceSource({ ...sourceOptions(settings), addresses, token: options.token }),
     settings,
   )
 }
 
+/** Opens a database or a set, behind a reserve if one is asked for. Unused connections close after `idleMs`. */
 export async function openServableSource(
   options: ConnectOptions,
   settings: Settings,
@@ -113,9 +119,9 @@ export async function openServableSource(
     database && databases.length === 1
       ? new DatabaseSource({ ...shared, database })
       : new SetSource({ ...shared, databases })
-  if (options.reserve === undefined) return makeContact(upstream, settings)
+  if (options.reserve === undefined) return openWithRetries(upstream, settings)
   const { openReserve } = await import('./sources/reserve/open-reserve.js')
-  return makeContact(
+  return openWithRetries(
     await openReserve({
       ...shared,
       upstream,
@@ -141,22 +147,22 @@ function sourceOptions(settings: Settings): Settings & { marks: MarkBook; attemp
 }
 
 /**
- * A refused connection means a wrong address, and fails at once. But when a fleet starts together, the server
- * runs out of connections for a moment, and its listen queue drops some without a word.
+ * A refused connection usually means a wrong address, so it fails at once. But when a fleet starts together, the
+ * server runs out of connections for a moment, and its listen queue drops some silently. Those are tried again.
  */
-async function makeContact<S extends BuiltInSource>(store: S, settings: Settings): Promise<S> {
+async function openWithRetries<S extends BuiltInSource>(source: S, settings: Settings): Promise<S> {
   try {
     const deadline = {
       ...settings,
-      label: store.label,
-      heardAtMs: store.heardAtMs?.bind(store),
+      label: source.label,
+      heardAtMs: source.heardAtMs?.bind(source),
       limitsSilenceOnly: true,
     }
     const isCrowded = (error: unknown): boolean => error instanceof NoAnswer || hasCode(error, 'BUSY')
-    await withRetries(deadline, isCrowded, (signal) => store.open(signal))
-    return store
+    await withRetries(deadline, isCrowded, (signal) => source.open(signal))
+    return source
   } catch (error) {
-    await store.close()
+    await source.close()
     throw error
   }
 }

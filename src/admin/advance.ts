@@ -72,7 +72,7 @@ function targetOf(rows: Rows, settings: AdvanceSettings): bigint {
   const { to = 0n, by } = readOptions(ADVANCE_OPTIONS, settings)
   if (by !== undefined) return largest(...rows.map((row) => row.value)) + 1n + by
   const target = toCounter(rows[0], to)
-  // A floor at the target shows that the same command was run before, perhaps on only some members, so it may be repeated.
+  // A floor at the target shows that this command has run before, perhaps on only some members.
   if (rows.some((row) => row.value < target || row.floor === target)) return target
   throw new IdgenError(
     'REFUSED',

@@ -15,7 +15,7 @@ import { toNewRow } from './shared/new-row.js'
  */
 export function initSql(options: OptionsOf<typeof DURABILITY_OPTION> = {}): string {
   checkOptions('initSql', options, DURABILITY_OPTION)
-  return initScript(options.allowUnsafeDurability ?? false)
+  return initScript({ allowsUnsafe: options.allowUnsafeDurability ?? false })
 }
 
 /**
@@ -50,5 +50,5 @@ export function registerSql(settings: RegisterSettings): string {
       (spell) => `Make one with \`openssl rand -hex 32 > FILE\`, and pass ${spell('keyFile', 'FILE')}.`,
     )
   }
-  return registerScript(row, settings.allowOverlap ?? false)
+  return registerScript(row, { allowsOverlap: settings.allowOverlap ?? false })
 }

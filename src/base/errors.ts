@@ -5,7 +5,7 @@ interface Meaning {
   status?: number
   /** Trying again, with nothing changed, may succeed. */
   retry?: true
-  /** The database cannot answer claims, but says nothing against the numbers that we have, so a reserve may serve. */
+  /** The database cannot answer claims, but nothing suggests that held numbers are repeats, so a reserve may serve. */
   outage?: true
   /** The numbers that a process holds may be repeats, and must be dropped. */
   voidsHeld?: true
@@ -39,8 +39,11 @@ export type ErrorCode = keyof typeof MEANINGS
 /** Every error that idgen raises. The message is the reason and then the next step. */
 export class IdgenError extends Error {
   override readonly name: string = 'IdgenError'
+  /** Stays the same between releases, unlike the message. */
   readonly code: ErrorCode
+  /** What went wrong. */
   readonly reason: string
+  /** What to do about it, if that is known. */
   readonly nextStep: string | undefined
 
   constructor(code: ErrorCode, reason: string, nextStep?: string, options?: { cause?: unknown }) {
@@ -107,6 +110,7 @@ export class LockTimeout extends IdgenError {}
 /** The server rolled a write back in favour of a rival's, in a deadlock or on a cluster. It is safe to repeat. */
 export class WriteConflict extends IdgenError {}
 
+/** Whether a write failed only because another transaction was in its way. */
 export function isLostRace(error: unknown): boolean {
   return error instanceof LockTimeout || error instanceof WriteConflict
 }
@@ -134,6 +138,7 @@ export function isOutage(error: unknown): boolean {
   return meaningOf(error).outage === true && !(error instanceof BusinessError)
 }
 
+/** Wraps any other error: as `INTERNAL` if it looks like a bug, which is never retried, and otherwise as `FAILED`. */
 export function toIdgenError(cause: unknown): IdgenError {
   if (cause instanceof IdgenError) return cause
   // `fetch`, in a user's own source, reports a network fault as a TypeError too, but gives that a cause.
@@ -153,14 +158,18 @@ export function quoted(value: unknown): string {
   return `"${text.length > 80 ? `${text.slice(0, 80)}...` : text}"`
 }
 
+/** The `://user:` of a URL and the password after it. A port, as in `://db:3306/shop`, is not taken for one. */
+const URL_PASSWORD = /(:\/\/[^\s:/]{0,256}:)(?!\d+(?:\/[^\s@]*)?(?:\s|$))[^\n]{0,512}@/g
+const SECRET_PARAMETER = /((?:password|pwd|token)=)[^\s&]+/gi
+/** Control characters, and the marks that make a terminal reverse the text after them. */
+const UNPRINTABLE = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu
+
 /** Text that is safe on a terminal or in a log: no credentials of a URL, no control characters. */
 export function printable(text: string): string {
   return text
-    .replace(/(:\/\/[^\s:/]{0,256}:)(?!\d+(?:\/[^\s@]*)?(?:\s|$))[^\n]{0,512}@/g, '$1***@')
-    .replace(/((?:password|pwd|token)=)[^\s&]+/gi, '$1***')
-    .replace(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
-      return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
-    })
+    .replace(URL_PASSWORD, '$1***@')
+    .replace(SECRET_PARAMETER, '$1***')
+    .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`)
 }
 
 export function ignore(): void {}

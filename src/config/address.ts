@@ -1,7 +1,13 @@
 import { resolve } from 'node:path'
 import { UrlError } from '../base/errors.js'
 import { firstGiven } from '../base/input/options.js'
-import { malformedUrl, type MysqlAddress, readMysqlUrl, toMysqlAddress } from './mysql-address.js'
+import {
+  malformedUrl,
+  type MysqlAddress,
+  readMysqlUrl,
+  severalHosts,
+  toMysqlAddress,
+} from './mysql-address.js'
 import { type Login, LOGIN_OPTIONS, PLACE_OPTIONS, type StoreOptions } from './options/store.js'
 
 export interface SqliteAddress {
@@ -12,7 +18,7 @@ export interface SqliteAddress {
 
 export interface ServiceAddress {
   kind: 'service'
-  /** Also the base of each route. */
+  /** The service's URL, with no slash at the end. */
   label: string
 }
 
@@ -24,7 +30,7 @@ const MAX_MEMBERS = 16
 const MYSQL_SCHEME = /^(jdbc:)?(mysql2?|mariadb)(\+\w+)?:\/\//i
 const EXAMPLE = 'Use mysql://USER@HOST:PORT/DATABASE, sqlite:PATH or http://HOST:PORT.'
 
-/** Errors never repeat a URL: in a malformed one there is no telling which part is the password. */
+/** Reads the store's options. An error never repeats a URL, as any part of a malformed one may be the password. */
 export function parseAddresses(options: StoreOptions): Address[] {
   const place = firstGiven(PLACE_OPTIONS, options)
   if (place && options.url === undefined) return [toMysqlAddress(options, options)]
@@ -43,6 +49,7 @@ export function isMysqlUrl(text: string): boolean {
   return MYSQL_SCHEME.test(text.trim())
 }
 
+/** A variable may hold several URLs. A comma or a space parts them only before a scheme, as a password may have one. */
 export function splitUrls(url: StoreOptions['url'] = ''): string[] {
   const texts = [url]
     .flat()
@@ -61,13 +68,7 @@ function parseAddress(text: string, login: Login): Address {
       EXAMPLE,
     )
   }
-  // SQLAlchemy leaves out the host where there is a socket.
-  const url = URL.parse(
-    text.replace(MYSQL_SCHEME, 'mysql://').replace(/@\/(?=[^@]*socket\w*=)/i, '@localhost/'),
-  )
-  if (!url && /\/\/[^/@]*(@[^/@]*)?,[^/@]*\/[^@]*$/.test(text))
-    throw new UrlError('The database URL lists several hosts.', 'Name the primary alone.')
-  if (!url || text.includes('#') || `${url.pathname}${url.search}`.includes('@')) throw malformedUrl()
+  const url = parseUrl(text)
   refuseVariable(`${url.hostname} ${url.pathname}`)
   if (isMysqlUrl(text)) return readMysqlUrl(url, login)
   if (url.username || url.password || url.search) {
@@ -77,6 +78,19 @@ function parseAddress(text: string, login: Login): Address {
     )
   }
   return { kind: 'service', label: url.href.replace(/\/+$/, '') }
+}
+
+function parseUrl(text: string): URL {
+  // SQLAlchemy leaves out the host where there is a socket, which `URL` would refuse.
+  const standard = text.replace(MYSQL_SCHEME, 'mysql://').replace(/@\/(?=[^@]*socket\w*=)/i, '@localhost/')
+  const url = URL.parse(standard)
+  if (!url) {
+    const hasCommaInHost = /\/\/[^/@]*(@[^/@]*)?,[^/@]*\/[^@]*$/.test(text)
+    throw hasCommaInHost ? severalHosts() : malformedUrl()
+  }
+  // An unescaped "#", "/" or "?" in a password ends the host early, and part of the password is taken for the host.
+  if (text.includes('#') || `${url.pathname}${url.search}`.includes('@')) throw malformedUrl()
+  return url
 }
 
 function parseSqlite(rest: string): SqliteAddress {
@@ -101,7 +115,7 @@ function parseSqlite(rest: string): SqliteAddress {
   return { kind: 'sqlite', label: `sqlite:${absolute}`, path: absolute }
 }
 
-/** `init` would make a store of that very name, and the numbering would start again. */
+/** Given an unexpanded `${NAME}`, `init` would make a new store of that name, and the numbering would start again. */
 function refuseVariable(path: string): void {
   const [, name] = /\$(?:\{|\(|%7B|(?=[A-Z][A-Z\d_]+\b))(\w*)/.exec(path) ?? []
   if (name === undefined) return

@@ -5,7 +5,7 @@ import { readOptions } from '../base/input/options.js'
 import { nearest } from '../base/input/suggest.js'
 import { type Login, MAX_PORT, type Place, PLACE_OPTIONS, type TlsOptions } from './options/store.js'
 import { passwordReader } from './password.js'
-import { readTlsOptions, TLS_ADVICE } from './tls-options.js'
+import { readTlsOptions, TLS_ADVICE, type UrlParam } from './tls-options.js'
 
 export interface MysqlAddress {
   kind: 'mysql'
@@ -23,68 +23,75 @@ export interface MysqlAddress {
 
 const SOCKET_KEYS = ['socket', 'socketpath', 'unixsocket', 'localsocket']
 const CLEARTEXT_KEYS = ['enablecleartextplugin', 'allowcleartextpasswords']
-/** Other tools' ways to name another place or login. To pass over one would lead to another database. */
+/** Other tools' parameters that name another server, database or login. Ignoring one could lead to the wrong store. */
 const MISLEADING =
   /^(host(name)?|server|port|db|dbname|database|schema|protocol|uid|pwd|passwd|password\d|serverpublickey|serverrsa.*)$|socketfactory|cloudsql|proxy|pipe|defaults?(file|group)|optionfile/
 
+/** Reads a `mysql://` URL. What `login` gives wins over what the URL has. */
 export function readMysqlUrl(url: URL, login: Login): MysqlAddress {
-  // Tools spell one option as ssl-mode, ssl_mode, sslMode or sslmode.
-  const params = [...url.searchParams].map(([key, value]): [string, string] => {
-    return [key.toLowerCase().replace(/[^a-z0-9]/g, ''), value]
-  })
+  // Tools spell one parameter as ssl-mode, ssl_mode, sslMode or sslmode.
+  const params = [...url.searchParams].map(([key, value]): UrlParam => [
+    key.toLowerCase().replace(/[^a-z0-9]/g, ''),
+    value,
+  ])
   const param = (...keys: string[]): string | undefined => params.find(([key]) => keys.includes(key))?.[1]
-  const flag = (...keys: string[]): boolean | undefined =>
-    param(...keys) === undefined ? undefined : /^(true|1)$/i.test(param(...keys) ?? '')
-  const database = decode(url.pathname.replace(/^\/|\/$/g, ''))
-  // An option behind the wrong separator would be shown as part of the name, or leave TLS off.
-  if (
-    /[=&;]/.test(database) ||
-    params.some(
-      ([key, value]) =>
-        key !== 'password' &&
-        /[?;]\s*[\w-]+=|[,&\s][\w-]*(ssl|tls)[\w-]*=/i.test(value.split('-----')[0] ?? ''),
-    )
-  ) {
-    throw new UrlError(
-      'The options in the database URL are wrongly separated.',
-      'Put "?" before the first and "&" between.',
-    )
+  const booleanParam = (...keys: string[]): boolean | undefined => {
+    const value = param(...keys)
+    return value === undefined ? undefined : /^(true|1)$/i.test(value)
   }
-  // The rest of a password that has an unescaped "&" would be taken for an option, and named in a message.
+  const database = decode(url.pathname.replace(/^\/|\/$/g, ''))
+  refuseWrongSeparators(database, params)
+  // The rest of a password that has an unescaped "&" would be taken for a parameter, and named in a message.
   if (/password=[^&]*&[^&=]*(&|$)/i.test(url.search.replace(/&$/, ''))) throw malformedUrl()
-  if (url.hostname.includes(','))
-    throw new UrlError('The database URL lists several hosts.', 'Name the primary alone.')
-  const socketPath = param(...SOCKET_KEYS)?.replace(/^\((.*)\)$/, '$1')
+  if (url.hostname.includes(',')) throw severalHosts()
   const address = toMysqlAddress(
     {
       host: url.hostname.replace(/^\[|\]$/g, ''),
       port: url.port ? toInteger(url.port, 'The port', 1, MAX_PORT) : undefined,
-      socketPath,
+      // Prisma writes a socket's path in parentheses.
+      socketPath: param(...SOCKET_KEYS)?.replace(/^\((.*)\)$/, '$1'),
       database,
     },
     {
       user: login.user ?? (decode(url.username) || param('user', 'username')),
       password: login.password ?? (decode(url.password) || param('password')),
       ssl: login.ssl,
-      allowPublicKeyRetrieval: login.allowPublicKeyRetrieval ?? flag('allowpublickeyretrieval'),
-      enableCleartextPlugin: login.enableCleartextPlugin ?? flag(...CLEARTEXT_KEYS),
+      allowPublicKeyRetrieval: login.allowPublicKeyRetrieval ?? booleanParam('allowpublickeyretrieval'),
+      enableCleartextPlugin: login.enableCleartextPlugin ?? booleanParam(...CLEARTEXT_KEYS),
     },
     params,
   )
-  for (const [key] of params) {
-    const meant = key.length > 5 && nearest(key, ['ssl-mode', 'password', 'username', ...SOCKET_KEYS])
-    const isSlip = meant && meant.replace('-', '') !== key && !/ssl|tls/.test(key)
-    if (isSlip || MISLEADING.test(key)) {
-      throw new UrlError(
-        `idgen does not follow the option ${quoted(key)} in the database URL.`,
-        isSlip ? `Did you mean ${meant}?` : 'Use mysql://USER@HOST:PORT/DATABASE, or ?socket=PATH.',
-      )
-    }
-  }
+  for (const [key] of params) refuseMisleading(key)
   return address
 }
 
-export function toMysqlAddress(place: Place, login: Login, params: [string, string][] = []): MysqlAddress {
+/** A parameter after the wrong separator would be read as part of another value, and TLS might stay off. */
+function refuseWrongSeparators(database: string, params: UrlParam[]): void {
+  const holdsParameter = ([key, value]: UrlParam): boolean => {
+    // A password or a certificate may hold anything.
+    if (key === 'password') return false
+    const [beforePem = ''] = value.split('-----')
+    return /[?;]\s*[\w-]+=|[,&\s][\w-]*(ssl|tls)[\w-]*=/i.test(beforePem)
+  }
+  if (!/[=&;]/.test(database) && !params.some(holdsParameter)) return
+  throw new UrlError(
+    'The options in the database URL are wrongly separated.',
+    'Put "?" before the first and "&" between.',
+  )
+}
+
+/** Unknown parameters are ignored, as a URL is often shared with another driver, unless that could do harm. */
+function refuseMisleading(key: string): void {
+  const reason = `idgen does not follow the option ${quoted(key)} in the database URL.`
+  const meant = key.length > 5 && nearest(key, ['ssl-mode', 'password', 'username', ...SOCKET_KEYS])
+  // `readTlsOptions` has checked the keys that mention TLS.
+  const isTypingError = meant && meant.replace('-', '') !== key && !/ssl|tls/.test(key)
+  if (isTypingError) throw new UrlError(reason, `Did you mean ${meant}?`)
+  if (MISLEADING.test(key))
+    throw new UrlError(reason, 'Use mysql://USER@HOST:PORT/DATABASE, or ?socket=PATH.')
+}
+
+export function toMysqlAddress(place: Place, login: Login, params: UrlParam[] = []): MysqlAddress {
   const { host = 'localhost', socketPath, database } = place
   if (!database)
     throw new UrlError('The database settings name no database.', 'Use mysql://USER@HOST/DATABASE.')
@@ -99,7 +106,7 @@ export function toMysqlAddress(place: Place, login: Login, params: [string, stri
   const server = `${host.includes(':') ? `[${host}]` : host}:${port}`
   return {
     kind: 'mysql',
-    label: `mysql://${socketPath ? `/${database}?socket=${socketPath}` : `${server}/${database}`}`,
+    label: socketPath ? `mysql:///${database}?socket=${socketPath}` : `mysql://${server}/${database}`,
     host: host || 'localhost',
     port,
     socketPath,
@@ -118,6 +125,10 @@ function decode(text: string): string {
   } catch {
     throw malformedUrl()
   }
+}
+
+export function severalHosts(): IdgenError {
+  return new UrlError('The database URL lists several hosts.', 'Name the primary alone.')
 }
 
 export function malformedUrl(): IdgenError {

@@ -11,7 +11,7 @@ import { compareAndSet, compareAndSetAll, type RowChange } from '../../sql/table
 import { readRow } from '../../sql/tables/sequence.js'
 import type { Member } from './members.js'
 
-/** Gives the changes to make to a row, if any. It is called again, with the newer row, whenever a claim gets in first. */
+/** Gives the changes to make to a row, if any. It is called again whenever a claim gets in first. */
 type Decide = (row: SequenceRow) => Changes | undefined
 
 /** After this many lost races, a change allows for the claims that will be made before it is written. */

@@ -23,7 +23,7 @@ export interface AlterPlan {
   decide: (row: SequenceRow) => Changes
 }
 
-/** Works out an `alter` and changes nothing, so that one member's refusal cannot come after another has been changed. */
+/** Changes nothing yet, so that one member's refusal cannot come after another has been changed. */
 export function planAlter(members: Member[], rows: Rows, settings: BusinessSettings): AlterPlan {
   const [first] = rows
   const nextSerial = toSerial(first, first.value) + 1n

@@ -68,7 +68,7 @@ function raiseNarrowed(members: Member[], name: string, highest: bigint): Promis
   )
 }
 
-/** Changes the business's row on each member in turn. `decide` is given the highest counter so far, which is returned. */
+/** Changes each member's row in turn, and returns the highest counter. `decide` is given the highest so far. */
 async function changeEach(
   members: Member[],
   name: string,

@@ -1,6 +1,6 @@
 import { IdgenError } from '../errors.js'
 
-/** The service's token, which must fit in a header. The error never repeats it. */
+/** Checks that the service's access token can be sent in an HTTP header. The error never repeats it. */
 export function toAccessToken(value: string | undefined): string | undefined {
   const token = value?.trim()
   if (token === undefined || /^[!-~]+$/.test(token)) return token

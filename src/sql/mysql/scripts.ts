@@ -23,11 +23,11 @@ import { ADMIN_LOCK_NAME } from './locks.js'
 const SESSION = `SET SESSION autocommit = 1, sql_mode = ${SQL_MODE}`
 const SERVER: Server = { dialect: mysqlDialect, fingerprint: mysqlFingerprint }
 
-export function initScript(allowsUnsafe: boolean): string {
+export function initScript({ allowsUnsafe }: { allowsUnsafe: boolean }): string {
   const db = kyselyFor(mysqlDialect)
   const render = ({ statement, when }: Step): string => {
     if (!when) return inline(statement)
-    // MySQL 8 has no ADD COLUMN IF NOT EXISTS.
+    // MySQL 8 has no ADD COLUMN IF NOT EXISTS, so a condition chooses between the statement and one that does nothing.
     return `SET @idgen_step = IF(${inline({ compile: () => when.compile(db) })},
   '${inline(statement).replaceAll("'", "''")}', 'DO 0');
 PREPARE idgen_step FROM @idgen_step;
@@ -45,7 +45,11 @@ EXECUTE idgen_step`
   ])
 }
 
-export function registerScript(row: NewRow, allowsOverlap: boolean): string {
+/**
+ * A plain script has no IF and cannot raise an error. So it works out the reason to refuse, if any, inserts only if
+ * there is none, and ends by setting that reason as the sql_mode, which fails with an error that quotes it.
+ */
+export function registerScript(row: NewRow, { allowsOverlap }: { allowsOverlap: boolean }): string {
   const db = kyselyFor(mysqlDialect)
   const exists = (query: Compilable): string => `EXISTS (${inline(query)})`
   return script(`Registers ${row.name} with idgen. Safe to repeat.`, [
@@ -74,10 +78,11 @@ function script(purpose: string, statements: string[]): string {
   return `-- ${purpose}\n\n${[SESSION, ...statements].map((statement) => `${statement};\n`).join('\n')}`
 }
 
+/** The query's SQL, with its parameters written in. */
 function inline(query: Compilable): string {
   const { sql: text, parameters } = query.compile()
-  let used = 0
-  return text.replaceAll('?', () => toLiteral(parameters[used++] as Param))
+  const unused = [...parameters] as Param[]
+  return text.replaceAll('?', () => toLiteral(unused.shift() as Param))
 }
 
 /** Anything but plain text goes as hex, which no client, character set or sql_mode can misread. */

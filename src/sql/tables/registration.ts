@@ -26,18 +26,20 @@ export function findBusiness(db: Db, name: string): Names {
 }
 
 /**
- * The other businesses whose IDs could equal this one's, and a few more: `canCollide` has the last word, except
- * in a script.
+ * The other businesses whose IDs could equal this one's, found by their collision keys, which the column `footprint`
+ * holds. It may find a few that cannot. The command then asks `canCollide` about each; a script refuses them all.
  */
 export function findNear(
   db: Db,
   definition: NamedFormat,
 ): SelectQueryBuilder<Tables, 'idgen_sequence', { name: string; format: string }> {
   const key = collisionKeyOf(definition)
+  // One of the two is the start of the other.
   const startsAlike = (stored: Expression<unknown>, text: string): Expression<SqlBool> =>
     sql`(SUBSTR(${stored}, 1, ${text.length}) = ${text} OR ${stored} = SUBSTR(${text}, 1, LENGTH(${stored})))`
   const hasAnyShape = sql<SqlBool>`${ANY_SHAPE} IN (${key.slice(0, 1)}, SUBSTR(footprint, 1, 1))`
-  const isLabelled = sql<SqlBool>`(format LIKE '%{biz}%' OR format NOT LIKE '{%}' OR REPLACE(format, '}{', '') LIKE '%}%{%')`
+  // This is `hasFixedText` in SQL. Two formats that have none, such as `{seq}`, are allowed to make the same ID.
+  const hasStoredText = sql<SqlBool>`(format LIKE '%{biz}%' OR format NOT LIKE '{%}' OR REPLACE(format, '}{', '') LIKE '%}%{%')`
   return names(db)
     .select('format')
     .where('name', '<>', definition.name)
@@ -50,7 +52,7 @@ export function findNear(
         ]),
       ]),
     )
-    .$if(!hasFixedText(formatOf(definition)), (query) => query.where(isLabelled))
+    .$if(!hasFixedText(formatOf(definition)), (query) => query.where(hasStoredText))
 }
 
 /** The business, if it is registered with IDs of another form. `zones` are the spellings of its time zone. */
@@ -58,7 +60,8 @@ export function findOtherForm(db: Db, dialect: Dialect, wanted: NewRow, zones = 
   const format = formatOf(wanted)
   const stored = sql.raw<string>(dialect.caseSensitive('format'))
   const { width } = format.number
-  // A format that operators have since widened is still the one that a pipeline asks for.
+  // A deploy goes on registering the original format after an operator has widened it, and that must not fail.
+  // `past_digits` is a list with spaces between, so the width is looked for alone, first, last and in the middle.
   const wasWidened = (eb: ExpressionBuilder<Tables, 'idgen_sequence'>): Expression<SqlBool> =>
     eb.and([
       eb(stored, 'in', [wanted.format, ...wideningsOf(format)]),
@@ -89,7 +92,7 @@ export function findBelowStart(db: Db, wanted: NewRow): Names {
   return findBusiness(db, wanted.name).where(sql<SqlBool>`value < start_base + ${wanted.value}`)
 }
 
-/** Inserts the row unless its business is there, or `isAllowed` is false. The fingerprint's prelude comes first. */
+/** Inserts the row unless its business exists or `isAllowed` is false. Run `fingerprint.prelude` before it. */
 export function insertRow(
   db: Db,
   { dialect, fingerprint }: Server,
