@@ -218,7 +218,7 @@ test("a draw that waited for the file's lock is verified if the outage ended mea
 
   const transaction = disk.file.transaction.bind(disk.file)
   const ping = process.upstream.ping.bind(process.upstream)
-  let waiting
+  let segment
   process.upstream.ping = (signal) => {
     process.upstream.ping = ping
     const unlockAtMs = clock.elapsed() + 300
@@ -226,11 +226,28 @@ test("a draw that waited for the file's lock is verified if the outage ended mea
       if (clock.elapsed() < unlockAtMs) throw new Error('database is locked')
       return transaction(work)
     }
-    waiting = claimFrom(process)
+    void claimFrom(process).then((claimed) => {
+      segment = claimed
+    })
     for (const member of [a, b]) member.state = 'up'
     return ping(signal)
   }
   await runFor()
-  expect(await waiting).toHaveProperty('first')
-  expect(await waiting).not.toHaveProperty('reserve')
+  expect(segment).toHaveProperty('first')
+  expect(segment).not.toHaveProperty('reserve')
+})
+
+test('a process that is slow to bind a new file leaves it to the one that got there first', async () => {
+  const { clock, database, start, runFor } = await simulatedReserve()
+  const disk = new SimulatedDisk()
+  onTestFinished(() => disk.file.close())
+  const { upstream } = new SimulatedProcess(clock, [database], disk)
+  const reserveTokens = upstream.reserveTokens.bind(upstream)
+  upstream.reserveTokens = (...args) => clock.sleep(800).then(() => reserveTokens(...args))
+  await clock.advance(100)
+  await runFor(claimFrom(await start(disk)), 300)
+  const stock = stockOn(disk)
+  expect(stock).toHaveLength(1)
+  await runFor()
+  expect(stockOn(disk)).toEqual(stock)
 })
