@@ -11,6 +11,7 @@ export class SharedRead<T> {
   readonly #clock: Clock
   readonly #read: () => Promise<T>
   #current: Promise<unknown> = Promise.resolve()
+  #gap: Promise<void> | undefined
   #next: Promise<T> | undefined
 
   constructor(clock: Clock, read: () => Promise<T>) {
@@ -21,7 +22,12 @@ export class SharedRead<T> {
   /** With `gapMs`, the caller first waits until the latest read is that old. */
   async get({ gapMs = 0 }: { gapMs?: number } = {}): Promise<T> {
     const waitMs = this.startedAtMs + gapMs - this.#clock.elapsed()
-    if (waitMs > 0) await sleep(this.#clock, waitMs, { keepAlive: true })
+    if (waitMs > 0) {
+      // Callers share the wait too. On timers of their own, each could wake after the read of the one before.
+      this.#gap ??= sleep(this.#clock, waitMs, { keepAlive: true })
+      await this.#gap
+      this.#gap = undefined
+    }
     this.#next ??= this.#current.then(() => this.#start())
     return this.#next
   }

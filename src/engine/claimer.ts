@@ -27,7 +27,7 @@ export interface Demand {
 }
 
 export const MAX_TAKE = 1_000_000
-/** Callers who need more than this many claims get one of just their size, or they would hold up those behind. */
+/** A shortfall of more claims than this is fetched as one bulk claim, or it would hold up the callers behind it. */
 const MAX_CLAIMS_A_CALL = 16
 
 /** Makes one handle's claims: sizes each by the growth rule, and verifies what comes back. */

@@ -66,7 +66,7 @@ export class DoubleBuffer {
   #closed = false
   #isStalled = false
   #cancelStallTimer: (() => void) | undefined
-  /** Whether held numbers have been open to callers out of turn, since the queue was last empty. */
+  /** Whether small callers could be served ahead of the first waiter, at any time since the queue was last empty. */
   #isOvertaken = false
   #lastError: IdgenError | undefined
   #claimStarted = { atMs: 0, wallMs: 0 }
@@ -183,7 +183,7 @@ export class DoubleBuffer {
   /** Acts on what a contact with the source, other than our own claim, has shown. */
   observe(answer: Terms | IdgenError): void {
     this.#dropVoid(answer)
-    if (!(answer instanceof IdgenError) && this.#loads() > 0) this.#inDemand = true
+    if (!(answer instanceof IdgenError) && this.#segmentsReceived() > 0) this.#inDemand = true
     this.#sync()
   }
 
@@ -245,7 +245,7 @@ export class DoubleBuffer {
     const { held, issued } = this
     const waiters = this.#waiters
     this.#claimStarted = { atMs: clock.elapsed(), wallMs: clock.now() }
-    if (held > 0 && waiters.length === 0) this.#emit('prefetch', this.#loads())
+    if (held > 0 && waiters.length === 0) this.#emit('prefetch', this.#segmentsReceived())
     const nextToServe = this.#isStalled ? waiters.smallestCount : (waiters.first?.count ?? 0)
     const demand = {
       atMost: limit - issued - held,
@@ -298,7 +298,7 @@ export class DoubleBuffer {
     this.#dropVoid(segment)
     this.#options.emit({
       type: 'claim',
-      ...this.#position(this.#loads()),
+      ...this.#position(this.#segmentsReceived()),
       first,
       last: lastOf(segment),
       count,
@@ -313,7 +313,8 @@ export class DoubleBuffer {
   }
 
   #fail(error: IdgenError): void {
-    this.#lastError = error
+    // A firm refusal is given to the waiters at once, and says nothing about why a later one runs out of time.
+    this.#lastError = isTransient(error) ? error : undefined
     this.#options.emit({ type: 'claim-failed', business: this.#business, error })
     if (isTransient(error)) return this.#stall()
     this.#dropVoid(error)
@@ -368,8 +369,8 @@ export class DoubleBuffer {
     this.#standbyCount = countOf(segments)
   }
 
-  /** How many segments have arrived. Events number the two buffers by it. */
-  #loads(): number {
+  /** Events number the two buffers by it. */
+  #segmentsReceived(): number {
     return this.#swaps + this.#standby.length
   }
 

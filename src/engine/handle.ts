@@ -114,7 +114,7 @@ export class BusinessHandle implements Business {
   }
 
   tryNextNumber(): number | undefined {
-    return this.buffer.quickNumber() || this.#tryNumberAtStop()
+    return this.buffer.quickNumber() || this.#tryNumberSlowly()
   }
 
   async nextNumber(): Promise<number> {
@@ -212,7 +212,7 @@ export class BusinessHandle implements Business {
     return ids
   }
 
-  #tryNumberAtStop(): number | undefined {
+  #tryNumberSlowly(): number | undefined {
     if (this.buffer.held === 0) this.#requirePlainNumbers()
     if (!this.buffer.ready()) return undefined
     const number = this.#number()

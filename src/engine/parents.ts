@@ -28,14 +28,16 @@ const UNKNOWN_ID_GAP_MS = 500
  * Reads the genes of the IDs that `like` names, which may be of any business.
  *
  * A list of businesses that is older than an ID may misread it: its business may be newer than the list, or have
- * been altered before its first use. So an ID is read with a list that was fetched after it was given. That can be
- * skipped for later IDs of the same business if its format has fixed text, since a business that has issued an ID
- * keeps its form, and `register` refuses another whose IDs could look the same. Any business may have bare digits.
+ * been altered before its first use. So an ID is read with a list that was fetched after it was given.
+ *
+ * Later IDs of the same business need no fresh list if its format has fixed text: a business that has issued an ID
+ * keeps its form, and `register` refuses another whose IDs could look the same. It does not refuse a second business
+ * of bare digits, so such IDs always need one.
  */
 export class Parents {
   readonly #options: ParentsOptions
   readonly #list: SharedRead<void>
-  readonly #businesses = new ByName<Readable>()
+  #businesses = new ByName<Readable>()
   #parser = new IdParser([])
   /** The businesses whose IDs need no fresh list. */
   readonly #trusted = new Set<string>()
@@ -60,7 +62,8 @@ export class Parents {
     const known = this.tryRead(user)
     if (known) return known
     const isUnknown = typeof this.#match(user) === 'string'
-    await this.#list.get({ gapMs: isUnknown ? UNKNOWN_ID_GAP_MS : 0 })
+    const gapMs = Math.min(UNKNOWN_ID_GAP_MS, this.#options.timeoutMs / 10)
+    await this.#list.get({ gapMs: isUnknown ? gapMs : 0 })
     const found = this.#match(user)
     if (typeof found === 'string')
       throw new IdgenError('INVALID_INPUT', found, 'An ID to follow has to be of a business with a gene.')
@@ -84,8 +87,8 @@ export class Parents {
     const list = async (signal: AbortSignal): Promise<Readable[]> =>
       (await source.genes?.(signal)) ?? opened()
     const listed = await withRetries(this.#options, isTransient, list)
-    // In an outage a reserve lists only the businesses that it stocks, so those that we knew before are kept.
-    for (const business of listed) if (business.geneMod) this.#businesses.set(business.name, business)
+    const withGenes = listed.filter(({ geneMod }) => geneMod)
+    this.#businesses = new ByName(withGenes.map((business) => [business.name, business]))
     this.#parser = new IdParser([...this.#businesses.values()])
   }
 }

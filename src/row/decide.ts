@@ -22,7 +22,7 @@ import { remainingOf } from './share.js'
  * reply is on its way would otherwise look like proof that the counter has gone back.
  */
 export interface Evidence extends RowMarks {
-  /** The counter went back while one of this process's claims was on its way, so that claim was thrown away. */
+  /** Two of this process's claims were given the same numbers, so the counter went back between them. */
   hasRepeated: boolean
   /** How many members this database's set has been seen to have. 0 for a database on its own. */
   setSize: number
@@ -51,10 +51,11 @@ export type Decision =
 /** Decides what a row calls for. Without `wanted`, the caller is only checking on the business. */
 export function decide(row: SequenceRow, evidence: Evidence, wanted?: Wanted): Decision {
   const isHalted = isHaltedRow(row)
+  // Whoever holds a doubtful mark must write nothing, or a jump or a halt would be made on its account.
   const doubtful = doubtfulMark(row, evidence)
   if (doubtful && !isHalted) return refuse(markInDoubt(row, doubtful))
 
-  // Proof that the counter went back is recorded before any refusal, so that it reaches every other process.
+  // Proof that the counter went back is recorded before any other refusal, so that it reaches every other process.
   if (row.isRestored && row.haltMark === 0n) return { action: 'halt', proof: 'restore' }
   if (evidence.hasRepeated && !isHalted) return { action: 'halt', proof: 'repeat' }
   const mark = highWaterMark(row, evidence)

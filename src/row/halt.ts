@@ -28,9 +28,9 @@ export function isHaltedRow(row: SequenceRow): boolean {
 
 /** Whether the halt shows that numbers past the counter were claimed. */
 export function hasHigherMark(row: SequenceRow): boolean {
-  // The halt of a restored row records its counter, but 1 in place of 0, which would mean "not halted".
-  const ownRecord = row.origin === 'original' ? 0n : 1n
-  return row.haltMark > largest(row.value, ownRecord)
+  // A restored row whose counter is 0 is halted with a 1, since 0 means "not halted". That 1 proves no claim.
+  const isPlaceholder = row.origin !== 'original' && row.haltMark === 1n
+  return row.haltMark > row.value && !isPlaceholder
 }
 
 /** Where a halted business may go on. */

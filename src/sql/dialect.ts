@@ -52,12 +52,14 @@ export interface Dialect {
   }
 }
 
-/** A change to one business's row. It is one UPDATE, and changes nothing unless both of its tests pass. */
+/** A change to one business's row. It is one UPDATE, and changes nothing unless all of its tests pass. */
 export interface RowUpdate {
   name: string
   /** A test of columns that are equal on every replica. It is made under the row's lock. */
   rowTest: Sql
-  /** A test of whatever differs on a replica: the server's life, whether it is read-only, and the row's canary. */
+  /** A test of the row's canary, which differs on a replica that was seeded from a dump. */
+  canaryTest: string
+  /** A test of the server's life, its store, and whether it is read-only, which differ on any replica. */
   serverTest: Sql
   set: Sql
 }
@@ -68,8 +70,8 @@ export interface ClaimUpdate extends RowUpdate {
 }
 
 export interface Claimed {
-  /** The counter as the claim left it. Undefined if the row turned out to be a restored copy. */
-  value: bigint | undefined
+  /** The counter as the claim left it. */
+  value: bigint
   /** How many numbers the business has claimed in all, if the database can tell that too. */
   total?: bigint
 }

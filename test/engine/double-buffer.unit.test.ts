@@ -49,7 +49,8 @@ test('the standby is claimed at the swap only while large buffers go in millisec
     return handle.buffer.held
   }
   await handle.nextNumber()
-  expect([await heldAfterSwap(1), await heldAfterSwap(30)]).toEqual([1_999_999, 999_999])
+  expect(await heldAfterSwap(1)).toBe(1_999_999)
+  expect(await heldAfterSwap(30)).toBe(999_999)
 })
 
 test.each([['cd'.repeat(32)], [undefined]])(
@@ -79,7 +80,9 @@ test('waiters are served in order, with one claim in flight, and nobody jumps th
   source.beforeClaim = () => (started++, clock.sleep(100))
   const all = Promise.all([handle.take(7), handle.next(), handle.nextNumber()])
   await clock.advance(150)
-  expect([started, handle.tryNext(), handle.tryNextNumber()]).toEqual([2, undefined, undefined])
+  expect(started).toBe(2)
+  expect(handle.tryNext()).toBe(undefined)
+  expect(handle.tryNextNumber()).toBe(undefined)
   await clock.advance(100)
   expect(await all).toEqual([['1', '2', '3', '4', '5', '6', '7'], '8', 9])
 })
@@ -104,7 +107,8 @@ test('a waiter fails at its own deadline, and a claim that comes late is a gap',
   const second = outcome(handle.next())
   source.beforeClaim = () => clock.sleep(1500)
   await clock.advance(3000)
-  expect([await first, await second]).toEqual(['UNREACHABLE', '11'])
+  expect(await first).toBe('UNREACHABLE')
+  expect(await second).toBe('11')
 })
 
 test('a take that cannot be met uses up nothing', async () => {
@@ -112,7 +116,9 @@ test('a take that cannot be met uses up nothing', async () => {
   const results = Promise.all([outcome(handle.take(13)), handle.take(12)])
   await clock.advance(100)
   const [tooMany, all] = await results
-  expect([tooMany, all.length, all[0]]).toEqual(['EXHAUSTED', 12, '1'])
+  expect(tooMany).toBe('EXHAUSTED')
+  expect(all).toHaveLength(12)
+  expect(all[0]).toBe('1')
 })
 
 test('a bad user id claims nothing and uses up nothing', async () => {
@@ -128,7 +134,8 @@ test('a bad user id claims nothing and uses up nothing', async () => {
 
 test('numbers stop at 2^53-1, where IDs go on', async () => {
   const { handle } = await engine({ ...FIXED, start: 2 ** 53 - 2 })
-  expect([await handle.nextNumber(), handle.tryNextNumber()]).toEqual([2 ** 53 - 2, 2 ** 53 - 1])
+  expect(await handle.nextNumber()).toEqual(2 ** 53 - 2)
+  expect(handle.tryNextNumber()).toEqual(2 ** 53 - 1)
   expect(() => handle.tryNextNumber()).toThrow(/past 2\^53-1/)
   expect(await handle.take(2)).toEqual(['9007199254740992', '9007199254740993'])
 })
@@ -152,7 +159,8 @@ test.each(['member', 'reserve'])(
       handle.buffer.observe({ definition: source.definition, floor: 0n, revoked })
       return handle.tryNext()
     }
-    expect([nextAfter(['another']), nextAfter(['another', 'ours'])]).toEqual(['2', undefined])
+    expect(nextAfter(['another'])).toBe('2')
+    expect(nextAfter(['another', 'ours'])).toBe(undefined)
   },
 )
 
@@ -180,7 +188,8 @@ test('the queue is bounded, and closing fails waiters and puts back once', async
   const waiting = outcome(handle.take(9))
   expect(await outcome(handle.next())).toBe('BUSY')
   await Promise.all([generator.close(), generator.close(), clock.advance(100)])
-  expect([await waiting, returned]).toEqual(['CLOSED', [[3n, 3]]])
+  expect(await waiting).toBe('CLOSED')
+  expect(returned).toEqual([[3n, 3]])
   expect(() => handle.tryNext()).toThrow(/closed/)
 })
 

@@ -62,3 +62,29 @@ test('IDs with fixed text need one read of the list, and a crowd of bare ones sh
   await Promise.all(Array.from({ length: 100 }, () => child.next({ like: '155' })))
   expect(reads).toBe(2)
 })
+
+test('an ID of a business that has lost its gene is refused', async () => {
+  const url = await makeStore(newSqliteUrl(), { child: CHILD, P: { format: 'P{seq:4}{gene:2}', start: 105 } })
+  const idgen = await open({ url })
+  await idgen.next('child', { like: 'C0001-01' })
+  await alter({ url, business: 'P', format: 'P{seq:6}' })
+  await expect(idgen.next('child', { like: await idgen.next('P') })).rejects.toMatchObject(
+    code('INVALID_INPUT'),
+  )
+})
+
+test('a flood of IDs that fit nothing costs one read, and each is told why within a short timeout', async () => {
+  const upstream = await sourceOf({ url: await makeStore(newSqliteUrl(), { child: CHILD }) })
+  let reads = 0
+  const genes = (signal) => {
+    reads++
+    return upstream.genes(signal)
+  }
+  const child = await (await open({ source: { ...upstream, genes }, timeoutMs: 450 })).business('child')
+  const refusalOf = () => child.next({ like: 'x' }).catch((error) => error.code)
+  await refusalOf()
+  expect(new Set(await Promise.all(Array.from({ length: 100 }, refusalOf)))).toEqual(
+    new Set(['INVALID_INPUT']),
+  )
+  expect(reads).toBeLessThanOrEqual(3)
+})

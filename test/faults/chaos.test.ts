@@ -12,7 +12,8 @@ test('the ledger sees a repeat, across chunks and streams', () => {
     [one, '00001\n'],
   ])
     read(Buffer.from(text))
-  expect([ledger.count, ledger.repeats]).toEqual([3, [5_000_000_001]])
+  expect(ledger.count).toBe(3)
+  expect(ledger.repeats).toEqual([5_000_000_001])
 })
 
 withOwnServers('a short chaos run', () => {

@@ -51,7 +51,8 @@ withOwnServers('a failover', () => {
     await expect.poll(() => ids.length).toBeGreaterThan(before + 1000)
     running = false
     await loaded
-    expect([failures, repeatsIn(ids)]).toEqual([[], 0])
+    expect(failures).toEqual([])
+    expect(repeatsIn(ids)).toBe(0)
   })
 
   test('to a lagging asynchronous replica jumps, for fresh processes and for one with a higher mark', async () => {
@@ -61,7 +62,8 @@ withOwnServers('a failover', () => {
     const ids = await take(url, 40)
     await take(url, 1, 'M')
     await catchUp()
-    expect([await replication(root), await replication(url)]).toEqual(['fail', isMysql8 ? 'warn' : 'fail'])
+    expect(await replication(root)).toBe('fail')
+    expect(await replication(url)).toEqual(isMysql8 ? 'warn' : 'fail')
     await lag()
     ids.push(...(await take(url, 2950)))
     const handle = await (await open({ url, timeoutMs: 20_000 })).business('M')

@@ -65,7 +65,8 @@ withMysql('mysql', () => {
       if (text.includes('FROM idgen_sequence')) asked.push(text.match(/'B\d+'/g).length)
     }
     await expect.poll(() => asked.length).toBeGreaterThan(2)
-    expect([new Set(asked), asked.length < 10]).toEqual([new Set([30]), true])
+    expect(new Set(asked)).toEqual(new Set([30]))
+    expect(asked.length).toBeLessThan(10)
   })
 })
 
@@ -93,11 +94,9 @@ test('thousands of businesses are checked a batch at a time, and a failure ends 
   const generator = new Generator({ source, clock, timeoutMs: 5000, checkEveryMs: 1000, emit: () => {} })
   const handles = await Promise.all(range(1, 4500).map((number) => generator.business(`B${number}`)))
   await clock.advance(2000)
-  expect([asked, handles[0].tryNext(), handles[4499].tryNext()]).toEqual([
-    [2000, 2000, 2000, 2000, 500],
-    '1',
-    '5',
-  ])
+  expect(asked).toEqual([2000, 2000, 2000, 2000, 500])
+  expect(handles[0].tryNext()).toBe('1')
+  expect(handles[4499].tryNext()).toBe('5')
 })
 
 test('a source of your own is checked every 30 s, while numbers are held', async () => {
@@ -122,7 +121,8 @@ describe('a wrong mark', () => {
 
   test('that is impossible is refused, and halts nothing', async () => {
     const { url, send } = await setUp()
-    expect([await send('N', 2n ** 63n - 1n), await send('S', 10_000)]).toEqual([400, 400])
+    expect(await send('N', 2n ** 63n - 1n)).toBe(400)
+    expect(await send('S', 10_000)).toBe(400)
     expect(await list({ url })).toMatchObject([
       { halted: false, next: '1' },
       { halted: false, next: '1' },
@@ -137,17 +137,20 @@ describe('a wrong mark', () => {
       /not halted by the mark 5/,
     )
     expect((await cli('advance N --by 1 --overrule 7000000000000', { url })).code).toBe(0)
-    expect([await take(url), await send('N', 7e12), await send('N', 6e12)]).toEqual([['2'], 200, 409])
+    expect(await take(url)).toEqual(['2'])
+    expect(await send('N', 7e12)).toBe(200)
+    expect(await send('N', 6e12)).toBe(409)
   })
 
   test('that 0.1.0 recorded ends neither its business nor a resume', async () => {
     const { url } = await setUp()
     await query(url, "UPDATE idgen_sequence SET halt_mark = 9223372036854775807 WHERE name = 'N'")
     const { code: exit, stderr } = await cli('resume', { url })
-    expect([
-      exit,
-      (await resume({ url, dryRun: true })).businesses.map(({ wasHalted }) => wasHalted),
-    ]).toEqual([4, [true, false]])
+    expect(exit).toBe(4)
+    expect((await resume({ url, dryRun: true })).businesses.map(({ wasHalted }) => wasHalted)).toEqual([
+      true,
+      false,
+    ])
     await cli(/`idgen (advance.*?)`/.exec(stderr)[1], { url })
     expect(await take(url)).toEqual(['2'])
   })

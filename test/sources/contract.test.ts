@@ -54,7 +54,8 @@ function contract(newUrl, through = async (url) => ({ url })) {
     const numbers = segments.flatMap((run) =>
       range(0, run.count - 1).map((index) => run.first + BigInt(index * run.stride)),
     )
-    expect([numbers.length, repeatsIn(numbers)]).toEqual([300, 0])
+    expect(numbers).toHaveLength(300)
+    expect(repeatsIn(numbers)).toBe(0)
   })
 
   test('is exact up to 2^63-1, and stops there', async () => {
@@ -106,5 +107,6 @@ test("a tier of the user's own can stand on ours", async () => {
     check: (business, request) => upstream.check(business, request),
     close: () => upstream.close(),
   }
-  expect([await (await open({ source })).next('n'), seen]).toEqual(['1', ['N']])
+  expect(await (await open({ source })).next('n')).toBe('1')
+  expect(seen).toEqual(['N'])
 })

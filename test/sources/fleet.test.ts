@@ -33,7 +33,8 @@ withMysql('on MySQL', () => {
     expect(packets.filter((text) => text.includes('SELECT'))).toHaveLength(3)
     await (await open({ url })).next('N')
     packets.length = 0
-    expect([(await handle.take(11)).at(-1), packets.length]).toEqual(['21', 1])
+    expect((await handle.take(11)).at(-1)).toBe('21')
+    expect(packets).toHaveLength(1)
   })
 
   test('no claim of a crowd loses a race, or leaves a gap', async () => {
@@ -44,11 +45,9 @@ withMysql('on MySQL', () => {
       range(1, 40).map(() => open({ url: proxy.front(url), timeoutMs: 30_000 })),
     )
     const ids = await Promise.all(clients.map((idgen) => idgen.next('N')))
-    expect([
-      repeatsIn(ids),
-      await nextOf(url),
-      packets.filter((text) => text.includes('UPDATE idgen_sequence')).length,
-    ]).toEqual([0, '401', 40])
+    expect(repeatsIn(ids)).toBe(0)
+    expect(await nextOf(url)).toBe('401')
+    expect(packets.filter((text) => text.includes('UPDATE idgen_sequence'))).toHaveLength(40)
   })
 
   test('a read whose reply is overtaken by a claim of this process costs no write', async () => {
@@ -57,7 +56,8 @@ withMysql('on MySQL', () => {
     const [far, near] = [await open({ url: proxy.front(url) }), await open({ url })]
     const packets = packetsThrough(proxy)
     proxy.holdsReply = (text) => text.includes('{seq}') && near.next('N')
-    expect([await far.next('N'), packets.length]).toEqual(['11', 2])
+    expect(await far.next('N')).toBe('11')
+    expect(packets).toHaveLength(2)
   })
 
   test('claims that wait in one process share a round trip, and the last numbers go to the first in line', async () => {
@@ -92,7 +92,9 @@ test('a large take at a small step is one claim, and holds up nobody behind it',
   const results = Promise.all([handle.take(100_000), handle.next()])
   await clock.advance(100)
   const [many, one] = await results
-  expect([many.length, one, source.counts]).toEqual([100_000, '100001', [100_000, 5]])
+  expect(many).toHaveLength(100_000)
+  expect(one).toBe('100001')
+  expect(source.counts).toEqual([100_000, 5])
 })
 
 test('so it is through the service', async () => {

@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import mysql from 'mysql2/promise'
 import { expect, onTestFinished, test } from 'vitest'
 import { parseAddresses } from '../../src/config/address.js'
-import { advance, apply, list } from '../../src/index.js'
+import { advance, alter, apply } from '../../src/index.js'
 import { openDatabase } from '../../src/sql/open-database.js'
 import {
   code,
@@ -58,7 +58,8 @@ withMysql('locks', () => {
       ).finally(() => (isWaiting = false))
       const answers = []
       while (isWaiting) answers.push(await post('segments/healthy'))
-      expect([answers.length > 20, answers.filter(({ error }) => error)]).toEqual([true, []])
+      expect(answers.length).toBeGreaterThan(20)
+      expect(answers.filter(({ error }) => error)).toEqual([])
       for (const { error } of await refusals)
         expect(error).toMatchObject({ code: 'BUSY', message: expect.stringContaining('is locked') })
       expect(run.stderr).not.toContain('database-down')
@@ -73,7 +74,8 @@ withMysql('locks', () => {
     const options = { url, reserve: join(tempFolder(), 'r.db'), onEvent: ({ type }) => events.push(type) }
     const handle = await (await open(options)).business('N')
     await lockRows(url, ['N'])
-    expect([await handle.take(900), events.includes('database-down')]).toEqual([range(1, 900), false])
+    expect(await handle.take(900)).toEqual(range(1, 900))
+    expect(events).not.toContain('database-down')
   })
 
   test('a caller with little patience is not told that an answering database is down', async () => {
@@ -157,7 +159,9 @@ withMysql('locks', () => {
     expect(await Promise.all(['A', 'B', 'C'].map(claim))).toMatchObject([LOCKED, LOCKED, LOCKED])
     await unlock()
     const retry = claim('A')
-    expect([await claim('B'), await claim('C'), await retry]).toMatchObject([{ first: 11n }, LOCKED, LOCKED])
+    expect(await claim('B')).toMatchObject({ first: 11n })
+    expect(await claim('C')).toMatchObject(LOCKED)
+    expect(await retry).toMatchObject(LOCKED)
   })
 
   test('locked rows that are due a halt hide nothing of the others from a check', async () => {
@@ -188,21 +192,35 @@ withMysql('locks', () => {
   })
 
   test.each([
-    ['an older counter', 'value = 0'],
-    ['the same counter', 'value = value'],
-  ])('a backup with %s that lands while a claim waits for the row halts it', async (_, counter) => {
-    const { url, claim } = await setUp(['A'])
+    ['a claim', undefined, ({ claim }) => claim('A')],
+    ['a jump', "UPDATE idgen_sequence SET lives = 'another'", ({ claim }) => claim('A')],
+    ['a command', undefined, ({ url }) => alter({ url, business: 'A', step: 5 }).catch(() => {})],
+  ])('a backup that lands while %s waits for an idle row halts every business', async (_, before, run) => {
+    const store = await setUp(['A', 'B'])
+    const { url } = store
+    if (before) await query(url, before)
     const dba = await mysql.createConnection(url)
     onTestFinished(() => dba.destroy())
     await dba.query('BEGIN')
-    await dba.query(`UPDATE idgen_sequence SET canary = 16777200, ${counter}`)
-    const outcome = claim('A')
+    await dba.query('UPDATE idgen_sequence SET canary = 16777200')
+    // As in a backup from before the last restart, B alone would show only that it is due a jump.
+    await dba.query("UPDATE idgen_sequence SET lives = 'older' WHERE name = 'B'")
+    const outcome = run(store)
     const waiting =
-      "SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND state = 'Updating'"
+      "SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'UPDATE%'"
     await expect.poll(() => query(url, waiting), { interval: 10 }).toHaveLength(1)
     await dba.query('COMMIT')
-    expect(await outcome).toMatchObject(code('HALTED'))
-    expect(await list({ url })).toMatchObject([{ halted: true }])
+    await outcome
+    expect(await store.claim('B')).toMatchObject(code('HALTED'))
+    expect(await store.claim('A')).toMatchObject(code('HALTED'))
+  })
+
+  test('one check records the halt of each row that was loaded back among originals', async () => {
+    const { url, source } = await setUp(['A', 'B', 'C', 'D'])
+    await query(url, "UPDATE idgen_sequence SET canary = 16777200 WHERE name <> 'D'")
+    await source.checkAll(['A', 'B', 'C', 'D'], REQUEST)
+    const halted = await query(url, 'SELECT name FROM idgen_sequence WHERE halt_mark > 0 ORDER BY name')
+    expect(halted.map(({ name }) => name)).toEqual(['A', 'B', 'C'])
   })
 
   test('a transaction that gives up on a lock keeps none of its own, and leaves nothing for the next to commit', async () => {
@@ -214,6 +232,7 @@ withMysql('locks', () => {
     await lockRows(url, ['B'])
     const raise = (name) => ['UPDATE idgen_sequence SET value = value + 10 WHERE name = ?', [name]]
     await expect(connection.transact([raise('A'), raise('B')])).rejects.toMatchObject(code('BUSY'))
-    expect([connection.isOpen, await query(url, read)]).toEqual([true, before])
+    expect(connection.isOpen).toBe(true)
+    expect(await query(url, read)).toEqual(before)
   })
 })

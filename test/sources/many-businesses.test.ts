@@ -82,7 +82,9 @@ onEachStore((newUrl) => {
     for (let round = 0; round < 3; round++) expect(await claimAll()).toEqual(STEPS)
     const sharesOf = (name) =>
       new Set(seen.flatMap((id) => (id.startsWith(name) ? BigInt(id.slice(4)) % 3n : [])))
-    expect([sharesOf('B40'), sharesOf('B41'), repeatsIn(seen)]).toEqual([new Set([2n]), new Set([1n]), 0])
+    expect(sharesOf('B40')).toEqual(new Set([2n]))
+    expect(sharesOf('B41')).toEqual(new Set([1n]))
+    expect(repeatsIn(seen)).toBe(0)
   })
 
   test.each([
@@ -96,7 +98,8 @@ onEachStore((newUrl) => {
     const { seen, connect } = await setUp(url)
     const claimAll = await connect()
     await change(url)
-    expect([await claimAll(), repeatsIn(seen)]).toEqual([STEPS.with(30, outcome), 0])
+    expect(await claimAll()).toEqual(STEPS.with(30, outcome))
+    expect(repeatsIn(seen)).toBe(0)
   })
 })
 

@@ -53,7 +53,8 @@ withOwnServers('a stock server', () => {
   test.runIf(!isMysql8)("is accepted with MariaDB's innodb_flush_log_at_trx_commit=3", async () => {
     await setGlobal('innodb_flush_log_at_trx_commit', 3)
     const url = await makeStore(newUrl())
-    expect([(await cli('take N', { url })).lines, (await doctor({ url })).ok]).toEqual([['1'], true])
+    expect((await cli('take N', { url })).lines).toEqual(['1'])
+    expect((await doctor({ url })).ok).toBe(true)
   })
 
   test.runIf(isMysql8)('is refused with its redo log disabled', async () => {
@@ -172,7 +173,8 @@ withOwnServers('a stock server', () => {
     })
     const handle = await idgen.business('N')
     proxy.cut()
-    expect([await handle.take(15), failures]).toEqual([range(1, 15), []])
+    expect(await handle.take(15)).toEqual(range(1, 15))
+    expect(failures).toEqual([])
   })
 
   test('is reached through its Unix socket', async () => {
@@ -219,7 +221,8 @@ withOwnServers('a stock server', () => {
     await take()
     await setGlobal('read_only', 1)
     const served = await take()
-    expect([served.lines, served.stderr.match(/warning/g).length]).toEqual([['3'], 1])
+    expect(served.lines).toEqual(['3'])
+    expect(served.stderr.match(/warning/g)).toHaveLength(1)
     copyFileSync(`${file}.old`, file)
     expect(await take()).toMatchObject({ code: 3, stdout: '', stderr: expect.stringContaining('Discarded') })
   })

@@ -52,11 +52,7 @@ export function checkShares(members: Member[], all: Rows[]): Outcome {
 
 export function checkRestore(all: Rows[]): Outcome {
   const rows = all.flat()
-  if (rows.some(isHaltedByRestore))
-    return fromError(
-      restored('The store'),
-      'No IDs are given. A process that is still on 0.1.0 could repeat some, until a later release claims or runs `init`.',
-    )
+  if (rows.some(isHaltedByRestore)) return fromError(restored('The store'), 'No IDs are given.')
   return ok(
     rows.some((row) => row.origin === 'original')
       ? 'No sign of a dump or a copy.'

@@ -29,6 +29,8 @@ export interface KnownRowsOptions {
 export interface RowView {
   row: SequenceRow
   evidence: Evidence
+  /** Whether every row is a restored backup, and not just this one. */
+  isStoreRestored?: boolean
 }
 
 /** Reads rows from one database, and keeps what this process has learned of it. The database has the last word. */
@@ -39,7 +41,7 @@ export class KnownRows {
   readonly #options: KnownRowsOptions
   /** Each row as it was last seen. */
   readonly #rows = new ByName<SequenceRow>()
-  /** The businesses whose counter went back under one of our claims. Each stays here until its row is halted. */
+  /** The businesses of which two of our own claims got the same numbers. Each stays here until its row is halted. */
   readonly #repeated = new ByName<true>()
   /** How far the store's clock is ahead of ours. */
   #aheadMs = 0
@@ -67,13 +69,14 @@ export class KnownRows {
     if (snapshot.store.members.length < setBefore.length)
       await writeMembers(connection, setBefore).catch(ignore)
 
+    const { isStoreRestored } = snapshot
     const rows = new ByName(snapshot.rows.map((row) => [row.name, row]))
     const views = new ByName<RowView | IdgenError>()
     for (const { name, evidence } of before) {
       const row = rows.get(name)
       if (row) this.remember(row)
       if (row && evidence.hasRepeated && isHaltedRow(row)) this.#repeated.delete(name)
-      views.set(name, row ? { row, evidence } : missing(name, evidence, connection.label))
+      views.set(name, row ? { row, evidence, isStoreRestored } : missing(name, evidence, connection.label))
     }
     return views
   }

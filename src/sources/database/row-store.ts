@@ -42,6 +42,9 @@ const LOCK_WAIT_MS = 1000
 /** The pause after a lost race stops doubling at 400 ms, which leaves a caller a dozen tries. */
 const MAX_DOUBLINGS = 5
 
+/** A stale row, a jump and a halt take a round each. More rounds than this mean that the row keeps changing. */
+const QUICK_ROUNDS = 10
+
 /** A write was not sent, because its row is locked and enough connections are waiting for locks already. */
 class WouldWait extends Error {}
 
@@ -73,11 +76,11 @@ export class RowStore {
     // A remembered row is good for a claim alone. Anything else has to be decided on a fresh read.
     const view = this.#options.known.recall(business, request.marks)
     const canClaim = view && decide(view.row, view.evidence, wantedOf(view.row)).action === 'claim'
-    return this.#repeat(business, request, step, canClaim ? view : undefined)
+    return this.#untilAnswered(business, request, step, canClaim ? view : undefined)
   }
 
   check(business: string, request: CheckRequest): Promise<BusinessState> {
-    return this.#repeat(business, request, async (connection, { row, evidence }) => {
+    return this.#untilAnswered(business, request, async (connection, { row, evidence }) => {
       const decision = decide(row, evidence)
       if (decision.action === 'none') return this.#options.known.stateOf(row)
       await this.#carryOut(connection, row, decision)
@@ -96,8 +99,8 @@ export class RowStore {
       const decision = decide(view.row, view.evidence)
       if (decision.action === 'none') return known.stateOf(view.row)
       if (decision.action === 'refuse') return decision.error
-      if (decision.action === 'halt' && decision.proof === 'restore') {
-        // The first check records a restore in every row, so the other businesses need none.
+      if (decision.action === 'halt' && view.isStoreRestored) {
+        // The first check records the restore of a whole store in every row, so the other businesses need none.
         if (isRecordingRestore) return restored(label)
         isRecordingRestore = true
       }
@@ -114,10 +117,16 @@ export class RowStore {
     return new ByName(await Promise.all(businesses.map(entryFor)))
   }
 
-  /** Repeats `step`, each time on a fresh read, until it gives an answer or throws a refusal. */
-  async #repeat<T>(business: string, request: CheckRequest, step: Step<T>, remembered?: RowView): Promise<T> {
+  /** Runs `step`, each time on a fresh read, until it gives an answer or throws a refusal. */
+  async #untilAnswered<T>(
+    business: string,
+    request: CheckRequest,
+    step: Step<T>,
+    remembered?: RowView,
+  ): Promise<T> {
     const { pool, known, clock, label } = this.#options
     let lostRaces = 0
+    let rounds = 0
     let lockedAtMs = Infinity
     for (let view = remembered; ; view = undefined) {
       try {
@@ -125,15 +134,17 @@ export class RowStore {
           step(connection, view ?? (await known.readOne(connection, business, request.marks))),
         )
         if (answer) return answer
+        rounds++
+        if (rounds < QUICK_ROUNDS) continue
       } catch (error) {
         if (error instanceof WouldWait) lockedAtMs = Math.min(lockedAtMs, clock.elapsed())
         const isLockedTooLong = error instanceof WouldWait && clock.elapsed() - lockedAtMs >= LOCK_WAIT_MS
         if (error instanceof LockTimeout || isLockedTooLong) throw new RowLocked(business, label, error)
         if (!(error instanceof WouldWait || error instanceof WriteConflict)) throw error
-        // Rivals on the nodes of a cluster keep aborting each other if they try again at once.
-        lostRaces++
-        await sleep(clock, backoffMs(clock, Math.min(lostRaces, MAX_DOUBLINGS)))
       }
+      // Rivals on the nodes of a cluster keep aborting each other if they try again at once.
+      lostRaces++
+      await sleep(clock, backoffMs(clock, Math.min(lostRaces, MAX_DOUBLINGS)))
     }
   }
 
@@ -147,15 +158,12 @@ export class RowStore {
     // This throws on a format that a later release has added, before any number is used up.
     formatOf(row)
     return this.#write(connection, row, async () => {
-      // The UPDATE tests the marks as they are now, and `watch` covers claims that end while it is on its way.
+      // The UPDATE tests the marks as they are now. Claims that are acknowledged while it is in flight are tested for
+      // an overlap afterwards.
       const mark = highWaterMark(row, known.evidenceOf(row.name, request.marks))
       const overlapsLaterClaim = known.marks.watch(row.name)
       const after = await claimFrom(connection, row, { count, above, mark })
-      if (after === 'changed') return undefined
-      if (after === 'restored') {
-        known.recordRepeat(row.name)
-        return undefined
-      }
+      if (!after) return undefined
       const first = after.value - (count - 1n) * BigInt(row.stride)
       const run = { first, count: Number(count), stride: row.stride, member: row.store.member }
       const isRepeat = overlapsLaterClaim(run)

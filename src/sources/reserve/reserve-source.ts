@@ -11,6 +11,7 @@
  */
 import { sleep } from '../../base/clock.js'
 import { IdgenError, isOutage, isTransient, meaningOf } from '../../base/errors.js'
+import { ByName } from '../../base/input/business-name.js'
 import { countFor } from '../../engine/run.js'
 import type {
   BusinessState,
@@ -38,6 +39,7 @@ export class ReserveSource implements ServableSource {
   readonly #parts: ReserveParts
   readonly #topUps: TopUps
   readonly #detector: OutageDetector
+  #lastGenes: Readable[] = []
 
   constructor(options: ReserveOptions) {
     this.label = options.upstream.label
@@ -150,11 +152,17 @@ export class ReserveSource implements ServableSource {
   async genes(signal: AbortSignal): Promise<Readable[]> {
     const { upstream, guard } = this.#parts
     const listed = await this.#unlessOutage(signal, (attempt) => upstream.genes(attempt))
-    if (listed) return listed
+    if (listed) {
+      this.#lastGenes = listed
+      return listed
+    }
+    // The file knows only the businesses that it stocks, so the database's last list is added.
     const saved = await guard.withStock(({ stock }) =>
       stock.names().flatMap((name) => stock.terms(name)?.definition ?? []),
     )
-    return (saved ?? []).filter(({ geneMod }) => geneMod).map(withoutKey)
+    const all = [...this.#lastGenes, ...(saved ?? []).map(withoutKey)]
+    const latest = new ByName(all.map((business) => [business.name, business]))
+    return [...latest.values()].filter(({ geneMod }) => geneMod)
   }
 
   /** It is not tried again after a failure, since the numbers may have reached the disk all the same. */

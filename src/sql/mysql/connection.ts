@@ -10,6 +10,7 @@ import { mysqlDialect, SQL_MODE } from './dialect.js'
 import { translateMysqlError } from './errors.js'
 import { mysqlFingerprint } from './fingerprint.js'
 import { Handshakes } from './handshakes.js'
+import { OUR_SELECT_LIMIT } from './row-updates.js'
 
 const CONNECT_TIMEOUT_MS = 5000
 const STATUS_IN_TRANSACTION = 1
@@ -24,7 +25,7 @@ function sessionFor(isBackground: boolean): Sql[] {
     : 'innodb_lock_wait_timeout = 3, lock_wait_timeout = 8'
   return [
     [
-      `SET SESSION autocommit = 1, completion_type = 0, sql_mode = ${SQL_MODE}, sql_select_limit = 9223372036854775807,
+      `SET SESSION autocommit = 1, completion_type = 0, sql_mode = ${SQL_MODE}, sql_select_limit = ${OUR_SELECT_LIMIT},
       ${waits}, wait_timeout = 30`,
     ],
     ['SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ'],

@@ -3,24 +3,32 @@
 import type { Claimed, ClaimUpdate, RowUpdate } from '../dialect.js'
 import type { Session, Sql } from '../session.js'
 
+/** Our sessions set `sql_select_limit` to this. No server has it by default, and a binary log does not carry it. */
+export const OUR_SELECT_LIMIT = '9223372036854775807'
+
+/** True where the statement is run again from a binary log, as on a replica. */
+const IS_REPLAYED = `@@session.sql_select_limit <> ${OUR_SELECT_LIMIT}`
+
 /**
- * A replica that runs the UPDATE again would fail `serverTest`, and silently skip the change. So that test is made
- * first, and its result reaches the UPDATE in a user variable, which replicates with the primary's value.
+ * A replica may run the UPDATE again, and must then change its row just when the primary did. But it would fail
+ * `serverTest`, and `canaryTest` too if it was seeded from a dump. So both are made in a statement of their own, and
+ * reach the UPDATE in a user variable, which replicates with the primary's value.
  *
- * The variable holds the counter that the test saw, or NULL if it failed. If a backup is loaded between the two
- * statements, the UPDATE then finds the counter lower, and changes nothing.
+ * A backup could be loaded between the two statements, or while the UPDATE waits for the row. So the primary tests the
+ * canary again under the row's lock. Otherwise the UPDATE would repair it, and hide the restore.
  */
-export function updateRow({ name, rowTest, serverTest, set }: RowUpdate): Sql[] {
+export function updateRow({ name, rowTest, canaryTest, serverTest, set }: RowUpdate): Sql[] {
   const [rowSql, rowParams = []] = rowTest
   const [serverSql, serverParams = []] = serverTest
   const [setSql, setParams = []] = set
   return [
     [
-      `SELECT MAX(value) INTO @idgen_seen FROM idgen_sequence WHERE name = ? AND ${serverSql}`,
+      `SELECT COUNT(*) INTO @idgen_ok FROM idgen_sequence WHERE name = ? AND ${canaryTest} AND ${serverSql}`,
       [name, ...serverParams],
     ],
     [
-      `UPDATE idgen_sequence SET ${setSql} WHERE name = ? AND value >= @idgen_seen AND ${rowSql}`,
+      `UPDATE idgen_sequence SET ${setSql}
+      WHERE name = ? AND @idgen_ok AND (${canaryTest} OR ${IS_REPLAYED}) AND ${rowSql}`,
       [...setParams, name, ...rowParams],
     ],
   ]
@@ -29,15 +37,12 @@ export function updateRow({ name, rowTest, serverTest, set }: RowUpdate): Sql[] 
 /**
  * `LAST_INSERT_ID(n)` leaves `n` in the session, so the UPDATE itself says where the claim ends. Reading the row
  * back could give a rival's later value. The reply's own insert id will not do, as an audit trigger makes it 0.
- *
- * The UPDATE also writes the canary, which repairs it on a replica that was seeded from a dump. If it finds a
- * rounded canary here on the primary, a backup was loaded while it waited for the row, and it reports 0.
  */
 export async function claim(connection: Session, update: ClaimUpdate): Promise<Claimed | undefined> {
   const { canary, prelude } = connection.fingerprint
   const [setSql, setParams] = update.set
-  const assignments = `${setSql}, value = LAST_INSERT_ID(${update.counter}),
-    canary = CASE WHEN canary = ${canary} THEN canary ELSE ${canary} + LAST_INSERT_ID(0) END`
+  // Writing the canary changes nothing here, but repairs it on a replica that was seeded from a dump.
+  const assignments = `${setSql}, value = LAST_INSERT_ID(${update.counter}), canary = ${canary}`
   const results = await connection.batch([
     ...prelude,
     ...updateRow({ ...update, set: [assignments, setParams] }),
@@ -46,8 +51,7 @@ export async function claim(connection: Session, update: ClaimUpdate): Promise<C
   const [written, reported] = results.slice(-2)
   // After an UPDATE that changed nothing, the session still holds the value of an earlier claim.
   if (written?.changed !== 1) return undefined
-  const value = BigInt(reported?.rows[0]?.last_claimed ?? 0)
-  return { value: value > 0n ? value : undefined }
+  return { value: BigInt(reported?.rows[0]?.last_claimed as string) }
 }
 
 /** The test goes through a variable for the sake of replicas, as in `updateRow`. */
@@ -64,5 +68,5 @@ export function updateAllRows(test: string, set: string): Sql[] {
  */
 export function lockRows([where, params]: Sql): Sql[] {
   const table = 'idgen_sequence FORCE INDEX (PRIMARY)'
-  return [[`SELECT MAX(revision) INTO @idgen_seen FROM ${table} WHERE ${where} FOR UPDATE NOWAIT`, params]]
+  return [[`SELECT MAX(revision) INTO @idgen_unused FROM ${table} WHERE ${where} FOR UPDATE NOWAIT`, params]]
 }

@@ -74,8 +74,11 @@ export const sqliteDialect: Dialect = {
   },
 }
 
-/** A file has no replicas, so both tests go in the UPDATE itself. */
-function toStatement({ name, rowTest, serverTest, set }: RowUpdate): Sql {
+/** A file has no replicas, so all the tests go in the UPDATE itself. */
+function toStatement({ name, rowTest, canaryTest, serverTest, set }: RowUpdate): Sql {
   const params = [set[1] ?? [], name, rowTest[1] ?? [], serverTest[1] ?? []].flat()
-  return [`UPDATE idgen_sequence SET ${set[0]} WHERE name = ? AND ${rowTest[0]} AND ${serverTest[0]}`, params]
+  return [
+    `UPDATE idgen_sequence SET ${set[0]} WHERE name = ? AND ${rowTest[0]} AND ${canaryTest} AND ${serverTest[0]}`,
+    params,
+  ]
 }

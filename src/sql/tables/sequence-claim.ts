@@ -17,15 +17,14 @@ export interface Claim {
 /**
  * The claim: one autocommit UPDATE that adds to the counter, wherever rivals have moved it since `row` was read.
  *
- * It gives the row afterwards, whose counter is the claim's last number. It gives 'changed' if it claimed nothing,
- * because the row or its server is no longer as it was read. It gives
- * 'restored' if a backup replaced the row at that very moment, so that the numbers must not be used.
+ * It gives the row afterwards, whose counter is the claim's last number. It gives undefined if it claimed nothing,
+ * because the row or its server is no longer as it was read.
  */
 export async function claimFrom(
   connection: Connection,
   row: SequenceRow,
   { count, mark, above }: Claim,
-): Promise<SequenceRow | 'changed' | 'restored'> {
+): Promise<SequenceRow | undefined> {
   const { dialect, fingerprint } = connection
   const span = count * BigInt(row.stride)
   const start = lastOwnNumberSql(dialect, row, above)
@@ -40,8 +39,7 @@ export async function claimFrom(
     set: [assignments.join(', ')],
     counter: `${start} + ${span}`,
   })
-  if (!claimed) return 'changed'
-  if (claimed.value === undefined) return 'restored'
+  if (!claimed) return undefined
   const after = withCounter(row, claimed.value)
   after.claimed = claimed.total ?? row.claimed + count
   fingerprint.recordChange?.({ ...after, member: row.store.member })

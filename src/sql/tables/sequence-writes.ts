@@ -37,7 +37,6 @@ export function ifUnchanged(
   const sameColumns = Object.keys(columns).map((column) => `${column} = ?`)
   const canary = { original: `= ${fingerprint.canary}`, copy: `<> ${fingerprint.canary}`, unknown: 'IS NULL' }
   const sameServer = [
-    `canary ${canary[row.origin]}`,
     `${fingerprint.life} IN (${placesFor(lives)})`,
     `${dialect.readOnly} = 0`,
     'EXISTS (SELECT 1 FROM idgen_store WHERE id = 1 AND store_id = ? AND members = ? AND last_migration = ? AND oldest_release = ?)',
@@ -45,6 +44,7 @@ export function ifUnchanged(
   return {
     name: row.name,
     rowTest: [[...sameColumns, ...rowTests].join(' AND '), Object.values(columns)],
+    canaryTest: `canary ${canary[row.origin]}`,
     serverTest: [
       [...sameServer, ...serverTests].join(' AND '),
       [...lives, store.member, store.members.join(' '), store.lastMigration, store.oldestRelease],
@@ -89,12 +89,13 @@ export function haltRow(connection: Connection, row: SequenceRow): Promise<boole
 }
 
 /**
- * Records the halt of a restored store in every row. The canaries show a restore only while none of them is whole,
+ * Records the halt of a restored store in every row. The canaries show a restore only while no row is an original,
  * so the record is what keeps the other businesses halted once the first has been resumed.
  */
 export async function haltIfRestored(connection: Connection): Promise<void> {
   const { dialect, fingerprint } = connection
   if (!(await readStoreHalt(connection)).isRestored) return
+  // No row is an original, and some row is not yet halted.
   const test = `MAX(canary = ${fingerprint.canary}) = 0 AND MIN(halt_mark) = 0 AND ${dialect.readOnly} = 0`
   await connection.transact(dialect.updateAllRows(test, haltSql(dialect)))
 }

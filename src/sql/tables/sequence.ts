@@ -12,6 +12,7 @@ export interface Snapshot {
   rows: SequenceRow[]
   store: StoreRow
   isReadOnly: boolean
+  isStoreRestored: boolean
   /** The store's clock. */
   nowMs: number
 }
@@ -59,7 +60,14 @@ export async function readSequence(connection: Connection, names: string[]): Pro
     isStoreRestored: Number(state.restored) === 1,
   }
   const rows = (results.at(-1)?.rows ?? []).map((row) => toSequenceRow(row, server))
-  return { rows, store: server.store, nowMs: server.nowMs, isReadOnly: Number(state.read_only) !== 0 }
+  const { store, nowMs } = server
+  return {
+    rows,
+    store,
+    nowMs,
+    isStoreRestored: server.isStoreRestored,
+    isReadOnly: Number(state.read_only) !== 0,
+  }
 }
 
 export async function readRow(connection: Connection, name: string): Promise<SequenceRow | undefined> {
