@@ -17,9 +17,9 @@ import { readSettings, type Settings } from './config/settings.js'
 import { Generator, type Idgen } from './engine/generator.js'
 import type { Source } from './engine/source.js'
 import type { BuiltInSource, ServableSource } from './sources/built-in-source.js'
+import { ListedSource } from './sources/cluster/listed-source.js'
 import { DatabaseSource } from './sources/database/database-source.js'
 import { type MarkBook, processMarks } from './sources/mark-book.js'
-import { SetSource } from './sources/set/set-source.js'
 import { openDatabase } from './sql/open-database.js'
 
 /** A connection is closed this soon after its last use, so that a large fleet needs few of them at once. */
@@ -118,7 +118,7 @@ export async function openServableSource(
   const upstream =
     database && databases.length === 1
       ? new DatabaseSource({ ...shared, database })
-      : new SetSource({ ...shared, databases })
+      : new ListedSource({ ...shared, databases })
   if (options.reserve === undefined) return openWithRetries(upstream, settings)
   const { openReserve } = await import('./sources/reserve/open-reserve.js')
   return openWithRetries(

@@ -1,15 +1,13 @@
 import { hasCode } from '../base/errors.js'
 import { checkOptions } from '../base/input/options.js'
-import { parseAddresses } from '../config/address.js'
 import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { DOWN_OPTIONS, type DownOptions } from '../config/options/whole-store.js'
 import type { Connection } from '../sql/connection.js'
-import { openDatabase } from '../sql/open-database.js'
 import { chooseUndone, dropsTables, refuseUsedCounters, undoMigrations } from '../sql/schema/migrator.js'
 import { readSchemaStatus, type SchemaStatus, statusOf } from '../sql/schema/status.js'
 import { ifTableExists } from '../sql/session.js'
 import { readStoreRow } from '../sql/tables/store.js'
-import { requireWhole, withConnections } from './shared/members.js'
+import { databasesOf, requireWhole, withConnections } from './shared/members.js'
 
 export type MigrationStatus = SchemaStatus & { database: string }
 
@@ -25,14 +23,14 @@ export type MigrationStatus = SchemaStatus & { database: string }
 export async function migrateStatus(options: StoreOptions): Promise<MigrationStatus[]> {
   checkOptions('migrateStatus', options, STORE_OPTIONS)
   return Promise.all(
-    parseAddresses(options).map(async (address) => {
+    (await databasesOf(options)).map(async (database) => {
       let connection: Connection | undefined
       try {
-        connection = await openDatabase(address).connect()
-        return { database: address.label, ...(await readSchemaStatus(connection)) }
+        connection = await database.connect()
+        return { database: database.label, ...(await readSchemaStatus(connection)) }
       } catch (error) {
         if (!hasCode(error, 'NOT_INITIALIZED')) throw error
-        return { database: address.label, ...statusOf(0) }
+        return { database: database.label, ...statusOf(0) }
       } finally {
         connection?.close()
       }

@@ -8,6 +8,7 @@ import { RESUME_OPTIONS, type ResumeSettings } from '../config/options/whole-sto
 import { hasHigherMark, hasImpossibleHalt, highestClaimed, NO_HALT, resumePoint } from '../row/halt.js'
 import { dueJump, recordLife, resumeJump, spanOf } from '../row/jump.js'
 import { toCounter, toSerial } from '../row/period.js'
+import { underLifeOf } from '../row/life.js'
 import { clockLeap } from '../row/refusals.js'
 import type { Changes, SequenceRow } from '../row/row.js'
 import { nextOf } from '../row/share.js'
@@ -121,13 +122,13 @@ function inSamePeriod(row: SequenceRow, rows: Rows): Rows {
  */
 function jumpsDueBeforeMove(all: SequenceRow[], { isSet }: { isSet: boolean }): JumpOf {
   const oldestFirst = all.filter((row) => row.lives.length > 0).sort((a, b) => a.minuteAt - b.minuteAt)
-  const lastLifeByShare = new Map(oldestFirst.map((row) => [row.share, row.lives[0]]))
+  const latestByShare = new Map(oldestFirst.map((row) => [row.share, row]))
   return (row) => {
     const jump = dueJump(row)
     // Only some members of a set may have been moved. One that was merely restarted keeps its ordinary jump.
     const hasStayed = isSet && row.origin === 'original' && jump?.cause === 'restart'
     if (hasStayed) return jump
-    return dueJump({ ...row, origin: 'original', life: lastLifeByShare.get(row.share) ?? row.life })
+    return dueJump(underLifeOf(row, latestByShare.get(row.share) ?? row))
   }
 }
 

@@ -111,6 +111,9 @@ export class LockTimeout extends IdgenError {}
 export class WriteConflict extends IdgenError {}
 
 /** Whether a write failed only because another transaction was in its way. */
+/** Another command changed the store, on another node of its cluster, after this one had read it. */
+export class Superseded extends IdgenError {}
+
 export function isLostRace(error: unknown): boolean {
   return error instanceof LockTimeout || error instanceof WriteConflict
 }

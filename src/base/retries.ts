@@ -1,6 +1,6 @@
 import { backoffMs, sleep, systemClock } from './clock.js'
 import { attemptMsOf, type Deadline, NoAnswer, whyOverdue, withDeadline } from './deadline.js'
-import { hasCode, type IdgenError } from './errors.js'
+import { hasCode, type IdgenError, Superseded, WriteConflict } from './errors.js'
 import { amount, BOOLEAN, callback, isRecord, kindOf } from './input/kinds.js'
 import { type OptionsOf, readOptions } from './input/options.js'
 
@@ -47,6 +47,20 @@ export async function withRetries<T>(
       const usualPauseMs = backoffMs(clock, failures, hasCode(error, 'BUSY') ? 250 : undefined)
       const longestPauseMs = (leftMs * (1 + clock.random())) / 5
       await sleep(clock, Math.min(usualPauseMs, longestPauseMs), { keepAlive: true })
+    }
+  }
+}
+
+/** Repeats a command's `work` from the start, for up to a minute, while it loses to rivals on other nodes of a cluster. */
+export async function withConflictRetries<T>(work: () => Promise<T>): Promise<T> {
+  const giveUpAt = systemClock.elapsed() + 60_000
+  for (let conflicts = 1; ; conflicts++) {
+    try {
+      return await work()
+    } catch (error) {
+      const hasLost = error instanceof WriteConflict || error instanceof Superseded
+      if (!hasLost || systemClock.elapsed() >= giveUpAt) throw error
+      await sleep(systemClock, backoffMs(systemClock, conflicts), { keepAlive: true })
     }
   }
 }

@@ -38,7 +38,9 @@ export function parseAddresses(options: StoreOptions): Address[] {
   const addresses = splitUrls(options.url).map((text) => parseAddress(text.trim(), options))
   const kinds = new Set(addresses.map((address) => address.kind))
   if (addresses.length > 1 && (kinds.size > 1 || kinds.has('sqlite'))) {
-    throw new UrlError('Several URLs must be all MySQL servers of one set, or all instances of the service.')
+    throw new UrlError(
+      'Several URLs must be all MySQL servers of one cluster or set, or all instances of the service.',
+    )
   }
   const login = !kinds.has('mysql') && firstGiven(LOGIN_OPTIONS, options)
   if (login) throw new UrlError(`The option ${login} is for MySQL, which ${addresses[0]?.label} is not.`)

@@ -128,7 +128,10 @@ function decode(text: string): string {
 }
 
 export function severalHosts(): IdgenError {
-  return new UrlError('The database URL lists several hosts.', 'Name the primary alone.')
+  return new UrlError(
+    'The database URL lists several hosts.',
+    "Name the primary alone, or give a cluster's nodes as whole URLs with spaces between.",
+  )
 }
 
 export function malformedUrl(): IdgenError {

@@ -2,7 +2,7 @@ import type { IdgenError } from '../base/errors.js'
 import { largest, smallest } from '../base/input/integer.js'
 import { baseOf } from '../format/period.js'
 import { isHaltedRow } from './halt.js'
-import { hasNewLife } from './jump.js'
+import { hasNewLife } from './life.js'
 import { doubtfulMark, highWaterMark, type RowMarks } from './marks.js'
 import {
   beingAltered,

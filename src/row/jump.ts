@@ -4,6 +4,7 @@
 import { smallest } from '../base/input/integer.js'
 import type { Jump, RecordedJump } from '../capacity/measured.js'
 import { DAY_SECONDS } from '../capacity/plan.js'
+import { changeOfLife, lifeColumnsOf } from './life.js'
 import type { Changes, SequenceRow } from './row.js'
 import { remainingOf } from './share.js'
 
@@ -12,23 +13,16 @@ const RESTART_FACTOR = 10
 /** A jump on another server is larger, as it also has to clear smaller jumps that were themselves lost. */
 const FAILOVER_FACTOR = 100
 const KEPT_JUMPS = 8
-const KEPT_LIVES = 16
-
-/** Whether the row was last written under another life of the server than the one that it was read from. */
-export function hasNewLife(row: SequenceRow): boolean {
-  return row.origin !== 'original' || !row.lives.includes(row.life)
-}
 
 /** The jump that the row's next claim has to make. A business that was never claimed from needs none. */
 export function dueJump(row: SequenceRow): Jump | undefined {
-  if (!hasNewLife(row) || row.claimed === 0n) return undefined
+  const change = changeOfLife(row)
+  if (change === 'none' || change === 'harmless' || row.claimed === 0n) return undefined
   // Only 0.1.0, which recorded no life, has written the row. So anything may have happened since.
   if (row.lives.length === 0) return resumeJump(row)
-  const earlierLife = row.lives.find((life) => serverOf(life) === serverOf(row.life))
-  if (!earlierLife || row.origin === 'copy') return failoverJump(row)
-  const earlierParts = earlierLife.split(':')
-  const changedParts = row.life.split(':').filter((part, index) => part !== earlierParts[index])
-  return jumpOf(row, 'restart', Math.max(1, changedParts.length) * RESTART_FACTOR * recentUseOf(row))
+  if (change === 'failover') return failoverJump(row)
+  const signs = change === 'restart and rebuild' ? 2 : 1
+  return jumpOf(row, 'restart', signs * RESTART_FACTOR * recentUseOf(row))
 }
 
 export function valueAfterJump(row: SequenceRow): bigint {
@@ -53,31 +47,23 @@ export interface LifeRecord {
   canary: number
   /** The jump that is being made, if any. */
   jump?: RecordedJump | undefined
-  isCluster?: boolean | undefined
 }
 
-/** The changes that record the current server in the row, so that the next claim does not jump again. */
-export function recordLife(row: SequenceRow, { canary, jump, isCluster }: LifeRecord): Changes {
-  // The other writers of a cluster stay in the row, or each claim on another node would jump.
-  const keepsOthers = isCluster && row.origin === 'original'
-  const others = keepsOthers ? row.lives.filter((life) => serverOf(life) !== serverOf(row.life)) : []
+/** The changes that record the current server in the row, with the jump, so that the next claim does not jump again. */
+export function recordLife(row: SequenceRow, { canary, jump }: LifeRecord): Changes {
   const jumps = jump ? [...row.jumps, jump].slice(-KEPT_JUMPS) : row.jumps
-  return { canary, lives: [row.life, ...others].slice(0, KEPT_LIVES), jumps }
+  return { ...lifeColumnsOf(row), canary, jumps }
 }
 
 export function describeJump(name: string, { count, cause, wasCut }: RecordedJump): string {
   const why =
     cause === 'restart'
-      ? 'its server was restarted or its table rebuilt'
-      : 'it is on another server than it was last known to be'
+      ? "its server was restarted, its table rebuilt or its cluster's members changed"
+      : 'it is on another server than it was last known to be, or its cluster was started anew'
   const cut = wasCut
     ? ' That was cut short, to a tenth of what was left: if claims were lost, run `idgen resume`.'
     : ''
   return `${name} skipped ${count} numbers, as ${why}, and the latest claims may have been lost.${cut}`
-}
-
-function serverOf(life: string): string | undefined {
-  return life.split(':')[0]
 }
 
 function failoverJump(row: SequenceRow, extraUse = 0): Jump {

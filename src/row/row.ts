@@ -22,6 +22,15 @@ export interface StoreRow {
   wasResumed: boolean
 }
 
+/** A cluster's membership, as one of its nodes sees it now. */
+export interface View {
+  /** Differs between clusters. */
+  id: string
+  /** Rises by one at each change of members. On Galera it starts again at 1 when the whole cluster does. */
+  number: number
+  size: number
+}
+
 /** A business's row in `idgen_sequence`, as it was at the moment of one read. */
 export interface SequenceRow extends Definition, History, Stored, InPeriod {
   /** With a serial: the base of the period in which the business was registered. */
@@ -53,14 +62,28 @@ export interface SequenceRow extends Definition, History, Stored, InPeriod {
   isRestored: boolean
   /** The life of the server that it was read from: one run of one server, as `SERVER:START:TABLE`. */
   life: string
-  /** The life under which it was last written. On a cluster there is one for each writer. */
+  /** On a cluster, its membership at that moment. */
+  view: View | undefined
+  /** When the server started, in Unix seconds. It costs a query, so it is read only before a jump. */
+  exactStart?: number | undefined
+  /** The life under which it was last written, and on a cluster the view too. */
   lives: string[]
   store: StoreRow
 }
 
 /** Fields that are worked out when a row is read, and so cannot be written. */
 type Derived =
-  'ceiling' | 'storedValue' | 'storedKey' | 'readAt' | 'busiest' | 'origin' | 'isRestored' | 'life' | 'store'
+  | 'ceiling'
+  | 'storedValue'
+  | 'storedKey'
+  | 'readAt'
+  | 'busiest'
+  | 'origin'
+  | 'isRestored'
+  | 'life'
+  | 'view'
+  | 'exactStart'
+  | 'store'
 
 /** New values for some of a row's columns. */
 export type Changes = Partial<Omit<SequenceRow, Derived>> & { collisionKey?: string; canary?: number }

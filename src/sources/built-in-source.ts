@@ -32,10 +32,11 @@ export interface ServableSource extends BuiltInSource {
   names(signal: AbortSignal): Promise<NameList>
 }
 
-/** The store itself: one database or a set. */
+/** The store itself: one database, a cluster or a set. */
 export interface StoreSource extends ServableSource {
   /** Each database's address. */
   readonly labels: string[]
+  readonly isSet: boolean
   /** Whether one of the databases has this id. A database that has never answered does not count. */
   has(member: string): boolean
   /** When `member` last answered, or without it, when any database did. */

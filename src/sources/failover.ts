@@ -9,6 +9,7 @@ import {
   toIdgenError,
 } from '../base/errors.js'
 import { ByName } from '../base/input/business-name.js'
+import { NoQuorum } from '../sql/session.js'
 
 /** How long one target may keep a caller waiting when another could answer. */
 const SLOW_AFTER_MS = 200
@@ -28,6 +29,8 @@ export interface FailoverOptions<T> {
   targets: T[]
   clock: Clock
   attemptMs: number
+  /** Always starts with the first target that is not down, where by default they take turns. */
+  isOrdered?: boolean
 }
 
 type Call<T, R> = (target: T, signal: AbortSignal) => Promise<R>
@@ -49,7 +52,7 @@ export interface Answers<R> {
   complete: boolean
 }
 
-/** Spreads calls over the members of a set, or the instances of the service, and routes around those that are down. */
+/** Spreads calls over a set's members, a cluster's nodes or the service's instances, and routes around those that are down. */
 export class Failover<T extends { label: string; heardAtMs?(): number }> {
   readonly #options: FailoverOptions<T>
   readonly #downUntilMs = new Map<T, number>()
@@ -155,8 +158,8 @@ export class Failover<T extends { label: string; heardAtMs?(): number }> {
 
   /** The targets in the order in which to ask them: in turn, but with those that are down last. */
   #takeTurn(key: string): T[] {
-    const { clock, targets } = this.#options
-    const turn = this.#turns.get(key) ?? Math.floor(clock.random() * targets.length)
+    const { clock, targets, isOrdered } = this.#options
+    const turn = isOrdered ? 0 : (this.#turns.get(key) ?? Math.floor(clock.random() * targets.length))
     this.#turns.set(key, (turn + 1) % targets.length)
     const rotated = [...targets.slice(turn), ...targets.slice(0, turn)]
     return rotated.toSorted((a, b) => Number(this.#isDown(a)) - Number(this.#isDown(b)))
@@ -204,8 +207,9 @@ export function overallError(values: unknown[], errors: IdgenError[]): IdgenErro
 
 function worstOf(errors: IdgenError[]): IdgenError | undefined {
   for (const code of PRECEDENCE) {
-    const found = errors.find((error) => error.code === code)
-    if (found) return found
+    const found = errors.filter((error) => error.code === code)
+    // One node's word that its cluster has no quorum says more than the silence of the others.
+    if (found.length > 0) return found.find((error) => error instanceof NoQuorum) ?? found[0]
   }
   return errors[0]
 }

@@ -11,6 +11,10 @@ export type Server = Pick<Connection, 'dialect' | 'fingerprint'>
 export interface ConnectOptions {
   /** Makes a background connection: it is abandoned with the signal, and keeps no process alive. */
   signal?: AbortSignal
+  /** Logs in before it returns, as a connection that is not in the background always does, and gives up on this signal. */
+  loginSignal?: AbortSignal
+  /** Connects to the server alone if the database is missing. */
+  allowsMissing?: boolean
   /** Called when the server's machine accepts the connection. */
   onAccept?: () => void
   /** Called whenever the server sends anything. */
@@ -22,5 +26,7 @@ export interface ConnectOptions {
 export interface Database {
   /** The address without credentials. */
   readonly label: string
+  /** On a server, the database's name. */
+  readonly name?: string | undefined
   connect(options?: ConnectOptions): Promise<Connection>
 }

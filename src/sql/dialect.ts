@@ -46,8 +46,8 @@ export interface Dialect {
   server?: {
     safetyColumns: string
     toSafety(row: Row, label: string): Safety
-    /** Whether it is one of several writers that commit together, as in Galera. */
-    isCluster(connection: Session): Promise<boolean>
+    /** When the server started, in Unix seconds. */
+    readStart(connection: Session): Promise<number>
     readFacts(connection: Session): Promise<ServerFacts>
   }
 }

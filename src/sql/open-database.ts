@@ -13,6 +13,7 @@ export function openDatabase(address: Address): Database {
   }
   return {
     label: address.label,
+    name: address.kind === 'mysql' ? address.database : undefined,
     connect: async (options = {}) =>
       address.kind === 'mysql'
         ? (await import('./mysql/connection.js')).connectMysql(address, options)

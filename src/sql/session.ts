@@ -27,14 +27,24 @@ export interface Fingerprint {
   canary: number
   /** SQL for the server's life, as `SERVER:START:TABLE`. It is valid after `prelude`, in the same session. */
   life: string
+  /** Where several servers share the data: SQL for their view, as `ID:NUMBER:SIZE`, or NULL without a quorum. */
+  view?: string
   prelude: Sql[]
   /** Is given each claim and each administrative change, where the database keeps a record of the latest. */
   recordChange?(change: Change): void
 }
 
+/** The cluster that a server is a node of. */
+export interface Cluster {
+  kind: 'Galera' | 'Group Replication'
+  id: string
+}
+
 /** A session in which each statement commits by itself. Every failure is an `IdgenError`. */
 export interface Session {
+  /** These two are known once the server has answered a first statement. */
   readonly fingerprint: Fingerprint
+  readonly cluster?: Cluster | undefined
   readonly label: string
   readonly isOpen: boolean
   /** Only an application's own session, which it has lent for migrations, can be in a transaction. */
@@ -45,8 +55,11 @@ export interface Session {
    * all of them to the primary.
    */
   batch(statements: Sql[]): Promise<Result[]>
-  /** Commits all of the statements or none. Their locks are held for a round trip, so claims never use it. */
-  transact(statements: Sql[]): Promise<Result[]>
+  /**
+   * Commits all of the statements or none. Their locks are held for a round trip, so claims never use it. On a server,
+   * `confirm` sees their results before the commit, and can throw to roll them back.
+   */
+  transact(statements: Sql[], confirm?: (results: Result[]) => void): Promise<Result[]>
   /** Returns at once, failing the statement in flight. That statement may still commit. */
   close(): void
 }
@@ -82,4 +95,16 @@ export function olderSchema(label: string): IdgenError {
     `The schema at ${label} is older than this release of idgen.`,
     'Upgrade the database with `idgen init`. If it is older because a backup was restored, then run `idgen resume`.',
   )
+}
+
+/** A node that cannot commit, as it is not in touch with most of its cluster. */
+export class NoQuorum extends IdgenError {
+  constructor(label: string, cause?: unknown) {
+    super(
+      'UNREACHABLE',
+      `${label} has no quorum: it is cut off from most of its cluster, or has yet to join it.`,
+      'Bring the other nodes back. Claims then go on by themselves.',
+      { cause },
+    )
+  }
 }

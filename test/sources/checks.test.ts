@@ -37,7 +37,8 @@ function suite(newUrl, through = async (url) => ({ url })) {
       await query(member, "UPDATE idgen_sequence SET halt_mark = 9000000 WHERE name = 'M'")
     await expect.poll(() => new Set(drops)).toEqual(new Set(['M', 'N']))
     expect(Number(await idgen.next('N'))).toBeGreaterThanOrEqual(9e6)
-    await expect(idgen.next('M')).rejects.toMatchObject(code('HALTED'))
+    // In a set, it may have refilled from the second member just before that one was halted too.
+    await expect.poll(() => idgen.next('M').catch((error) => error)).toMatchObject(code('HALTED'))
     expect(Number(await idgen.next('kept'))).toBeLessThan(5)
   })
 }

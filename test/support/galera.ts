@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process'
-import { chmodSync, cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { chmodSync, cpSync, existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { DbServer, isMysql8, makeTemplate, newDatabaseUrl, sql } from './db-server.js'
@@ -21,6 +21,8 @@ export class GaleraCluster {
     const cluster = new GaleraCluster()
     for (let index = 0; index < size; index++) cluster.nodes.push(await newNode())
     const members = cluster.nodes.map(({ groupPort }) => `127.0.0.1:${groupPort}`)
+    // Clients prefer the node whose address sorts first.
+    cluster.nodes.sort((a, b) => (a.url < b.url ? -1 : 1))
     for (const node of cluster.nodes)
       node.flags.push(`--wsrep-cluster-address=gcomm://${members.join()}`, ...flags)
     try {
@@ -47,6 +49,8 @@ export class GaleraCluster {
         state,
         readFileSync(state, 'utf8').replace('safe_to_bootstrap: 0', 'safe_to_bootstrap: 1'),
       )
+    // Galera can fail to serve a joining node from the cache of an earlier run.
+    rmSync(join(node.data, 'galera.cache'), { force: true })
     node.flags.push('--wsrep-new-cluster')
     await this.join(node).finally(() => node.flags.pop())
   }
@@ -54,11 +58,31 @@ export class GaleraCluster {
   /** Starts a stopped node, and waits until it has caught up. */
   async join(node) {
     await node.restart()
-    for (let tries = 0; tries < 600; tries++) {
-      if ((await statusOf(node, 'wsrep_local_state_comment')) === 'Synced') return
-      await sleep(100)
-    }
-    throw new Error('The node did not catch up with its cluster.')
+    await waitForStatus(node, 'wsrep_local_state_comment', 'Synced')
+  }
+
+  /** Cuts a node off from the others, with no restart. */
+  async isolate(node) {
+    await sql(node.url, "SET GLOBAL wsrep_provider_options = 'gmcast.isolate=1'")
+    await waitForStatus(node, 'wsrep_cluster_status', 'non-Primary')
+  }
+
+  /** Ends an isolation, and waits until the node has caught up. */
+  async reconnect(node) {
+    await sql(node.url, "SET GLOBAL wsrep_provider_options = 'gmcast.isolate=0'")
+    await waitForStatus(node, 'wsrep_local_state_comment', 'Synced')
+  }
+
+  /** Makes a node without a quorum lead a cluster of its own. */
+  async force(node) {
+    await sql(node.url, "SET GLOBAL wsrep_provider_options = 'gmcast.isolate=0;pc.bootstrap=yes'")
+    await waitForStatus(node, 'wsrep_ready', 'ON')
+  }
+
+  /** Makes a stopped node forget its state, so that it needs a whole state transfer to join. */
+  wipe(node) {
+    rmSync(join(node.data, 'grastate.dat'), { force: true })
+    rmSync(join(node.data, 'gvwstate.dat'), { force: true })
   }
 
   /** Waits until every node has applied all that has been committed so far. */
@@ -73,6 +97,15 @@ export class GaleraCluster {
 
 export async function statusOf(node, name) {
   return (await sql(node.url, 'SHOW GLOBAL STATUS LIKE ?', [name]))[0]?.Value
+}
+
+export async function waitForStatus(node, name, value) {
+  for (let tries = 0; tries < 600; tries++) {
+    if ((await statusOf(node, name)) === value) return
+    await sleep(100)
+  }
+  const log = readFileSync(join(node.folder, 'log.err'), 'utf8').slice(-5000)
+  throw new Error(`The node's ${name} did not become ${value}:\n${log}`)
 }
 
 async function newNode() {

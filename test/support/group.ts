@@ -19,6 +19,8 @@ export class Group {
     const group = new Group()
     try {
       for (let index = 0; index < size; index++) group.nodes.push(await DbServer.start(flagsOf(index)))
+      // Clients try the node whose address sorts first before the others.
+      group.nodes.sort((a, b) => (a.url < b.url ? -1 : 1))
       for (const node of group.nodes) await sql(node.url, PREPARE)
       await group.bootstrap(group.nodes[0])
       for (const node of group.nodes.slice(1)) await group.join(node)

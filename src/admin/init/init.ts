@@ -1,18 +1,21 @@
 import { hasCode, IdgenError, invalidOption, MissingGrant } from '../../base/errors.js'
 import { checkOptions, type OptionsOf } from '../../base/input/options.js'
-import { WAIT_OPTIONS, type WaitOptions, whileStarting } from '../../base/retries.js'
+import { WAIT_OPTIONS, type WaitOptions, whileStarting, withConflictRetries } from '../../base/retries.js'
 import { parseAddresses } from '../../config/address.js'
 import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
 import { DURABILITY_OPTION, SET_OPTION } from '../../config/options/whole-store.js'
+import { changeOfLife, lifeColumnsOf } from '../../row/life.js'
 import type { Connection } from '../../sql/connection.js'
 import { kyselyOn } from '../../sql/kysely.js'
+import { openDatabase } from '../../sql/open-database.js'
 import { readSafety, refuseUnsafe } from '../../sql/safety.js'
 import { applyMigrations } from '../../sql/schema/migrator.js'
 import { allowUnsafe } from '../../sql/schema/steps.js'
 import { ifTableExists } from '../../sql/session.js'
-import { haltIfRestored } from '../../sql/tables/sequence-writes.js'
+import { haltIfRestored, jumpBy } from '../../sql/tables/sequence-writes.js'
+import { readSequence } from '../../sql/tables/sequence.js'
 import { readStoreRow } from '../../sql/tables/store.js'
-import { identify, requireOneSet, setSizeOf, withConnections } from '../shared/members.js'
+import { databasesOf, identify, requireOneSet, setSizeOf, withConnectionsTo } from '../shared/members.js'
 import { formSet } from './form-set.js'
 
 export interface InitOptions
@@ -40,12 +43,16 @@ export async function init(options: InitOptions): Promise<InitResult> {
       (spell) => `Give each with ${spell('url')}.`,
     )
   }
-  // Several URLs without `set` must be a set already, so no database or table is created for them.
-  const create = options.set || parseAddresses(options).length === 1
-  const settings = { ...options, create }
+  return whileStarting(options, () => withConflictRetries(() => initOnce(options)))
+}
+
+async function initOnce(options: InitOptions): Promise<InitResult> {
+  const databases = options.set ? parseAddresses(options).map(openDatabase) : await databasesOf(options)
+  // Several databases without `set` must be a set already, so no database or table is created for them.
+  const create = options.set || databases.length === 1
   try {
-    return await whileStarting(options, () =>
-      withConnections(settings, (connections) => initAll(connections, settings)),
+    return await withConnectionsTo(databases, { create }, (connections) =>
+      initAll(connections, { ...options, create }),
     )
   } catch (error) {
     throw !create && hasCode(error, 'NOT_INITIALIZED') ? notYetASet() : error
@@ -66,7 +73,7 @@ async function initAll(
   const databases: InitResult['databases'] = []
   for (const connection of connections) {
     databases.push({ database: connection.label, applied: await applyMigrations(connection, options.onWait) })
-    await recordAnyRestore(connection)
+    await recordEvidence(connection)
     if (options.allowUnsafeDurability) await allowUnsafe(kyselyOn(connection)).execute()
   }
   if (options.set) await formSet(await identify(connections))
@@ -74,10 +81,15 @@ async function initAll(
   return { databases, members: setSizeOf(members) || 1 }
 }
 
-/** If the store was loaded from a dump, this writes the halt into its rows, where every process will find it. */
-async function recordAnyRestore(connection: Connection): Promise<void> {
+/** Writes into the rows what every later process needs to find there: the halt of a restore, and a cluster's view. */
+async function recordEvidence(connection: Connection): Promise<void> {
   try {
     await haltIfRestored(connection)
+    if (!connection.fingerprint.view) return
+    // A row that 0.2.0 wrote has no view, and could not show a forced recovery until its next claim.
+    for (const row of (await readSequence(connection, [])).rows) {
+      if (changeOfLife(row) === 'harmless') await jumpBy(connection, row, 0n, lifeColumnsOf(row))
+    }
   } catch (error) {
     // On a store that is up to date, `init` must succeed for a user who may only read.
     if (!(error instanceof MissingGrant)) throw error
@@ -87,7 +99,7 @@ async function recordAnyRestore(connection: Connection): Promise<void> {
 function notYetASet(): IdgenError {
   return new IdgenError(
     'INVALID_INPUT',
-    'These databases are not a set yet.',
-    'Make them one with `idgen init --set`.',
+    'These databases are neither nodes of one cluster, nor a set yet.',
+    'Give one alone, or make them a set with `idgen init --set`.',
   )
 }

@@ -1,9 +1,13 @@
+import { systemClock } from '../../base/clock.js'
 import { OptionError } from '../../base/errors.js'
+import { withConflictRetries } from '../../base/retries.js'
 import { parseAddresses } from '../../config/address.js'
 import type { StoreOptions } from '../../config/options/store.js'
 import type { StoreRow } from '../../row/row.js'
+import { findDatabases } from '../../sources/cluster/find-databases.js'
 import { checkOneSet } from '../../sources/set/one-set.js'
-import type { Connection } from '../../sql/connection.js'
+import type { Connection, ConnectOptions, Database } from '../../sql/connection.js'
+import { fenced } from '../../sql/fence.js'
 import { openDatabase } from '../../sql/open-database.js'
 import { requireUsableSchema } from '../../sql/schema/status.js'
 import { haltIfRestored } from '../../sql/tables/sequence-writes.js'
@@ -17,14 +21,25 @@ export interface Member {
 }
 
 /** Connects to every database that the options name, and closes them all after `work`, or if any fails to open. */
+/** The databases of the store. The nodes of a cluster are one. */
+export function databasesOf(options: StoreOptions): Promise<Database[]> {
+  // A cluster commits nothing for about six seconds after it has lost a node.
+  return findDatabases(parseAddresses(options).map(openDatabase), { clock: systemClock, silenceMs: 9000 })
+}
+
 export async function withConnections<T>(
-  options: StoreOptions & { create?: boolean },
+  options: StoreOptions,
   work: (connections: Connection[]) => Promise<T>,
 ): Promise<T> {
-  const databases = parseAddresses(options).map(openDatabase)
-  const results = await Promise.allSettled(
-    databases.map((database) => database.connect({ create: options.create })),
-  )
+  return withConnectionsTo(await databasesOf(options), {}, work)
+}
+
+export async function withConnectionsTo<T>(
+  databases: Database[],
+  options: ConnectOptions,
+  work: (connections: Connection[]) => Promise<T>,
+): Promise<T> {
+  const results = await Promise.allSettled(databases.map((database) => database.connect(options)))
   const connections = results.flatMap((result) => (result.status === 'fulfilled' ? [result.value] : []))
   try {
     for (const result of results) if (result.status === 'rejected') throw result.reason
@@ -66,11 +81,16 @@ export async function withLocks<T>(members: Member[], work: (members: Member[]) 
     .map((member) => member.connection)
   // A store counts as restored only while none of its rows is an original. A change can make one row an original,
   // which would hide the restore from the rest, so their halts are recorded first.
-  for (const connection of connections) await haltIfRestored(connection)
+  for (const connection of connections) await withConflictRetries(() => haltIfRestored(connection))
   const lockFrom = async (index: number): Promise<T> => {
     const connection = connections[index]
     if (connection) return connection.dialect.withAdminLock(connection, () => lockFrom(index + 1))
-    return work(await identify(connections))
+    return withConflictRetries(async () => {
+      const sessions = await Promise.all(
+        connections.map(async (each) => (each.cluster ? fenced(each) : each)),
+      )
+      return work(await identify(sessions))
+    })
   }
   return lockFrom(0)
 }

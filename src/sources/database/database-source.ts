@@ -37,6 +37,7 @@ export interface DatabaseSourceOptions extends KnownRowsOptions {
 export class DatabaseSource implements StoreSource {
   readonly label: string
   readonly labels: string[]
+  readonly isSet = false
   readonly #pool: ConnectionPool
   readonly #known: KnownRows
   readonly #rows: RowStore

@@ -190,9 +190,9 @@ export class RowStore {
   }
 
   async #jump(connection: Connection, row: SequenceRow): Promise<void> {
-    const jump = dueJump(row)
-    const isCluster = await connection.dialect.server?.isCluster(connection)
-    const changes = recordLife(row, { canary: connection.fingerprint.canary, jump, isCluster })
+    const exactStart = await connection.dialect.server?.readStart(connection)
+    const jump = dueJump({ ...row, exactStart })
+    const changes = recordLife(row, { canary: connection.fingerprint.canary, jump })
     // Of several processes that race to jump, only one changes the row, and only that one reports it.
     const hasWon = await jumpBy(connection, row, spanOf(row, jump), changes)
     if (!jump || !hasWon) return

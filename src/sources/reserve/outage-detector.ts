@@ -68,8 +68,7 @@ export class OutageDetector {
     this.hasAnswered = true
     const message = `${upstream.label} is answering again.`
     // In a set, the member that holds the reserve token may still be down. The others then serve claims directly.
-    const isSet = upstream.labels.length > 1
-    if (isSet) this.#endOutage(message)
+    if (upstream.isSet) this.#endOutage(message)
     await verifyFile(this.#parts, signal)
     this.#endOutage(message)
   }

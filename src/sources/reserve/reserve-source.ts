@@ -77,8 +77,7 @@ export class ReserveSource implements ServableSource {
       await this.#readLevels()
     } catch (error) {
       // If only the member that holds the reserve token is down, the rest of a set serves claims directly.
-      const isSet = this.#parts.upstream.labels.length > 1
-      if (isSet && isOutage(error) && this.#detector.hasAnswered) return
+      if (this.#parts.upstream.isSet && isOutage(error) && this.#detector.hasAnswered) return
       const isReadable = await this.#readLevels()
       if (!isReadable) throw error
       // A wrong setting, such as a password, stops the start unless there is stock to serve from.

@@ -4,9 +4,11 @@ import type { StoreRow } from '../../row/row.js'
 /** Databases that are listed together must be different members of one set. */
 export function checkOneSet(listed: { label: string; store: StoreRow }[]): IdgenError | undefined {
   for (const [index, { label, store }] of listed.entries()) {
-    const earlier = listed.slice(0, index)
-    const twin = earlier.find((other) => other.store.member === store.member)
+    const twin = listed.slice(0, index).find((other) => other.store.member === store.member)
     if (twin) return sameDatabase(label, twin.label)
+  }
+  for (const [index, { label, store }] of listed.entries()) {
+    const earlier = listed.slice(0, index)
     const isInNoSet = store.members.length === 0
     const isInOtherSet = earlier.some((other) => other.store.members.join() !== store.members.join())
     if (isInNoSet || isInOtherSet) {
@@ -23,7 +25,7 @@ export function checkOneSet(listed: { label: string; store: StoreRow }[]): Idgen
 export function sameDatabase(label: string, otherLabel: string): IdgenError {
   return new IdgenError(
     'WRONG_STORE',
-    `${label} and ${otherLabel} are the same store, or copies of it.`,
-    'List each member once, and never a replica or a clone.',
+    `${label} and ${otherLabel} are the same store, but not nodes of one cluster: they are copies, a primary and its asynchronous replica, or one server listed twice.`,
+    'List the primary alone, or each member of a set once.',
   )
 }

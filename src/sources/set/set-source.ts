@@ -29,6 +29,7 @@ export interface SetSourceOptions extends Omit<DatabaseSourceOptions, 'database'
 export class SetSource implements StoreSource {
   readonly label: string
   readonly labels: string[]
+  readonly isSet = true
   readonly #members: DatabaseSource[]
   readonly #failover: Failover<DatabaseSource>
   readonly #halts = new MemberHalts()

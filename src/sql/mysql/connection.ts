@@ -2,15 +2,33 @@ import { createConnection, isIP, type Socket } from 'node:net'
 import mysql from 'mysql2'
 import { systemClock } from '../../base/clock.js'
 import { NoAnswer, withDeadline } from '../../base/deadline.js'
-import { hasCode, IdgenError, ignore, isLostRace } from '../../base/errors.js'
+import {
+  hasCode,
+  IdgenError,
+  ignore,
+  isLostRace,
+  LockTimeout,
+  Superseded,
+  WriteConflict,
+} from '../../base/errors.js'
 import type { MysqlAddress } from '../../config/mysql-address.js'
 import type { Connection, ConnectOptions } from '../connection.js'
-import { type Param, QUERY_TIMEOUT_MS, quoteName, type Result, type Row, type Sql } from '../session.js'
+import {
+  type Cluster,
+  type Fingerprint,
+  NoQuorum,
+  type Param,
+  QUERY_TIMEOUT_MS,
+  quoteName,
+  type Result,
+  type Row,
+  type Sql,
+} from '../session.js'
 import { mysqlDialect, SQL_MODE } from './dialect.js'
 import { translateMysqlError } from './errors.js'
-import { mysqlFingerprint } from './fingerprint.js'
 import { Handshakes } from './handshakes.js'
 import { OUR_SELECT_LIMIT } from './row-updates.js'
+import { SINGLE_SERVER, TOPOLOGY_QUERY, toTopology } from './topology.js'
 
 const CONNECT_TIMEOUT_MS = 5000
 const STATUS_IN_TRANSACTION = 1
@@ -29,6 +47,7 @@ function sessionFor(isBackground: boolean): Sql[] {
       ${waits}, wait_timeout = 30`,
     ],
     ['SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ'],
+    TOPOLOGY_QUERY,
   ]
 }
 
@@ -36,9 +55,10 @@ export async function connectMysql(address: MysqlAddress, options: ConnectOption
   try {
     return await open(address, options)
   } catch (error) {
-    if (!options.create || !hasCode(error, 'NOT_INITIALIZED')) throw error
+    if (!(options.create || options.allowsMissing) || !hasCode(error, 'NOT_INITIALIZED')) throw error
   }
   const server = await open({ ...address, database: '' }, options)
+  if (!options.create) return server
   await server
     .query(`CREATE DATABASE IF NOT EXISTS ${quoteName(address.database)}`)
     .finally(() => server.close())
@@ -46,34 +66,39 @@ export async function connectMysql(address: MysqlAddress, options: ConnectOption
 }
 
 async function open(address: MysqlAddress, options: ConnectOptions): Promise<Connection> {
-  const { signal } = options
+  const { signal, loginSignal } = options
   const login = { ...address, password: await address.password() }
   const handshakes = address.socketPath ? undefined : Handshakes.with(address.host, address.port)
-  if (signal) {
-    signal.throwIfAborted()
-    await handshakes?.turn(signal)
-    // Its first statements take the session's settings along, which saves a round trip.
-    return new MysqlConnection(login, options, handshakes)
-  }
   const deadline = {
     clock: systemClock,
     timeoutMs: CONNECT_TIMEOUT_MS,
     label: address.label,
     keepAlive: true,
   }
-  if (handshakes) await withDeadline(deadline, (waiting) => handshakes.turn(waiting))
+  signal?.throwIfAborted()
+  if (signal) await handshakes?.turn(loginSignal ?? signal)
+  else if (handshakes)
+    await withDeadline({ ...deadline, signal: loginSignal }, (waiting) => handshakes.turn(waiting))
+  loginSignal?.throwIfAborted()
   const connection = new MysqlConnection(login, options, handshakes)
-  await connection.send([], CONNECT_TIMEOUT_MS).catch((error: unknown) => {
-    connection.close()
+  // In the background, the first statements take the session's settings along, which saves a round trip.
+  if (signal && !loginSignal) return connection
+  const close = (): void => connection.close()
+  loginSignal?.addEventListener('abort', close)
+  try {
+    await connection.send([], CONNECT_TIMEOUT_MS)
+    return connection
+  } catch (error) {
+    close()
     throw error
-  })
-  return connection
+  } finally {
+    loginSignal?.removeEventListener('abort', close)
+  }
 }
 
 /** Owns its socket and its deadlines, because mysql2 waits for ever on a frozen server. */
 class MysqlConnection implements Connection {
   readonly dialect = mysqlDialect
-  readonly fingerprint = mysqlFingerprint
   readonly label: string
   isOpen = true
   readonly #socket: Socket
@@ -85,6 +110,7 @@ class MysqlConnection implements Connection {
   readonly #handshakes: Handshakes | undefined
   readonly #unsent: Sql[]
   #isLoggingIn = true
+  #topology = SINGLE_SERVER
   /** Why it is not open, unless it was simply closed. */
   #failure: IdgenError | undefined
 
@@ -135,30 +161,64 @@ class MysqlConnection implements Connection {
     this.#driver.on('end', () => this.#destroy())
   }
 
-  async query(sql: string, params?: readonly Param[], timeoutMs?: number): Promise<Result> {
-    return (await this.send([[sql, params]], timeoutMs))[0] as Result
+  get fingerprint(): Fingerprint {
+    return this.#topology.fingerprint
   }
 
-  async batch(statements: Sql[]): Promise<Result[]> {
+  get cluster(): Cluster | undefined {
+    return this.#topology.cluster
+  }
+
+  async query(sql: string, params?: readonly Param[], timeoutMs?: number): Promise<Result> {
+    const [result] = await this.batch([[sql, params]], timeoutMs)
+    return result as Result
+  }
+
+  async batch(statements: Sql[], timeoutMs?: number): Promise<Result[]> {
     // A proxy routes a packet by its first statement, and would send one that starts with a read to a replica.
     const [first] = [...this.#unsent, ...statements]
-    if (!first || !/^(SELECT|SHOW)/.test(first[0])) return this.send(statements)
-    return (await this.send([['DO 0'], ...statements])).slice(1)
+    const lead: Sql[] = first && /^\s*(SELECT|SHOW)/i.test(first[0]) ? [['DO 0']] : []
+    try {
+      return (await this.send([...lead, ...statements], timeoutMs)).slice(lead.length)
+    } catch (error) {
+      throw await this.#explain(error)
+    }
   }
 
-  async transact(statements: Sql[]): Promise<Result[]> {
+  async transact(statements: Sql[], confirm?: (results: Result[]) => void): Promise<Result[]> {
     try {
-      if (this.#unsent.length > 0) await this.send([])
-      const results = await this.send([['BEGIN'], ...statements])
+      while (this.#unsent.length > 0) await this.send([])
+      const results = (await this.send([['BEGIN'], ...statements])).slice(1)
+      confirm?.(results)
       // Galera can acknowledge a COMMIT that shares its packet with the transaction, even though a conflict on
       // another node has rolled that transaction back. A COMMIT that is sent alone reports the conflict.
       await this.send([['COMMIT']])
-      return results.slice(1)
+      return results
     } catch (error) {
       // The server stopped half-way, and may still hold locks.
-      if (isLostRace(error)) await this.send([['ROLLBACK']]).catch(() => this.close())
+      if (isLostRace(error) || error instanceof Superseded) await this.#rollBack()
       else this.close()
-      throw error
+      throw await this.#explain(error)
+    }
+  }
+
+  async #rollBack(): Promise<void> {
+    try {
+      await this.send([['ROLLBACK']])
+    } catch (error) {
+      // Galera answers so if a rival on another node has rolled the transaction back already.
+      if (!(error instanceof WriteConflict)) this.close()
+    }
+  }
+
+  /** Galera reports a lock timeout also when it cannot reach its cluster. A read that needs no lock tells which it is. */
+  async #explain(error: unknown): Promise<unknown> {
+    if (!(error instanceof LockTimeout) || this.cluster?.kind !== 'Galera') return error
+    try {
+      await this.send([['DO 0'], ['SELECT 1']])
+      return error
+    } catch (cause) {
+      return cause instanceof LockTimeout ? new NoQuorum(this.label, cause) : cause
     }
   }
 
@@ -185,6 +245,7 @@ class MysqlConnection implements Connection {
         const outcome = error ? this.#translate(error) : this.#toResults(answers, all)
         // Under TLS the socket's own events go quiet.
         if (!error) this.#onReply()
+        if (Array.isArray(outcome)) this.#learnTopology(outcome[all.indexOf(TOPOLOGY_QUERY)])
         finish(outcome)
         if (
           outcome instanceof IdgenError &&
@@ -199,6 +260,13 @@ class MysqlConnection implements Connection {
     // A goodbye keeps "aborted connection" warnings out of the server's log.
     if (this.isOpen && this.#pending.size === 0 && !this.#isLoggingIn) this.#driver.end()
     this.#giveUp()
+  }
+
+  #learnTopology(result: Result | undefined): void {
+    const row = result?.rows[0]
+    if (!row) return
+    this.#topology = toTopology(row, { isBackground: !this.#keepAlive })
+    if (this.#topology.catchUp) this.#unsent.push(this.#topology.catchUp)
   }
 
   #toResults(answers: mysql.QueryResult[], statements: Sql[]): Result[] | IdgenError {

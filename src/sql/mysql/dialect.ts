@@ -1,7 +1,7 @@
 import type { Dialect } from '../dialect.js'
 import { findMysqlColumns, readMysqlColumn } from './column.js'
 import { translateMysqlError } from './errors.js'
-import { isCluster, readFacts } from './facts.js'
+import { readStart, readFacts } from './facts.js'
 import { withBriefLockWaits, withNamedLock } from './locks.js'
 import { claim, lockRows, updateAllRows, updateRow } from './row-updates.js'
 import { SAFETY_COLUMNS, toSafety } from './safety.js'
@@ -34,5 +34,5 @@ export const mysqlDialect: Dialect = {
   withBriefLockWaits,
   findColumns: findMysqlColumns,
   readColumn: readMysqlColumn,
-  server: { safetyColumns: SAFETY_COLUMNS, toSafety, readFacts, isCluster },
+  server: { safetyColumns: SAFETY_COLUMNS, toSafety, readFacts, readStart },
 }

@@ -8,7 +8,7 @@ import {
   WriteConflict,
 } from '../../base/errors.js'
 import { TLS_ADVICE } from '../../config/tls-options.js'
-import { notInitialized, olderSchema } from '../session.js'
+import { NoQuorum, notInitialized, olderSchema } from '../session.js'
 
 const KINDS: [code: ErrorCode, serverErrors: number[], nextStep: string, type?: typeof IdgenError][] = [
   [
@@ -24,8 +24,9 @@ const KINDS: [code: ErrorCode, serverErrors: number[], nextStep: string, type?: 
   ],
   ['INVALID_SETTINGS', [3159], `For TLS, ${TLS_ADVICE}.`],
   ['BUSY', [1205, 3572], 'Try again.', LockTimeout],
-  // Galera reports a conflict between nodes as a deadlock, 1213, and Group Replication as 3101.
-  ['BUSY', [1020, 1213, 3101], 'Try again.', WriteConflict],
+  // Galera reports a conflict between nodes as a deadlock, 1213, and Group Replication as 3101. A column that
+  // exists already, or a table that has just changed, means that a migration on another node came first.
+  ['BUSY', [1020, 1060, 1213, 1412, 3101], 'Try again.', WriteConflict],
   // Out of connections.
   ['BUSY', [1040, 1203, 1226], 'Try again.'],
   [
@@ -36,12 +37,13 @@ const KINDS: [code: ErrorCode, serverErrors: number[], nextStep: string, type?: 
   // Shutting down, offline, or read-only after a failover: a new connection may reach a server that can write.
   [
     'UNREACHABLE',
-    [1036, 1047, 1053, 1152, 1184, 1290, 1317, 1792, 1836, 1874, 1927, 3032, 3100, 4031, 9001, 9002],
+    [1036, 1053, 1152, 1184, 1290, 1317, 1792, 1836, 1874, 1927, 3032, 3100, 4031, 9001, 9002],
     'Check that the URL leads to a running, writable primary.',
   ],
 ]
-const MISSING_DATABASE_OR_TABLE = [1049, 1146]
+const MISSING_DATABASE_OR_TABLE = [1046, 1049, 1146]
 const MISSING_COLUMN = 1054
+const GALERA_NOT_READY = 1047
 
 const LOGIN_DENIED = 1045
 
@@ -57,6 +59,13 @@ export function translateMysqlError(error: unknown, label: string, login?: { has
   if (errno === MISSING_COLUMN) return olderSchema(label)
   // The cause is not the driver's error itself, as that may carry the statement or the settings.
   const cause = Object.assign(new Error(printable(message)), { errno, code })
+  if (errno === GALERA_NOT_READY) return new NoQuorum(label, cause)
+  if (/denied .* table 'replication_group_member/.test(message)) {
+    const reason = `${label} is a member of a replication group, and this user cannot see whether that has lost commits.`
+    const grant =
+      'Grant it SELECT on performance_schema.replication_group_members and replication_group_member_stats.'
+    return new MissingGrant('ACCESS_DENIED', reason, grant, { cause })
+  }
   const fail = (kind: ErrorCode, reason: string, nextStep?: string): IdgenError =>
     new IdgenError(kind, reason, nextStep, { cause })
   // A server or proxy that turns a connection away, in whatever words, is not there for us.

@@ -18,7 +18,7 @@ export async function readFacts(connection: Session): Promise<ServerFacts> {
   }
   const { rows } = await connection.query('SELECT UNIX_TIMESTAMP() AS now')
   facts.set('clock_ahead', String(Number(rows[0]?.now) - Math.floor(Date.now() / 1000)))
-  facts.set('cluster', (await isCluster(connection)) ? 'ON' : 'OFF')
+  facts.set('cluster', connection.cluster ? 'ON' : 'OFF')
   if (!facts.has('slaves_connected')) await countAsMariaDbDoes(connection, facts)
   return facts
 }
@@ -42,10 +42,10 @@ async function countAsMariaDbDoes(connection: Session, facts: ServerFacts): Prom
   if (dumps) facts.set('slaves_connected', String(dumps.rows.length))
 }
 
-export async function isCluster(connection: Session): Promise<boolean> {
-  const names = "'wsrep_provider', 'wsrep_on', 'group_replication_single_primary_mode'"
-  const [result] = await connection.batch([[`SHOW GLOBAL VARIABLES WHERE Variable_name IN (${names})`]])
-  const values = new Map(result?.rows.map((row) => [row.Variable_name, row.Value]))
-  const isGalera = (values.get('wsrep_provider') ?? 'none') !== 'none' && values.get('wsrep_on') !== 'OFF'
-  return isGalera || values.get('group_replication_single_primary_mode') === 'OFF'
+export async function readStart(connection: Session): Promise<number> {
+  const status = '/*M! information_schema.global_status */ /*!80000 performance_schema.global_status */'
+  const { rows } = await connection.query(
+    `SELECT UNIX_TIMESTAMP() - variable_value AS start FROM ${status} WHERE variable_name = 'Uptime'`,
+  )
+  return Number(rows[0]?.start)
 }

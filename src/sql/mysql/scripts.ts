@@ -54,6 +54,7 @@ export function registerScript(row: NewRow, { allowsOverlap }: { allowsOverlap: 
   const exists = (query: Compilable): string => `EXISTS (${inline(query)})`
   return script(`Registers ${row.name} with idgen. Safe to repeat.`, [
     `SET @idgen_locked = GET_LOCK(${ADMIN_LOCK_NAME}, ${ADMIN_LOCK_SECONDS})`,
+    'SET @idgen_revision = (SELECT revision FROM idgen_store WHERE id = 1)',
     `SET @idgen_refusal = CASE
   WHEN NOT @idgen_locked <=> 1 THEN 'idgen: another change is under way'
   WHEN NOT EXISTS (SELECT 1 FROM idgen_store) THEN 'idgen: the store needs idgen init'
@@ -68,7 +69,11 @@ export function registerScript(row: NewRow, { allowsOverlap }: { allowsOverlap: 
     THEN 'idgen: its IDs could collide with those of another business'
 END`,
     ...mysqlFingerprint.prelude.map(([text]) => text),
+    '-- The lock above holds on one node only. On a cluster, the revision shows a change on another node.\nSTART TRANSACTION',
+    'UPDATE idgen_store SET revision = revision + 1 WHERE id = 1 AND revision = @idgen_revision AND @idgen_refusal IS NULL',
+    "SET @idgen_refusal = IF(ROW_COUNT() = 1, NULL, COALESCE(@idgen_refusal, 'idgen: another change is under way'))",
     inline(insertRow(db, SERVER, row, { stride: 1, share: 0 }, sql`@idgen_refusal IS NULL`)),
+    'COMMIT',
     `DO RELEASE_LOCK(${ADMIN_LOCK_NAME})`,
     `-- Fails with the refusal, if there was one.\nSET SESSION sql_mode = COALESCE(@idgen_refusal, ${SQL_MODE})`,
   ])

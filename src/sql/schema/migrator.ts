@@ -1,6 +1,7 @@
 import type { SqlBool } from 'kysely'
 import { addsColumns, makesTables, migrations, type NamedMigration } from '../../../migrations/index.js'
 import { sleep, systemClock } from '../../base/clock.js'
+import { withConflictRetries } from '../../base/retries.js'
 import { IdgenError, LockTimeout, OptionError } from '../../base/errors.js'
 import type { DownOptions } from '../../config/options/whole-store.js'
 import type { Connection } from '../connection.js'
@@ -81,7 +82,9 @@ async function changeSchema(
   const giveUpAt = systemClock.elapsed() + RETRY_FOR_MS
   for (let pauseMs = 2000; ; pauseMs = Math.min(8000, pauseMs * 2)) {
     try {
-      return await dialect.withAdminLock(connection, () => dialect.withBriefLockWaits(connection, attempt))
+      return await dialect.withAdminLock(connection, () =>
+        dialect.withBriefLockWaits(connection, () => withConflictRetries(attempt)),
+      )
     } catch (cause) {
       if (!(cause instanceof LockTimeout)) throw cause
       const reason = `The tables at ${label} are held by a long transaction, such as a dump.`

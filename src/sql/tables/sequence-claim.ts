@@ -35,7 +35,7 @@ export async function claimFrom(
     if (!dialect.hasLocalClock) tests.push(isSameMinuteSql(dialect, row.nowMs))
   }
   const claimed = await dialect.claim(connection, {
-    ...ifUnchanged(connection, row, { lives: row.lives, rowTests: tests }),
+    ...ifUnchanged(connection, row, { rowTests: tests }),
     set: [assignments.join(', ')],
     counter: `${start} + ${span}`,
   })

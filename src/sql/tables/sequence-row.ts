@@ -1,13 +1,14 @@
 // How a business's row is written to its columns, and read from them.
 import type { RecordedJump } from '../../capacity/measured.js'
 import { inPeriod } from '../../row/period.js'
-import type { Changes, SequenceRow, StoreRow } from '../../row/row.js'
+import type { Changes, SequenceRow, StoreRow, View } from '../../row/row.js'
 import type { Param, Row } from '../session.js'
 
 /** What is read along with the rows, and is the same for all of them. */
 export interface ServerState {
   store: StoreRow
   life: string
+  view: View | undefined
   /** The database's clock, in Unix seconds. */
   readAt: number
   /** The clock that serials go by. */
@@ -90,6 +91,7 @@ export function toSequenceRow(row: Row, server: ServerState): SequenceRow {
     origin,
     isRestored: isLoadedBack || (origin !== 'original' && server.isStoreRestored),
     life,
+    view: server.view,
     lives,
     store,
     name: stored.name,

@@ -1,17 +1,16 @@
 // Every change to a business's row but the claim. Each is a compare-and-set: it is made only if the row is still as
 // it was read. Numbers go in as integers, never as strings, with which MySQL would reckon in DOUBLE.
 import { isLostRace, WriteConflict } from '../../base/errors.js'
+import { viewText } from '../../row/life.js'
 import { largest } from '../../base/input/integer.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
 import type { Connection, Server } from '../connection.js'
 import type { Dialect, RowUpdate } from '../dialect.js'
-import { placesFor, type Sql } from '../session.js'
+import { type Sql } from '../session.js'
 import { pausedColumnOf, toColumns } from './sequence-row.js'
 import { isStoreRestored, named, readStoreHalt } from './sequence.js'
 
 interface Tests {
-  /** The server must be in one of these lives. By default it is the one that the row was read under. */
-  lives?: string[]
   rowTests?: string[]
   serverTests?: string[]
 }
@@ -24,7 +23,7 @@ interface Tests {
 export function ifUnchanged(
   { dialect, fingerprint }: Server,
   row: SequenceRow,
-  { lives = [row.life], rowTests = [], serverTests = [] }: Tests,
+  { rowTests = [], serverTests = [] }: Tests,
 ): Omit<RowUpdate, 'set'> {
   const { revision, step, maxStep, max, floor, haltMark, stride, share, format, store } = row
   const columns = {
@@ -37,7 +36,8 @@ export function ifUnchanged(
   const sameColumns = Object.keys(columns).map((column) => `${column} = ?`)
   const canary = { original: `= ${fingerprint.canary}`, copy: `<> ${fingerprint.canary}`, unknown: 'IS NULL' }
   const sameServer = [
-    `${fingerprint.life} IN (${placesFor(lives)})`,
+    `${fingerprint.life} = ?`,
+    `${fingerprint.view ?? "''"} = ?`,
     `${dialect.readOnly} = 0`,
     'EXISTS (SELECT 1 FROM idgen_store WHERE id = 1 AND store_id = ? AND members = ? AND last_migration = ? AND oldest_release = ?)',
   ]
@@ -47,7 +47,14 @@ export function ifUnchanged(
     canaryTest: `canary ${canary[row.origin]}`,
     serverTest: [
       [...sameServer, ...serverTests].join(' AND '),
-      [...lives, store.member, store.members.join(' '), store.lastMigration, store.oldestRelease],
+      [
+        row.life,
+        row.view ? viewText(row.view) : '',
+        store.member,
+        store.members.join(' '),
+        store.lastMigration,
+        store.oldestRelease,
+      ],
     ],
   }
 }

@@ -1,8 +1,9 @@
+import { toView } from '../../row/life.js'
+import type { SequenceRow, StoreRow, View } from '../../row/row.js'
+import { type Fingerprint, NoQuorum, placesFor, type Row, type Sql } from '../session.js'
 import { IdgenError, LockTimeout } from '../../base/errors.js'
 import type { Readable } from '../../format/definition.js'
-import type { SequenceRow, StoreRow } from '../../row/row.js'
 import type { Connection } from '../connection.js'
-import { type Fingerprint, placesFor, type Sql } from '../session.js'
 import { busiestSql } from './sequence-history.js'
 import { listOf, type ServerState, toSequenceRow } from './sequence-row.js'
 import { toStoreRow } from './store.js'
@@ -41,7 +42,8 @@ export function isStoreHalted(fingerprint: Fingerprint): string {
 /** The rows of `names`, or of every business. */
 export async function readSequence(connection: Connection, names: string[]): Promise<Snapshot> {
   const { dialect, fingerprint, label } = connection
-  const serverColumns = `${fingerprint.life} AS life, ${dialect.exactNow} AS now, ${dialect.readOnly} AS read_only,
+  const serverColumns = `${fingerprint.life} AS life, ${fingerprint.view ?? 'NULL'} AS membership,
+    ${dialect.exactNow} AS now, ${dialect.readOnly} AS read_only,
     ${isStoreRestored(fingerprint)} AS restored`
   const computed = `${busiestSql(dialect)} AS busiest, canary = ${fingerprint.canary} AS is_original`
   const results = await connection.batch([
@@ -54,6 +56,7 @@ export async function readSequence(connection: Connection, names: string[]): Pro
   const server: ServerState = {
     store: toStoreRow(state, label),
     life: String(state.life),
+    view: viewIn(connection, state),
     readAt,
     nowMs: dialect.hasLocalClock ? Date.now() : readAt * 1000,
     hasLocalClock: dialect.hasLocalClock,
@@ -68,6 +71,25 @@ export async function readSequence(connection: Connection, names: string[]): Pro
     isStoreRestored: server.isStoreRestored,
     isReadOnly: Number(state.read_only) !== 0,
   }
+}
+
+/** Throws unless the server could take a claim, whether or not it has a store yet. */
+export async function requireWritable(connection: Connection): Promise<void> {
+  const { dialect, fingerprint, label } = connection
+  const results = await connection.batch([
+    ...fingerprint.prelude,
+    [`SELECT ${fingerprint.view ?? 'NULL'} AS membership, ${dialect.readOnly} AS read_only`],
+  ])
+  const [state = {}] = results.at(-1)?.rows ?? []
+  viewIn(connection, state)
+  if (Number(state.read_only) !== 0) throw readOnlyError(label)
+}
+
+/** Throws if the server belongs to a cluster, but has no view of it. */
+function viewIn({ fingerprint, label }: Connection, { membership }: Row): View | undefined {
+  if (!fingerprint.view) return undefined
+  if (!membership) throw new NoQuorum(label)
+  return toView(String(membership))
 }
 
 export async function readRow(connection: Connection, name: string): Promise<SequenceRow | undefined> {
@@ -108,6 +130,7 @@ export async function readStoreHalt(
 /** Fails or waits wherever a claim would, without writing anything. */
 export async function readAsClaim(connection: Connection): Promise<Pick<Snapshot, 'store' | 'isReadOnly'>> {
   const { readOnly, forUpdate } = connection.dialect
+  if (connection.cluster) await requireWritable(connection)
   const [, , result] = await connection.batch([
     [`SELECT COUNT(*) FROM idgen_sequence WHERE name = ''${forUpdate}`],
     ["EXPLAIN UPDATE idgen_sequence SET value = value WHERE name = ''"],

@@ -14,14 +14,10 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster 
   }, 180_000)
   afterAll(() => cluster?.remove())
 
-  /** The URLs of a new store on each node. Each node has made its first claim, and so its one jump. */
+  /** The URLs of a new store on each node. */
   async function newStore(settings = FIXED) {
     const urls = cluster.newUrls()
     await makeStore(urls[0], { N: settings })
-    for (const url of urls) {
-      await cluster.sync()
-      await take(url)
-    }
     await cluster.sync()
     return urls
   }

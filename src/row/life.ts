@@ -1,0 +1,121 @@
+// A life is a stretch of time in which a database cannot have lost a commit. For a single server that is one run with
+// one table, written `SERVER:START:TABLE`. For a cluster it is one view: the time between two changes of its members.
+// A row records the life that it was last written under, so a later claim can tell how much may have happened since.
+import type { Changes, SequenceRow, View } from './row.js'
+
+interface RecordedView extends View {
+  /** When it was written to the row, in Unix seconds. */
+  at: number
+}
+
+export type LifeChange =
+  | 'none'
+  /** Nothing can have been lost, but the row does not yet say so. */
+  | 'harmless'
+  /** The server was restarted, or its table made anew, or its cluster gained or lost a member. */
+  | 'restart'
+  | 'restart and rebuild'
+  /** It is another server, or its cluster may have been forced to go on from a node that was behind. */
+  | 'failover'
+
+/** The view is kept among the row's lives, where 0.2.0 takes it for another writer's life and leaves it alone. */
+const VIEW_PREFIX = 'view:'
+
+export function hasNewLife(row: SequenceRow): boolean {
+  return changeOfLife(row) !== 'none'
+}
+
+/** What lies between the life that the row records and the one that it was read under. */
+export function changeOfLife(row: SequenceRow): LifeChange {
+  if (row.origin === 'copy') return 'failover'
+  const change = changeOfRecord(row)
+  // A row with no canary cannot show whether it has been through a dump.
+  return row.origin === 'unknown' && change === 'none' ? 'restart' : change
+}
+
+/** The changes that record the current life in the row, so that the next claim does not jump again. */
+export function lifeColumnsOf({ life, view, readAt }: SequenceRow): Changes {
+  if (!view) return { lives: [life] }
+  return { lives: [life, `${VIEW_PREFIX}${viewText(view)}:${Math.floor(readAt)}`] }
+}
+
+/** The row as if it were read under the life that `other` records. */
+export function underLifeOf(row: SequenceRow, other: SequenceRow): SequenceRow {
+  return { ...row, origin: 'original', life: other.lives[0] ?? row.life, view: recordedViewOf(other) }
+}
+
+export function viewText({ id, number, size }: View): string {
+  return [id, number, size].join(':')
+}
+
+export function toView(text: string): View {
+  const [id = '', number, size] = text.split(':')
+  return { id, number: Number(number), size: Number(size) }
+}
+
+function changeOfRecord(row: SequenceRow): LifeChange {
+  const recorded = recordedViewOf(row)
+  if (!recorded) {
+    const change = changeOfServer(row)
+    return change === 'none' && row.view ? 'harmless' : change
+  }
+  const change = changeOfView(row, recorded)
+  return change === 'none' && isRebuiltInThisRun(row) ? 'restart' : change
+}
+
+function changeOfServer(row: SequenceRow): LifeChange {
+  if (row.lives.includes(row.life)) return 'none'
+  const now = partsOf(row.life)
+  const before = row.lives.map(partsOf).find(({ server }) => server === now.server)
+  if (!before) return 'failover'
+  const isRebuilt = now.table !== before.table
+  // The start comes from UUID_SHORT(), which also moves it a second on after every 2^24 calls by anybody.
+  const hasOnlyDrifted = now.start > before.start && (row.exactStart ?? Infinity) <= before.start
+  if (now.start === before.start) return 'restart'
+  if (hasOnlyDrifted) return isRebuilt ? 'restart' : 'harmless'
+  return isRebuilt ? 'restart and rebuild' : 'restart'
+}
+
+/**
+ * A cluster loses commits only when it is forced to go on from a node that is behind, and it does not say when that
+ * was done. So a change of view counts as ordinary only if members can have come and gone one at a time. The lost side
+ * of a forced recovery then makes small jumps, which the large jump of the forced side clears.
+ */
+function changeOfView({ view, life }: SequenceRow, recorded: RecordedView): LifeChange {
+  if (view?.id !== recorded.id) return 'failover'
+  const changes = view.number - recorded.number
+  const growth = view.size - recorded.size
+  const isUpSince = partsOf(life).start <= recorded.at
+  if (changes === 0 && growth === 0 && isUpSince) return 'none'
+  // Each ordinary change adds or removes one member, so the size moves by an odd number just when the count is odd.
+  const isOneAtATime = changes > 0 && Math.abs(growth) <= changes && (changes + growth) % 2 === 0
+  // A node that has started since may have begun a new cluster, whose views count from 1 again. So it is believed only
+  // if its own leaving and joining explain all that has changed.
+  const isContinuous = isUpSince || (changes <= 2 && growth === 2 - changes)
+  return isOneAtATime && isContinuous && view.size * 2 >= recorded.size ? 'restart' : 'failover'
+}
+
+/** Each node has its own time for the table's making, so only the node that the row names can tell. */
+function isRebuiltInThisRun(row: SequenceRow): boolean {
+  const now = partsOf(row.life)
+  const isSameRun = ({ server, start }: Parts): boolean => server === now.server && start === now.start
+  return !row.lives.includes(row.life) && row.lives.map(partsOf).some(isSameRun)
+}
+
+function recordedViewOf({ lives }: SequenceRow): RecordedView | undefined {
+  const text = lives.find((life) => life.startsWith(VIEW_PREFIX))?.slice(VIEW_PREFIX.length)
+  return text === undefined ? undefined : { ...toView(text), at: Number(text.split(':').at(-1)) }
+}
+
+interface Parts {
+  server: string | undefined
+  /** On a server, its start in Unix seconds. */
+  start: number
+  table: string | undefined
+}
+
+function partsOf(life: string): Parts {
+  const [server, start, table] = life.split(':')
+  // UUID_SHORT() has the server id above the 32 bits of the time.
+  return { server, start: Number(start) % 2 ** 32, table }
+}

@@ -1,0 +1,68 @@
+// Whether a server stands alone or shares its data with others, which decides how it shows that it may have gone back.
+import type { Cluster, Fingerprint, Row, Sql } from '../session.js'
+import { mysqlFingerprint } from './fingerprint.js'
+
+export interface Topology {
+  cluster?: Cluster
+  fingerprint: Fingerprint
+  /** Makes each read wait until the node has applied what the other nodes have committed. */
+  catchUp?: Sql
+}
+
+const variable = (name: string): string =>
+  `(SELECT variable_value FROM performance_schema.global_variables WHERE variable_name = '${name}')`
+
+/** The session's own status has Galera's values too, and is not added up over every connection. */
+const galeraStatus = (name: string): string =>
+  `(SELECT variable_value FROM information_schema.session_status WHERE variable_name = 'wsrep_cluster_${name}')`
+
+/** MariaDB skips a comment that names a version of MySQL, and MySQL skips one that starts with M. */
+export const TOPOLOGY_QUERY: Sql = [
+  `SELECT /*M! ${galeraStatus('state_uuid')} AS galera, */
+  /*!80000 ${variable('group_replication_group_name')} AS group_name, ${variable('aurora_server_id')} AS aurora, */ 1`,
+]
+
+/** A node without a quorum refuses to read a table at all, so this need not ask. */
+const GALERA_VIEW = `CONCAT_WS(':', CRC32(${galeraStatus('state_uuid')}), ${galeraStatus('conf_id')}, ${galeraStatus('size')})`
+
+/**
+ * A view's id is `EPOCH:NUMBER`, with a new epoch whenever the whole group is started. A member without a quorum still
+ * takes writes, and lets them hang, so the members that it can reach are counted here.
+ */
+const GROUP_VIEW = `(SELECT CONCAT_WS(':', CRC32(SUBSTRING_INDEX(MAX(view_id), ':', 1)),
+    SUBSTRING_INDEX(MAX(view_id), ':', -1), COUNT(*))
+  FROM performance_schema.replication_group_members
+  LEFT JOIN performance_schema.replication_group_member_stats USING (member_id)
+  HAVING SUM(member_state <> 'UNREACHABLE') * 2 > COUNT(*) AND SUM(member_id = @@server_uuid AND member_state = 'ONLINE') = 1)`
+
+/**
+ * Aurora's instances share one server UUID. Its name for the instance stands in for a view, because a change to the
+ * life itself would look like another server to a process of 0.2.0.
+ */
+const AURORA_VIEW = `CONCAT(CRC32(${variable('aurora_server_id')}), ':1:1')`
+
+export const SINGLE_SERVER: Topology = { fingerprint: mysqlFingerprint }
+
+export function toTopology(row: Row, { isBackground }: { isBackground: boolean }): Topology {
+  const { galera, group_name: group, aurora } = row
+  if (galera) {
+    const cluster: Cluster = { kind: 'Galera', id: String(galera) }
+    return { cluster, fingerprint: withView(GALERA_VIEW), catchUp: ['SET SESSION wsrep_sync_wait = 1'] }
+  }
+  if (group) {
+    const cluster: Cluster = { kind: 'Group Replication', id: String(group) }
+    // Without a quorum that wait has no end, and would hide the cause from a caller. A claim does not need it, as the
+    // group rejects a write to a row that the member has yet to catch up on.
+    if (isBackground) return { cluster, fingerprint: withView(GROUP_VIEW) }
+    const catchUp: Sql = [
+      `SET SESSION group_replication_consistency = IF(${GROUP_VIEW} IS NULL, 'EVENTUAL', 'BEFORE')`,
+    ]
+    return { cluster, fingerprint: withView(GROUP_VIEW), catchUp }
+  }
+  return aurora ? { fingerprint: withView(AURORA_VIEW) } : SINGLE_SERVER
+}
+
+function withView(view: string): Fingerprint {
+  const prelude: Sql[] = [...mysqlFingerprint.prelude, [`SET @idgen_view = ${view}`]]
+  return { ...mysqlFingerprint, view: '@idgen_view', prelude }
+}
