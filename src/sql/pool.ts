@@ -156,7 +156,8 @@ export class ConnectionPool {
     try {
       return await work(connection)
     } catch (error) {
-      if (hasCode(error, 'FAILED', 'NOT_INITIALIZED', 'UNREACHABLE')) connection.close()
+      // A session keeps the grants that it had at login, so one that is denied would stay so after a GRANT.
+      if (hasCode(error, 'FAILED', 'NOT_INITIALIZED', 'UNREACHABLE', 'ACCESS_DENIED')) connection.close()
       throw error
     } finally {
       this.#lent.delete(connection)

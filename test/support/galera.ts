@@ -49,8 +49,6 @@ export class GaleraCluster {
         state,
         readFileSync(state, 'utf8').replace('safe_to_bootstrap: 0', 'safe_to_bootstrap: 1'),
       )
-    // Galera can fail to serve a joining node from the cache of an earlier run.
-    rmSync(join(node.data, 'galera.cache'), { force: true })
     node.flags.push('--wsrep-new-cluster')
     await this.join(node).finally(() => node.flags.pop())
   }
@@ -81,8 +79,8 @@ export class GaleraCluster {
 
   /** Makes a stopped node forget its state, so that it needs a whole state transfer to join. */
   wipe(node) {
-    rmSync(join(node.data, 'grastate.dat'), { force: true })
-    rmSync(join(node.data, 'gvwstate.dat'), { force: true })
+    for (const name of ['grastate.dat', 'gvwstate.dat', 'galera.cache'])
+      rmSync(join(node.data, name), { force: true })
   }
 
   /** Waits until every node has applied all that has been committed so far. */
