@@ -13,7 +13,8 @@ export const mysqlDialect: Dialect = {
   now: 'UNIX_TIMESTAMP()',
   exactNow: 'UNIX_TIMESTAMP() + MICROSECOND(NOW(6)) / 1e6',
   hasLocalClock: false,
-  readOnly: "(CONCAT(@@global.read_only) NOT IN ('0', 'OFF'))",
+  // Aurora's readers have only `innodb_read_only` on, and may forward a write to the writer while their reads lag.
+  readOnly: "(CONCAT(@@global.read_only) NOT IN ('0', 'OFF') OR @@global.innodb_read_only)",
   forUpdate: ' FOR UPDATE',
   insertIgnore: 'INSERT IGNORE',
   greatest: 'GREATEST',
