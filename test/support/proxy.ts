@@ -29,6 +29,8 @@ export class Proxy {
   holdsRequest
   /** The same for a reply. */
   holdsReply
+  /** Changes the text of what clients send. It must keep its length. */
+  rewrite
   #sockets = new Set()
   #server = createServer((client) => this.#serve(client))
 
@@ -68,6 +70,7 @@ export class Proxy {
       let line
       from.on('error', () => {})
       from.on('data', (data) => {
+        if (from === client && this.rewrite) data.write(this.rewrite(data.toString('latin1')), 'latin1')
         if (from === client) this.requests++
         if (from === client && this.onRequest?.(data.toString('latin1'))) deaf = true
         const held = (from === client ? this.holdsRequest : this.holdsReply)?.(data.toString('latin1'))

@@ -28,6 +28,7 @@ import { mysqlDialect, SQL_MODE } from './dialect.js'
 import { translateMysqlError } from './errors.js'
 import { Handshakes } from './handshakes.js'
 import { OUR_SELECT_LIMIT } from './row-updates.js'
+import { checkGreeting, checkSupported } from './supported.js'
 import { SINGLE_SERVER, TOPOLOGY_QUERY, toTopology } from './topology.js'
 
 const CONNECT_TIMEOUT_MS = 5000
@@ -151,10 +152,12 @@ class MysqlConnection implements Connection {
       ssl: tls as mysql.SslOptions | undefined,
     })
     this.#socket.on('connect', onAccept).on('data', onReply)
-    this.#driver.on('connect', () => {
+    this.#driver.on('connect', ({ serverVersion }: { serverVersion: string }) => {
       this.#isLoggingIn = false
       handshakes?.end(this.#socket)
-      if (this.isOpen) onReply()
+      const refusal = checkGreeting(serverVersion, this.label)
+      if (refusal) this.#destroy(refusal)
+      else if (this.isOpen) onReply()
       else this.#hangUp()
     })
     this.#driver.on('error', (error) => this.#destroy(this.#translate(error)))
@@ -265,6 +268,9 @@ class MysqlConnection implements Connection {
   #learnTopology(result: Result | undefined): void {
     const row = result?.rows[0]
     if (!row) return
+    const refusal = checkSupported(row, this.label)
+    // This fails the statements in flight too, so their caller sees no result from such a server.
+    if (refusal) return this.#destroy(refusal)
     this.#topology = toTopology(row, { isBackground: !this.#keepAlive })
     if (this.#topology.catchUp) this.#unsent.push(this.#topology.catchUp)
   }

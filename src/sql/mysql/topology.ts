@@ -9,17 +9,19 @@ export interface Topology {
   catchUp?: Sql
 }
 
-const variable = (name: string): string =>
-  `(SELECT variable_value FROM performance_schema.global_variables WHERE variable_name = '${name}')`
-
 /** The session's own status has Galera's values too, and is not added up over every connection. */
 const galeraStatus = (name: string): string =>
   `(SELECT variable_value FROM information_schema.session_status WHERE variable_name = 'wsrep_cluster_${name}')`
 
+/** MySQL copies all of its variables each time that their table is opened, so these three share one read. */
+const MYSQL_VARIABLES = ['group_replication_group_name', 'aurora_server_id', 'wsrep_provider']
+
+const FROM_MYSQL_VARIABLES = `${MYSQL_VARIABLES.map((name) => `MAX(IF(variable_name = '${name}', variable_value, NULL)) AS ${name}`).join(', ')}
+  FROM performance_schema.global_variables WHERE variable_name IN ('${MYSQL_VARIABLES.join("', '")}')`
+
 /** MariaDB skips a comment that names a version of MySQL, and MySQL skips one that starts with M. */
 export const TOPOLOGY_QUERY: Sql = [
-  `SELECT /*M! ${galeraStatus('state_uuid')} AS galera, */
-  /*!80000 ${variable('group_replication_group_name')} AS group_name, ${variable('aurora_server_id')} AS aurora, */ 1`,
+  `SELECT @@version AS version /*M! , ${galeraStatus('state_uuid')} AS galera */ /*!80000 , ${FROM_MYSQL_VARIABLES} */`,
 ]
 
 /** A node without a quorum refuses to read a table at all, so this need not ask. */
@@ -39,12 +41,12 @@ const GROUP_VIEW = `(SELECT CONCAT_WS(':', CRC32(SUBSTRING_INDEX(MAX(view_id), '
  * Aurora's instances share one server UUID. Its name for the instance stands in for a view, because a change to the
  * life itself would look like another server to a process of 0.2.0.
  */
-const AURORA_VIEW = `CONCAT(CRC32(${variable('aurora_server_id')}), ':1:1')`
+const AURORA_VIEW = "CONCAT(CRC32(@@aurora_server_id), ':1:1')"
 
 export const SINGLE_SERVER: Topology = { fingerprint: mysqlFingerprint }
 
 export function toTopology(row: Row, { isBackground }: { isBackground: boolean }): Topology {
-  const { galera, group_name: group, aurora } = row
+  const { galera, group_replication_group_name: group, aurora_server_id: aurora } = row
   if (galera) {
     const cluster: Cluster = { kind: 'Galera', id: String(galera) }
     return { cluster, fingerprint: withView(GALERA_VIEW), catchUp: ['SET SESSION wsrep_sync_wait = 1'] }
