@@ -45,7 +45,7 @@ export interface Dialect {
   /** What only a database server has. */
   server?: {
     safetyColumns: string
-    toSafety(row: Row, label: string): Safety
+    toSafety(row: Row, connection: Session): Safety
     /** When the server started, in Unix seconds. */
     readStart(connection: Session): Promise<number>
     readFacts(connection: Session): Promise<ServerFacts>

@@ -5,7 +5,7 @@ export async function readSafety(connection: Connection): Promise<Safety> {
   const { server } = connection.dialect
   if (!server) return {}
   const [result] = await connection.batch([[`SELECT ${server.safetyColumns}`]])
-  return server.toSafety(result?.rows[0] ?? {}, connection.label)
+  return server.toSafety(result?.rows[0] ?? {}, connection)
 }
 
 /** `isAccepted` is an operator's acceptance of lost commits. It does not cover a table that has no transactions. */

@@ -1,6 +1,6 @@
 import { IdgenError } from '../../base/errors.js'
 import type { Safety } from '../dialect.js'
-import type { Row } from '../session.js'
+import type { Row, Session } from '../session.js'
 
 /** One lookup for each table, because MariaDB answers a list of names by opening the database's whole folder. */
 const OTHER_ENGINES = ['idgen_reserve', 'idgen_sequence', 'idgen_store'].map(
@@ -18,13 +18,19 @@ export const SAFETY_COLUMNS = `@@innodb_flush_log_at_trx_commit AS flush_at_comm
 /** 3 is MariaDB's, and flushes even more often than 1. */
 const DURABLE_FLUSHES = [1, 3]
 
-export function toSafety(row: Row, label: string): Safety {
+/** Galera's own manual advises a lax setting, on the grounds that the other nodes have each commit too. */
+const ON_A_CLUSTER =
+  'A cluster is no exception, as a power cut of all its nodes loses the latest claims on each, along with the history that sizes the jump.'
+
+export function toSafety(row: Row, { label, cluster }: Session): Safety {
+  const reasonOf = (fact: string): string => `${fact}, so a crash could undo claims and repeat IDs.`
   const unsafe = (fact: string, nextStep: string): IdgenError =>
-    new IdgenError('UNSAFE_SERVER', `${fact}, so a crash could undo claims and repeat IDs.`, nextStep)
+    new IdgenError('UNSAFE_SERVER', reasonOf(fact), nextStep)
   const lossy = (fact: string, fix = 'Set it to 1'): IdgenError =>
-    unsafe(
-      `${label} has ${fact}`,
-      `${fix}, or accept the risk with \`idgen init --allow-unsafe-durability\`.`,
+    new IdgenError(
+      'UNSAFE_SERVER',
+      `${reasonOf(`${label} has ${fact}`)}${cluster ? ` ${ON_A_CLUSTER}` : ''}`,
+      `${fix}${cluster ? ' on every node' : ''}, or accept the risk with \`idgen init --allow-unsafe-durability\`.`,
     )
   const safety: Safety = {}
   if (row.other_engines)

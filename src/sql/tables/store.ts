@@ -35,7 +35,7 @@ export async function readStoreAndSafety(
   const columns = server ? `*, ${server.safetyColumns}` : '*'
   const [result] = await connection.batch([[`SELECT ${columns} FROM idgen_store WHERE id = 1`]])
   const [row = {}] = result?.rows ?? []
-  return { store: toStoreRow(row, label), safety: server?.toSafety(row, label) ?? {} }
+  return { store: toStoreRow(row, label), safety: server?.toSafety(row, connection) ?? {} }
 }
 
 export async function writeMembers(connection: Connection, members: string[]): Promise<void> {
