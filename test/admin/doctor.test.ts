@@ -72,3 +72,16 @@ test('replication is ok only as far as it has been seen', () => {
   ]
   expect(cases.map(statusOf)).toEqual(['ok', 'ok', 'warn', 'warn', 'fail'])
 })
+
+test("an asynchronous replica fails a single server, and is a warning on a cluster's node", () => {
+  const statusOf = (facts) => checkReplication(new Map(Object.entries(facts))).status
+  const primary = { log_bin: 'ON', slaves_connected: '1', slaves_running: '0' }
+  const node = { ...primary, cluster_members: 'a:1,b:1,c:1' }
+  const cases = [
+    primary,
+    node,
+    { ...node, rpl_semi_sync_master_enabled: 'ON' },
+    { ...node, slaves_running: '1' },
+  ]
+  expect(cases.map(statusOf)).toEqual(['fail', 'warn', 'fail', 'fail'])
+})

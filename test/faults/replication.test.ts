@@ -20,7 +20,9 @@ import {
   withOwnServers,
 } from '../support/fixtures.js'
 import { freePort } from '../support/ports.js'
+import { start } from '../support/processes.js'
 import { replicaPair, SEMI_SYNC } from '../support/replicas.js'
+import { findTool } from '../support/tools.js'
 
 async function pair(flags) {
   const servers = await replicaPair(flags)
@@ -32,6 +34,47 @@ async function pair(flags) {
 
 const replication = async (url) =>
   (await doctor({ url })).findings.find((finding) => finding.check === 'replication').status
+
+withOwnServers('doctor', () => {
+  test.runIf(!isMysql8)(
+    'passes a server whose binary log a backup reads, until a replica does too',
+    async () => {
+      const { primary, url, follow } = await replicaPair()
+      await makeStore(url)
+      const user = await userOf(url)
+      // It gives a server id of its own, as Debezium does.
+      const backup = start(findTool('mariadb-binlog'), [
+        '--no-defaults',
+        '--read-from-remote-server',
+        '--stop-never',
+        '--stop-never-slave-server-id=184054',
+        '--host=127.0.0.1',
+        `--port=${primary.port}`,
+        '--user=root',
+        'log.000001',
+      ])
+      onTestFinished(() => void backup.child.kill('SIGKILL'))
+      const readers = async () =>
+        (await sql(url, "SELECT id FROM information_schema.processlist WHERE command LIKE 'Binlog Dump%'"))
+          .length
+      await expect.poll(readers).toBe(1)
+      expect([await replication(url), await replication(user)]).toEqual(['ok', 'ok'])
+      await follow()
+      await expect.poll(readers).toBe(2)
+      expect([await replication(url), await replication(user)]).toEqual(['fail', 'fail'])
+    },
+  )
+
+  test('fails a primary that is listed with its replica, and names the cause', async () => {
+    const { url, replica } = await pair(SEMI_SYNC)
+    expect((await doctor({ url: [url, `${replica.url}/shop`] })).findings).toContainEqual(
+      expect.objectContaining({
+        status: 'fail',
+        detail: expect.stringContaining('its asynchronous replica'),
+      }),
+    )
+  })
+})
 
 withOwnServers('a failover', () => {
   test('to a semi-synchronous replica repeats nothing, and clients carry on', async () => {
@@ -91,6 +134,7 @@ withOwnServers('a failover', () => {
       fingerprint,
       isOpen: true,
       close() {},
+      query: (text) => backend.query(text),
       batch: (statements) => backend.batch(statements),
     }
     const source = new DatabaseSource({
@@ -148,7 +192,7 @@ withOwnServers('a Galera cluster', () => {
   const provider = '/usr/lib/galera/libgalera_smm.so'
 
   test.runIf(!isMysql8 && existsSync(provider))(
-    'remembers its other writers, where a lone server does not',
+    'jumps once for a row of another server, and then records its view, where a lone server has none',
     async () => {
       const address = `127.0.0.1:${await freePort()}`
       const galera = [
@@ -165,7 +209,7 @@ withOwnServers('a Galera cluster', () => {
         await take(url)
         await sql(url, "UPDATE idgen_sequence SET lives = 'other:1:1'")
         const ids = [...(await take(url)), ...(await take(url))]
-        outcomes.push([ids, (await sql(url, 'SELECT lives FROM idgen_sequence'))[0].lives.includes('other')])
+        outcomes.push([ids, (await sql(url, 'SELECT lives FROM idgen_sequence'))[0].lives.includes('view:')])
       }
       expect(outcomes).toEqual([
         [['1002', '1003'], true],

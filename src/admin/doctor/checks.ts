@@ -4,7 +4,7 @@ import type { Safety, ServerFacts } from '../../sql/dialect.js'
 import { tryUpdate } from '../../sql/tables/sequence-writes.js'
 import { ok, type Outcome, problem } from './finding.js'
 
-const NO_IDS = 'No ID can be claimed from this database.'
+export const NO_IDS = 'No ID can be claimed from this database.'
 const REPEATS = 'IDs issued just before a crash could be issued again.'
 
 export function fromError(error: IdgenError, risk = NO_IDS, status: 'warn' | 'fail' = 'fail'): Outcome {

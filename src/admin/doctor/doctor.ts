@@ -2,7 +2,7 @@ import { toIdgenError } from '../../base/errors.js'
 import { checkOptions } from '../../base/input/options.js'
 import { parseAddresses } from '../../config/address.js'
 import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
-import type { Connection, Database } from '../../sql/connection.js'
+import type { Database } from '../../sql/connection.js'
 import { openDatabase } from '../../sql/open-database.js'
 import { readSafety } from '../../sql/safety.js'
 import { readSchemaStatus } from '../../sql/schema/status.js'
@@ -11,6 +11,7 @@ import { identify, type Member, requireOneSet, setSizeOf } from '../shared/membe
 import { readBusinesses } from '../shared/rows.js'
 import { checkHeadroom, checkJumps, checkOverlap, checkRestore, checkShares } from './businesses.js'
 import { checkClock, checkDurability, checkEngine, checkGrants, checkWritable, fromError } from './checks.js'
+import { examineCluster, type Listed } from './cluster.js'
 import { type Finding, ok, type Outcome } from './finding.js'
 import { checkReplication } from './replication.js'
 
@@ -30,16 +31,36 @@ export interface DoctorResult {
  */
 export async function doctor(options: StoreOptions): Promise<DoctorResult> {
   checkOptions('doctor', options, STORE_OPTIONS)
-  const databases = parseAddresses(options).map(openDatabase)
+  const listed = await Promise.all(parseAddresses(options).map(openDatabase).map(tryConnecting))
+  try {
+    const cluster = await examineCluster(listed)
+    // The nodes of a cluster hold one store, so that is checked on the writer alone.
+    const databases = cluster ? listed.filter((each) => each === cluster.writer) : listed
+    const findings = [...(cluster?.findings ?? []), ...(await examineStore(databases))]
+    return { ok: findings.every((finding) => finding.status !== 'fail'), findings }
+  } finally {
+    for (const { connection } of listed) connection?.close()
+  }
+}
+
+async function tryConnecting(database: Database): Promise<Listed> {
+  try {
+    // Before `init` there may be no database, and the server can be checked all the same.
+    return { database, connection: await database.connect({ allowsMissing: true }) }
+  } catch (error) {
+    return { database, error: toIdgenError(error) }
+  }
+}
+
+async function examineStore(databases: Listed[]): Promise<Finding[]> {
   const exams = await Promise.all(databases.map(examine))
   const findings = exams.flatMap((exam) => exam.findings)
   const members = exams.flatMap((exam) => exam.member ?? [])
   if (members.length > 0) {
-    const label = databases.length > 1 ? 'the set' : (databases[0]?.label ?? '')
+    const label = databases.length > 1 ? 'the set' : (databases[0]?.database.label ?? '')
     findings.push(...(await examineBusinesses(members, label)))
   }
-  for (const { connection } of exams) connection?.close()
-  return { ok: findings.every((finding) => finding.status !== 'fail'), findings }
+  return findings
 }
 
 async function examineBusinesses(members: Member[], label: string): Promise<Finding[]> {
@@ -59,18 +80,13 @@ async function examineBusinesses(members: Member[], label: string): Promise<Find
 /** What the checks of one database found. It has a `member` if its tables are fit to be read. */
 interface Exam {
   findings: Finding[]
-  connection?: Connection
   member?: Member | undefined
 }
 
-async function examine(database: Database): Promise<Exam> {
+async function examine({ database, connection, error }: Listed): Promise<Exam> {
   const exam: Exam = { findings: [] }
   const run = recorder(exam.findings, database.label)
-  await run('connection', async () => {
-    exam.connection = await database.connect()
-    return ok('Connected.')
-  })
-  const { connection } = exam
+  await run('connection', async () => (error ? fromError(error) : ok('Connected.')))
   if (!connection) return exam
   await run('schema', async () => {
     const [member] = await identify([connection])

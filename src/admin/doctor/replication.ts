@@ -4,14 +4,12 @@ import { ok, type Outcome, problem } from './finding.js'
 /** After its timeout, a primary stops waiting for replicas. A day gives an operator time to step in before that. */
 const MIN_TIMEOUT_MS = 86_400_000
 
+const ASYNCHRONOUS =
+  'A replica is connected, and no commit waits for it. A tool that registers as a replica looks just the same, and is harmless.'
+
 export function checkReplication(facts: ServerFacts): Outcome {
   const isOn = (name: string): boolean => ['ON', '1'].includes(facts.get(name) ?? '')
   const count = (name: string): number => Number(facts.get(name) ?? 0)
-  if (isOn('cluster') || facts.get('group_replication_group_name')) {
-    const risk =
-      'With several writers, or a failover to a member that lags, a claim can be lost and repeated.'
-    return problem('warn', 'This server is part of a cluster.', risk, 'Send every claim to one writer.')
-  }
   if (count('slaves_running') > 0) {
     const fix = 'Point the URL at the primary, or finish the promotion by stopping replication.'
     return problem(
@@ -36,7 +34,7 @@ export function checkReplication(facts: ServerFacts): Outcome {
       : cannotSee('whether this server is a replica', 'REPLICATION CLIENT')
   if (count('slaves_connected') === 0 && !isOn('rpl_semi_sync_master_enabled')) {
     if (isOn('log_bin') && !facts.has('slaves_connected'))
-      return cannotSee('whether this server has replicas', 'PROCESS and REPLICATION CLIENT')
+      return cannotSee('whether a replica reads its binary log', 'REPLICATION SLAVE and REPLICATION CLIENT')
     return ifKnownToBePrimary(ok('It is no replica, and none is connected.'))
   }
   const required: [met: boolean, setting: string][] = [
@@ -52,12 +50,18 @@ export function checkReplication(facts: ServerFacts): Outcome {
   const risk = 'A failover to a replica that lags by more than a jump would repeat IDs.'
   if (missing.length > 0) {
     const fix = `Set ${missing.join(', ')} (MySQL 8.4 says source and replica), and turn it on in each replica.`
-    return problem(
-      'fail',
-      'This server replicates, but a commit does not always wait for a replica.',
-      risk,
-      fix,
-    )
+    if (isOn('rpl_semi_sync_master_enabled'))
+      return problem(
+        'fail',
+        'This server replicates, but a commit does not always wait for a replica.',
+        risk,
+        fix,
+      )
+    if (!facts.has('cluster_members')) return problem('fail', ASYNCHRONOUS, risk, fix)
+    // A cluster fails over to its own nodes, so its replica is a risk only if somebody promotes it.
+    const advice =
+      "Fail over only to the cluster's nodes. If the replica ever takes over, run `idgen resume`."
+    return problem('warn', ASYNCHRONOUS, risk, advice)
   }
   if (isOn('rpl_semi_sync_master_status'))
     return ifKnownToBePrimary(ok('Semi-synchronous at AFTER_SYNC, with no fall-back.'))

@@ -1,4 +1,5 @@
 import { doctor } from '../../admin/doctor/doctor.js'
+import type { Finding } from '../../admin/doctor/finding.js'
 import type { Context } from '../context.js'
 import { colour, wrapped } from '../text.js'
 
@@ -7,16 +8,22 @@ const INDENT = ' '.repeat(20)
 
 export async function runDoctor(context: Context): Promise<number> {
   const result = await doctor(context.store())
-  await context.report(result, () =>
-    result.findings.flatMap(({ database, check, status, detail, risk, fix }, index) => {
-      const [first = '', ...rest] = wrapped(detail, INDENT)
-      return [
-        ...(database === result.findings[index - 1]?.database ? [] : [colour.bold(database)]),
-        `  ${MARKS[status]}  ${check.padEnd(12)}${first.trimStart()}`,
-        ...rest,
-        ...(risk ? [...wrapped(`Risk: ${risk}`, INDENT), ...wrapped(`Fix: ${fix}`, INDENT)] : []),
-      ]
-    }),
-  )
+  await context.report(result, () => toLines(result.findings))
   return result.ok ? 0 : 1
+}
+
+function toLines(findings: Finding[]): string[] {
+  const lines: string[] = []
+  let heading: string | undefined
+  for (const { database, check, status, detail, risk, fix } of findings) {
+    // A node's one finding names the node, and stands under its cluster's heading.
+    if (database !== heading && check !== 'node') {
+      heading = database
+      lines.push(colour.bold(heading))
+    }
+    const [first = '', ...rest] = wrapped(detail, INDENT)
+    lines.push(`  ${MARKS[status]}  ${check.padEnd(12)}${first.trimStart()}`, ...rest)
+    if (risk) lines.push(...wrapped(`Risk: ${risk}`, INDENT), ...wrapped(`Fix: ${fix}`, INDENT))
+  }
+  return lines
 }

@@ -33,14 +33,16 @@ export async function findDatabases(listed: Database[], options: FindOptions): P
   if (!cluster || answers.some(({ isInSet }) => isInSet)) return listed
   const stranger = answers.find((answer) => answer.cluster?.id !== cluster.id)
   if (stranger) throw notOfCluster(stranger.label, cluster)
-  if (new Set(listed.map(({ name }) => name)).size > 1) {
-    throw new IdgenError(
-      'WRONG_STORE',
-      'The URLs lead to one cluster, but name different databases on it, whose numbers would overlap.',
-      'Give the same database in each.',
-    )
-  }
+  if (new Set(listed.map(({ name }) => name)).size > 1) throw differentDatabases()
   return [new Routes({ ...options, nodes: listed, cluster })]
+}
+
+export function differentDatabases(): IdgenError {
+  return new IdgenError(
+    'WRONG_STORE',
+    'The URLs lead to one cluster, but name different databases on it, whose numbers would overlap.',
+    'Give the same database in each.',
+  )
 }
 
 async function askAll(

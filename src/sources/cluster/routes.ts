@@ -26,7 +26,7 @@ export class Routes implements Database {
 
   constructor(options: RoutesOptions) {
     this.#options = options
-    this.nodes = options.nodes.toSorted((a, b) => (a.label < b.label ? -1 : 1))
+    this.nodes = options.nodes.toSorted(inOrderOfPreference)
     this.label = this.nodes.map(({ label }) => label).join(' and ')
     const targets = this.nodes.map((database) => new Node(database, options.clock))
     this.#failover = new Failover({
@@ -59,6 +59,10 @@ export class Routes implements Database {
     if (connection.cluster?.id !== this.#options.cluster.id)
       throw notOfCluster(connection.label, this.#options.cluster)
   }
+}
+
+export function inOrderOfPreference(a: Database, b: Database): number {
+  return a.label < b.label ? -1 : 1
 }
 
 export function notOfCluster(label: string, { kind }: Cluster): IdgenError {

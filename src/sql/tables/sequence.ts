@@ -151,9 +151,11 @@ export async function isLocked(connection: Connection, name: string): Promise<bo
   }
 }
 
+export class ReadOnlyServer extends IdgenError {}
+
 /** A privileged user could write there, and would repeat the primary's numbers. */
 export function readOnlyError(label: string): IdgenError {
-  return new IdgenError(
+  return new ReadOnlyServer(
     'UNREACHABLE',
     `${label} is read-only, as a replica is.`,
     'Point the URL at the primary.',
