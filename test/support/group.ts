@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto'
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { DbServer, newDatabaseUrl, sql } from './db-server.js'
 
@@ -53,12 +55,59 @@ export class Group {
         GLOBAL group_replication_group_seeds = ?; START GROUP_REPLICATION`,
       [this.#name, `127.0.0.1:${node.port}`, seeds.join()],
     )
-    const state = 'SELECT 1 FROM performance_schema.replication_group_members WHERE member_id = @@server_uuid'
+    await this.waitForState(node, [node], 'ONLINE')
+  }
+
+  /** Starts a server that was killed, and adds it to the group again. */
+  async rejoin(node) {
+    await node.restart()
+    await this.join(node)
+  }
+
+  /** Adds a server again that has commits which the group has lost, by giving it a copy of a member's files. */
+  async rejoinAsCopy(node, member) {
+    const copy = member.snapshot()
+    // It then draws a server_uuid of its own.
+    rmSync(join(copy, 'auto.cnf'))
+    await node.rollBack(copy)
+    await this.join(node)
+  }
+
+  /** Makes a member without a quorum a group of its own. */
+  async force(node) {
+    await sql(node.url, 'SET GLOBAL group_replication_force_members = ?', [`127.0.0.1:${node.port}`])
+    await sql(node.url, "SET GLOBAL group_replication_force_members = ''")
+  }
+
+  async makePrimary(node) {
+    const [{ id }] = await sql(node.url, 'SELECT @@server_uuid AS id')
+    await sql(node.url, 'SELECT group_replication_set_as_primary(?)', [id])
+  }
+
+  /** The first of `nodes` that takes writes, if any does. */
+  async primary(nodes = this.nodes) {
+    for (const node of nodes) {
+      const writable = await sql(node.url, 'SELECT 1 WHERE NOT @@read_only').catch(() => [])
+      if (writable.length > 0) return node
+    }
+  }
+
+  /** Waits until every member has applied all that has been committed so far. */
+  async sync() {
+    const read = "SET group_replication_consistency = 'BEFORE'; SELECT 1 FROM mysql.user LIMIT 1"
+    await Promise.all(this.nodes.map(({ url }) => sql(url, read)))
+  }
+
+  /** Waits until `observer` sees each of `nodes` in this state. */
+  async waitForState(observer, nodes, state) {
+    const query = `SELECT 1 FROM performance_schema.replication_group_members
+      WHERE member_port IN (?) AND member_state = ?`
+    const ports = nodes.map(({ port }) => port)
     for (let tries = 0; tries < 600; tries++) {
-      if ((await sql(node.url, `${state} AND member_state = 'ONLINE'`)).length > 0) return
+      if ((await sql(observer.url, query, [ports, state])).length === nodes.length) return
       await sleep(200)
     }
-    throw new Error('The server did not catch up with its group.')
+    throw new Error(`The members on ports ${ports.join()} did not become ${state}.`)
   }
 
   async remove() {
