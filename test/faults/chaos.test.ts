@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { withOwnServers } from '../support/fixtures.js'
+import { SetStage } from './chaos-set.js'
 import { runChaos } from './chaos.js'
 import { Ledger } from './ledger.js'
 
@@ -18,7 +19,7 @@ test('the ledger sees a repeat, across chunks and streams', () => {
 
 withOwnServers('a short chaos run', () => {
   test('repeats nothing, and every process recovers', async () => {
-    const run = runChaos({ ids: 1_000_000, faults: 12, seconds: 85, seed: 1 })
+    const run = runChaos(SetStage, { ids: 1_000_000, faults: 12, seconds: 85, seed: 1 })
     // A run that overstays still has to stop its servers.
     onTestFinished(() => run.catch(() => {}), 300_000)
     const result = await run

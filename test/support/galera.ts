@@ -83,6 +83,12 @@ export class GaleraCluster {
       rmSync(join(node.data, name), { force: true })
   }
 
+  /** Waits until every node is a member again, and has caught up. */
+  async waitUntilWhole() {
+    for (const node of this.nodes) await waitForStatus(node, 'wsrep_cluster_size', String(this.nodes.length))
+    for (const node of this.nodes) await waitForStatus(node, 'wsrep_local_state_comment', 'Synced')
+  }
+
   /** Waits until every node has applied all that has been committed so far. */
   async sync() {
     await Promise.all(this.nodes.map(({ url }) => sql(url, 'SET wsrep_sync_wait = 1; SELECT 1')))

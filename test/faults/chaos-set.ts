@@ -1,0 +1,64 @@
+import { rmSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { openSource, resume } from '../../src/index.js'
+import { DbServer, dump, loadDump } from '../support/db-server.js'
+import { freePort } from '../support/ports.js'
+
+/** For the chaos run: a set of two servers, which crash, go back, and are restored from dumps. */
+export class SetStage {
+  static goals = { ids: 100_000_000, faults: 200, seconds: 1200 }
+  isSet = true
+  pinned = [1]
+
+  static async start() {
+    return Object.assign(new SetStage(), { servers: await Promise.all([DbServer.start(), DbServer.start()]) })
+  }
+
+  faults({ servers, proxies, direct, fleet, record, random, during }) {
+    /** Backs up one member and lets the fleet go on. The caller then loses that stretch, with every process. */
+    const backUpAndGoOn = async (index, backUp) => {
+      // A claim, so that the backup is not from just before a jump that would be lost with the stretch.
+      const source = await openSource({ url: direct()[index] })
+      await source
+        .claim('N', { min: 1, max: 1, signal: AbortSignal.timeout(20_000) })
+        .finally(() => source.close())
+      const backup = await backUp()
+      await sleep(300 + random() * 700)
+      record.hasGoneBack = true
+      return backup
+    }
+    const rollBack = async (index, { isAnotherServer }) => {
+      const server = servers[index]
+      const snapshot = await backUpAndGoOn(index, () => server.snapshot())
+      await server.kill()
+      fleet.redeploy()
+      await server.rollBack(snapshot, isAnotherServer ? { port: await freePort() } : {})
+      rmSync(snapshot, { recursive: true })
+      proxies[index].target = server.port
+    }
+    const crash = (victims) =>
+      during(
+        () => Promise.all(victims.map((server) => server.kill())),
+        () => Promise.all(victims.map((server) => server.restart())),
+      )
+    return {
+      async 'restore a dump'(index) {
+        const text = await backUpAndGoOn(index, () => dump(direct()[index]))
+        record.restoringUntil = Infinity
+        fleet.redeploy()
+        await loadDump(direct()[index], text)
+        await sleep(1000 + random() * 1000)
+        await resume({ url: direct() })
+        record.restoringUntil = Date.now() + 3000
+      },
+      'roll a disk back': (index) => rollBack(index, { isAnotherServer: false }),
+      'fail over to a copy that lags': (index) => rollBack(index, { isAnotherServer: true }),
+      'kill -9 a server': (index) => crash([servers[index]]),
+      'kill -9 both servers': () => crash(servers),
+    }
+  }
+
+  async remove() {
+    await Promise.all(this.servers.map((server) => server.remove()))
+  }
+}
