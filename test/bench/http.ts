@@ -93,6 +93,7 @@ export async function benchHttp(report, stage) {
     'embedded store': [stage.sqlite],
     reserve: [stage.mysql, ['--reserve', join(stage.folder, 'service.db')]],
     set: [stage.set],
+    cluster: [report.wants('cluster') && (await stage.cluster())],
     token: [stage.mysql, [], { IDGEN_TOKEN: 'bench' }],
   }
   for (const [name, [store, flags, env]] of Object.entries(variants)) {

@@ -62,6 +62,11 @@ export async function benchLibrary(report, stage) {
       await variant(`${kind}, ${store}`, ours(kind, settings, options), ours(kind, settings))
     }
   }
+  for (const [kind, settings] of Object.entries({ number: NUMBERS, tryNext: {} })) {
+    const name = `${kind}, cluster`
+    if (report.wants(name))
+      await variant(name, ours(kind, settings, { store: await stage.cluster() }), ours(kind, settings))
+  }
   const forms = {
     numeric: { numeric: true },
     'a 45-character format': { format: '{biz}-{date:yyMMdd}-{gene:6}-ORDER.ITEM-{seq:14}', geneMod: 4096 },

@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { init, register } from '../../src/index.js'
 import { copyBusiness } from '../support/crowd.js'
 import { DbServer, sql } from '../support/db-server.js'
+import { GaleraCluster } from '../support/galera.js'
 import { freePort } from '../support/ports.js'
 import { start, startService } from '../support/processes.js'
 import { ensureTool } from '../support/tools.js'
@@ -71,6 +72,15 @@ async function setStage(defer) {
     defer(() => service.stop())
     return service
   }
+  const startCluster = async () => {
+    const galera = await GaleraCluster.start()
+    defer(() => galera.remove())
+    const url = galera.newUrls()
+    await init({ url })
+    await register({ url, business: 'SON' })
+    return url
+  }
+  let cluster
   let registered = 0
   return {
     ...stores,
@@ -78,6 +88,8 @@ async function setStage(defer) {
     defer,
     serve,
     service: await serve(mysql),
+    /** The URLs of a store on a Galera cluster, which starts when a row first asks for it. */
+    cluster: () => (cluster ??= startCluster()),
     /** Registers a business whose name has three letters, as SON has. */
     async business(settings, url = mysql) {
       const letters = [registered % 26, Math.floor(registered++ / 26)].map((letter) =>
