@@ -1,6 +1,9 @@
 import { defineConfig } from 'vitest/config'
 
 const UNIT = 'test/**/*.unit.test.ts'
+/** It saturates the machine, and its clients would starve if they had to share that with other tests. */
+const ALONE = 'test/cluster/writers.test.ts'
+const globalSetup = 'test/support/global-setup.ts'
 
 export default defineConfig({
   test: {
@@ -18,10 +21,11 @@ export default defineConfig({
         test: {
           name: 'integration',
           include: ['test/**/*.test.ts'],
-          exclude: [UNIT],
-          globalSetup: 'test/support/global-setup.ts',
+          exclude: [UNIT, ALONE],
+          globalSetup,
         },
       },
+      { extends: true, test: { name: 'alone', include: [ALONE], globalSetup, sequence: { groupOrder: 1 } } },
     ],
   },
 })

@@ -110,10 +110,10 @@ export class LockTimeout extends IdgenError {}
 /** The server rolled a write back in favour of a rival's, in a deadlock or on a cluster. It is safe to repeat. */
 export class WriteConflict extends IdgenError {}
 
-/** Whether a write failed only because another transaction was in its way. */
 /** Another command changed the store, on another node of its cluster, after this one had read it. */
 export class Superseded extends IdgenError {}
 
+/** Whether a write failed only because another transaction was in its way. */
 export function isLostRace(error: unknown): boolean {
   return error instanceof LockTimeout || error instanceof WriteConflict
 }

@@ -81,11 +81,11 @@ function changeOfServer(row: SequenceRow): LifeChange {
  * was done. So a change of view counts as ordinary only if members can have come and gone one at a time. The lost side
  * of a forced recovery then makes small jumps, which the large jump of the forced side clears.
  */
-function changeOfView({ view, life }: SequenceRow, recorded: RecordedView): LifeChange {
+function changeOfView({ view, life, exactStart }: SequenceRow, recorded: RecordedView): LifeChange {
   if (view?.id !== recorded.id) return 'failover'
   const changes = view.number - recorded.number
   const growth = view.size - recorded.size
-  const isUpSince = partsOf(life).start <= recorded.at
+  const isUpSince = (exactStart ?? partsOf(life).start) <= recorded.at
   if (changes === 0 && growth === 0 && isUpSince) return 'none'
   // Each ordinary change adds or removes one member, so the size moves by an odd number just when the count is odd.
   const isOneAtATime = changes > 0 && Math.abs(growth) <= changes && (changes + growth) % 2 === 0

@@ -1,6 +1,6 @@
 import { Superseded } from '../base/errors.js'
 import type { Connection } from './connection.js'
-import type { Result, Sql } from './session.js'
+import { isWrite, type Result, type Sql } from './session.js'
 
 /**
  * A connection for one command on a cluster, where a named lock holds on one node only.
@@ -30,7 +30,6 @@ export async function fenced(connection: Connection): Promise<Connection> {
     revision++
     return results.slice(1)
   }
-  const isWrite = ([text]: Sql): boolean => /^(UPDATE|INSERT)/i.test(text)
   return {
     dialect,
     fingerprint,

@@ -66,6 +66,10 @@ export interface Session {
 
 export const QUERY_TIMEOUT_MS = 10_000
 
+export function isWrite([text]: Sql): boolean {
+  return /^(UPDATE|INSERT)/i.test(text)
+}
+
 export function quoteName(name: string): string {
   return `\`${name.replaceAll('`', '``')}\``
 }

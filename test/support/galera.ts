@@ -105,7 +105,8 @@ export async function statusOf(node, name) {
 
 export async function waitForStatus(node, name, value) {
   for (let tries = 0; tries < 600; tries++) {
-    if ((await statusOf(node, name)) === value) return
+    // A joining node can drop a connection.
+    if ((await statusOf(node, name).catch(() => undefined)) === value) return
     await sleep(100)
   }
   const log = readFileSync(join(node.folder, 'log.err'), 'utf8').slice(-5000)

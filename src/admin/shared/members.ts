@@ -20,13 +20,13 @@ export interface Member {
   store: StoreRow
 }
 
-/** Connects to every database that the options name, and closes them all after `work`, or if any fails to open. */
 /** The databases of the store. The nodes of a cluster are one. */
 export function databasesOf(options: StoreOptions): Promise<Database[]> {
   // A cluster commits nothing for about six seconds after it has lost a node.
   return findDatabases(parseAddresses(options).map(openDatabase), { clock: systemClock, silenceMs: 9000 })
 }
 
+/** Connects to every database that the options name, and closes them all after `work`, or if any fails to open. */
 export async function withConnections<T>(
   options: StoreOptions,
   work: (connections: Connection[]) => Promise<T>,

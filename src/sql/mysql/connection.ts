@@ -1,7 +1,7 @@
 import { createConnection, isIP, type Socket } from 'node:net'
 import mysql from 'mysql2'
 import { systemClock } from '../../base/clock.js'
-import { NoAnswer, withDeadline } from '../../base/deadline.js'
+import { NoAnswer } from '../../base/deadline.js'
 import {
   hasCode,
   IdgenError,
@@ -17,28 +17,27 @@ import {
   type Cluster,
   type Fingerprint,
   NoQuorum,
+  isWrite,
   type Param,
   QUERY_TIMEOUT_MS,
-  quoteName,
   type Result,
   type Row,
   type Sql,
 } from '../session.js'
 import { mysqlDialect, SQL_MODE } from './dialect.js'
 import { translateMysqlError } from './errors.js'
-import { Handshakes } from './handshakes.js'
+import type { Handshakes } from './handshakes.js'
 import { OUR_SELECT_LIMIT } from './row-updates.js'
 import { checkGreeting, checkSupported } from './supported.js'
 import { SINGLE_SERVER, TOPOLOGY_QUERY, toTopology } from './topology.js'
 
-const CONNECT_TIMEOUT_MS = 5000
 const STATUS_IN_TRANSACTION = 1
 
 /**
  * No default of the server may change what a statement means. The short wait_timeout frees the administration
  * lock of a frozen client. A claim gives up on a lock soon enough to say so within its caller's time.
  */
-function sessionFor(isBackground: boolean): Sql[] {
+function sessionFor({ isBackground }: { isBackground: boolean }): Sql[] {
   const waits = isBackground
     ? 'innodb_lock_wait_timeout = 1, lock_wait_timeout = 1'
     : 'innodb_lock_wait_timeout = 3, lock_wait_timeout = 8'
@@ -52,53 +51,8 @@ function sessionFor(isBackground: boolean): Sql[] {
   ]
 }
 
-export async function connectMysql(address: MysqlAddress, options: ConnectOptions): Promise<Connection> {
-  try {
-    return await open(address, options)
-  } catch (error) {
-    if (!(options.create || options.allowsMissing) || !hasCode(error, 'NOT_INITIALIZED')) throw error
-  }
-  const server = await open({ ...address, database: '' }, options)
-  if (!options.create) return server
-  await server
-    .query(`CREATE DATABASE IF NOT EXISTS ${quoteName(address.database)}`)
-    .finally(() => server.close())
-  return open(address, options)
-}
-
-async function open(address: MysqlAddress, options: ConnectOptions): Promise<Connection> {
-  const { signal, loginSignal } = options
-  const login = { ...address, password: await address.password() }
-  const handshakes = address.socketPath ? undefined : Handshakes.with(address.host, address.port)
-  const deadline = {
-    clock: systemClock,
-    timeoutMs: CONNECT_TIMEOUT_MS,
-    label: address.label,
-    keepAlive: true,
-  }
-  signal?.throwIfAborted()
-  if (signal) await handshakes?.turn(loginSignal ?? signal)
-  else if (handshakes)
-    await withDeadline({ ...deadline, signal: loginSignal }, (waiting) => handshakes.turn(waiting))
-  loginSignal?.throwIfAborted()
-  const connection = new MysqlConnection(login, options, handshakes)
-  // In the background, the first statements take the session's settings along, which saves a round trip.
-  if (signal && !loginSignal) return connection
-  const close = (): void => connection.close()
-  loginSignal?.addEventListener('abort', close)
-  try {
-    await connection.send([], CONNECT_TIMEOUT_MS)
-    return connection
-  } catch (error) {
-    close()
-    throw error
-  } finally {
-    loginSignal?.removeEventListener('abort', close)
-  }
-}
-
 /** Owns its socket and its deadlines, because mysql2 waits for ever on a frozen server. */
-class MysqlConnection implements Connection {
+export class MysqlConnection implements Connection {
   readonly dialect = mysqlDialect
   readonly label: string
   isOpen = true
@@ -126,7 +80,7 @@ class MysqlConnection implements Connection {
     this.#keepAlive = !signal
     this.#onReply = onReply
     this.#handshakes = handshakes
-    this.#unsent = sessionFor(signal !== undefined)
+    this.#unsent = sessionFor({ isBackground: signal !== undefined })
     // Whoever waits holds a timer, so the socket need never keep the process alive.
     this.#socket = createConnection(socketPath ? { path: socketPath } : { host, port, noDelay: true }).unref()
     handshakes?.begin(this.#socket)
@@ -178,9 +132,7 @@ class MysqlConnection implements Connection {
   }
 
   async batch(statements: Sql[], timeoutMs?: number): Promise<Result[]> {
-    // A proxy routes a packet by its first statement, and would send one that starts with a read to a replica.
-    const [first] = [...this.#unsent, ...statements]
-    const lead: Sql[] = first && /^\s*(SELECT|SHOW)/i.test(first[0]) ? [['DO 0']] : []
+    const lead = this.#leadFor(statements)
     try {
       return (await this.send([...lead, ...statements], timeoutMs)).slice(lead.length)
     } catch (error) {
@@ -205,6 +157,16 @@ class MysqlConnection implements Connection {
     }
   }
 
+  /** What has to go before the statements, in their packet. */
+  #leadFor(statements: Sql[]): Sql[] {
+    // A write need not catch up, as the cluster rejects one that its node made on an old row.
+    const { catchUp } = this.#topology
+    if (catchUp && !statements.some(isWrite)) return [catchUp]
+    // A proxy routes a packet by its first statement, and would send one that starts with a read to a replica.
+    const [first] = [...this.#unsent, ...statements]
+    return first && /^\s*(SELECT|SHOW)/i.test(first[0]) ? [['DO 0']] : []
+  }
+
   async #rollBack(): Promise<void> {
     try {
       await this.send([['ROLLBACK']])
@@ -214,11 +176,12 @@ class MysqlConnection implements Connection {
     }
   }
 
-  /** Galera reports a lock timeout also when it cannot reach its cluster. A read that needs no lock tells which it is. */
+  /** Galera reports a lock timeout also when it cannot reach its cluster. Catching up needs no lock, so it tells which. */
   async #explain(error: unknown): Promise<unknown> {
-    if (!(error instanceof LockTimeout) || this.cluster?.kind !== 'Galera') return error
+    const { catchUp } = this.#topology
+    if (!(error instanceof LockTimeout) || !catchUp) return error
     try {
-      await this.send([['DO 0'], ['SELECT 1']])
+      await this.send([catchUp])
       return error
     } catch (cause) {
       return cause instanceof LockTimeout ? new NoQuorum(this.label, cause) : cause
@@ -272,7 +235,7 @@ class MysqlConnection implements Connection {
     // This fails the statements in flight too, so their caller sees no result from such a server.
     if (refusal) return this.#destroy(refusal)
     this.#topology = toTopology(row, { isBackground: !this.#keepAlive })
-    if (this.#topology.catchUp) this.#unsent.push(this.#topology.catchUp)
+    if (this.#topology.setting) this.#unsent.push(this.#topology.setting)
   }
 
   #toResults(answers: mysql.QueryResult[], statements: Sql[]): Result[] | IdgenError {

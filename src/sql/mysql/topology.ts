@@ -5,8 +5,10 @@ import { mysqlFingerprint } from './fingerprint.js'
 export interface Topology {
   cluster?: Cluster
   fingerprint: Fingerprint
-  /** Makes each read wait until the node has applied what the other nodes have committed. */
+  /** A statement that waits until the node has applied what the other nodes have committed. It is sent before reads. */
   catchUp?: Sql
+  /** A setting that does the same for every statement, on a server that has no such statement. */
+  setting?: Sql
 }
 
 /** The session's own status has Galera's values too, and is not added up over every connection. */
@@ -49,17 +51,21 @@ export function toTopology(row: Row, { isBackground }: { isBackground: boolean }
   const { galera, group_replication_group_name: group, aurora_server_id: aurora } = row
   if (galera) {
     const cluster: Cluster = { kind: 'Galera', id: String(galera) }
-    return { cluster, fingerprint: withView(GALERA_VIEW), catchUp: ['SET SESSION wsrep_sync_wait = 1'] }
+    return {
+      cluster,
+      fingerprint: withView(GALERA_VIEW),
+      catchUp: ['SET STATEMENT wsrep_sync_wait = 1 FOR SELECT 1'],
+    }
   }
   if (group) {
     const cluster: Cluster = { kind: 'Group Replication', id: String(group) }
     // Without a quorum that wait has no end, and would hide the cause from a caller. A claim does not need it, as the
     // group rejects a write to a row that the member has yet to catch up on.
     if (isBackground) return { cluster, fingerprint: withView(GROUP_VIEW) }
-    const catchUp: Sql = [
+    const setting: Sql = [
       `SET SESSION group_replication_consistency = IF(${GROUP_VIEW} IS NULL, 'EVENTUAL', 'BEFORE')`,
     ]
-    return { cluster, fingerprint: withView(GROUP_VIEW), catchUp }
+    return { cluster, fingerprint: withView(GROUP_VIEW), setting }
   }
   return aurora ? { fingerprint: withView(AURORA_VIEW) } : SINGLE_SERVER
 }

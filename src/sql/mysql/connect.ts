@@ -1,0 +1,55 @@
+import { systemClock } from '../../base/clock.js'
+import { withDeadline } from '../../base/deadline.js'
+import { hasCode } from '../../base/errors.js'
+import type { MysqlAddress } from '../../config/mysql-address.js'
+import type { Connection, ConnectOptions } from '../connection.js'
+import { quoteName } from '../session.js'
+import { MysqlConnection } from './connection.js'
+import { Handshakes } from './handshakes.js'
+
+const CONNECT_TIMEOUT_MS = 5000
+
+export async function connectMysql(address: MysqlAddress, options: ConnectOptions): Promise<Connection> {
+  try {
+    return await open(address, options)
+  } catch (error) {
+    if (!(options.create || options.allowsMissing) || !hasCode(error, 'NOT_INITIALIZED')) throw error
+  }
+  const server = await open({ ...address, database: '' }, options)
+  if (!options.create) return server
+  await server
+    .query(`CREATE DATABASE IF NOT EXISTS ${quoteName(address.database)}`)
+    .finally(() => server.close())
+  return open(address, options)
+}
+
+async function open(address: MysqlAddress, options: ConnectOptions): Promise<Connection> {
+  const { signal, loginSignal } = options
+  const login = { ...address, password: await address.password() }
+  const handshakes = address.socketPath ? undefined : Handshakes.with(address.host, address.port)
+  const deadline = {
+    clock: systemClock,
+    timeoutMs: CONNECT_TIMEOUT_MS,
+    label: address.label,
+    keepAlive: true,
+  }
+  signal?.throwIfAborted()
+  if (signal) await handshakes?.turn(loginSignal ?? signal)
+  else if (handshakes)
+    await withDeadline({ ...deadline, signal: loginSignal }, (waiting) => handshakes.turn(waiting))
+  loginSignal?.throwIfAborted()
+  const connection = new MysqlConnection(login, options, handshakes)
+  // In the background, the first statements take the session's settings along, which saves a round trip.
+  if (signal && !loginSignal) return connection
+  const close = (): void => connection.close()
+  loginSignal?.addEventListener('abort', close)
+  try {
+    await connection.send([], CONNECT_TIMEOUT_MS)
+    return connection
+  } catch (error) {
+    close()
+    throw error
+  } finally {
+    loginSignal?.removeEventListener('abort', close)
+  }
+}
