@@ -1,7 +1,7 @@
-// A Galera cluster that is forced to go on from a node that is behind. Every ID comes from a fresh process.
+// A Galera cluster that is forced to go on from a node that is behind. No process has seen the claims that are lost.
 import { describe, expect, inject, onTestFinished, test } from 'vitest'
 import { sql } from '../support/db-server.js'
-import { makeStore, repeatsIn, take } from '../support/fixtures.js'
+import { makeStore, open, repeatsIn, take } from '../support/fixtures.js'
 import { canStartGalera, GaleraCluster, waitForStatus } from '../support/galera.js'
 
 /** `early` is claimed from as soon as a node has been forced, and `late` only once the others have joined it. */
@@ -36,6 +36,8 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a forced recovery
   test('on the writer that was cut off, after the others claimed through two changes of members', async () => {
     const { cluster, urls, ids, takeFrom } = await setUp()
     const [cutOff, second, third] = cluster.nodes
+    // This one remembers the row from before, and claims without reading it.
+    const running = await (await open({ url: urls[0], step: 10 })).business('early')
     await cluster.isolate(cutOff)
     await waitForStatus(second, 'wsrep_cluster_size', '2')
     await takeFrom(urls[1], 100)
@@ -47,6 +49,7 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a forced recovery
     await second.kill()
 
     await cluster.force(cutOff)
+    ids.push(...(await running.take(2000)).map((id) => `early ${id}`))
     await takeFrom(urls, MANY, ['early'])
     await rejoin(cluster, [second, third])
     await takeFrom(urls[0], MANY, ['late'])
