@@ -9,9 +9,6 @@
  *   stocked   --the active runs out: swap-->   serving
  *   any       --a halt, or a new floor-->      what is no longer ours is dropped
  *
- * Callers are served in order. But while claims are stalled, because one has failed or is slow, any caller whom the
- * held numbers cover is served, so that a large request does not hold up small ones.
- *
  * The standby holds several segments only while a caller waits for more numbers than one has. State changes
  * only in synchronous code, so no await lies between a check and what depends on it.
  */
@@ -25,7 +22,7 @@ import { RefillScheduler } from './refill-scheduler.js'
 import { lastOf, skip, usablePart } from './run.js'
 import type { Terms, Segment } from './source.js'
 import { isRush, prefetchPointOf } from './thresholds.js'
-import { type Waiter, WaiterQueue } from './waiter-queue.js'
+import { WaitingRoom } from './waiting-room.js'
 
 export interface BufferOptions extends ClaimerOptions {
   label: string
@@ -38,9 +35,6 @@ export interface BufferOptions extends ClaimerOptions {
   /** A segment became active. From now on a number is `base + cursor`. False rules out `quickNumber`. */
   onActivate: (segment: Segment, base: bigint, end: number) => boolean
 }
-
-/** How long callers wait for a claim before claims count as stalled. */
-const STALL_MS = 200
 
 export class DoubleBuffer {
   /** The next number, less the base. The base is 0 wherever a JS number is exact. */
@@ -64,10 +58,6 @@ export class DoubleBuffer {
   /** Whether to refill. A refusal that needs an operator clears it, until the next caller. */
   #inDemand = false
   #closed = false
-  #isStalled = false
-  #cancelStallTimer: (() => void) | undefined
-  /** Whether small callers could be served ahead of the first waiter, at any time since the queue was last empty. */
-  #isOvertaken = false
   #lastError: IdgenError | undefined
   #claimStarted = { atMs: 0, wallMs: 0 }
   /** Only for a serial. */
@@ -75,7 +65,7 @@ export class DoubleBuffer {
   readonly #options: BufferOptions
   readonly #business: string
   readonly #claimer: Claimer
-  readonly #waiters: WaiterQueue
+  readonly #waiters: WaitingRoom
   readonly #refill: RefillScheduler<Segment>
 
   constructor(options: BufferOptions) {
@@ -83,7 +73,12 @@ export class DoubleBuffer {
     this.#options = options
     this.#business = options.definition.name
     this.#claimer = new Claimer(options)
-    this.#waiters = new WaiterQueue(clock, () => this.#serveWaiters())
+    this.#waiters = new WaitingRoom({
+      clock,
+      held: () => (this.#closed ? 0 : this.held),
+      overdueError: () => whyOverdue(options, this.#lastError),
+      onTimer: () => this.#serveWaiters(),
+    })
     this.#refill = new RefillScheduler({
       clock,
       label,
@@ -152,7 +147,7 @@ export class DoubleBuffer {
     if (this.#closed) throw closedError()
     this.#inDemand = true
     this.expire()
-    if (!this.#mustQueue() && this.held >= count) return take()
+    if (!this.#waiters.mustQueue && this.held >= count) return take()
     const { clock, timeoutMs, maxWaiters } = this.#options
     if (this.#waiters.length >= maxWaiters) {
       throw new IdgenError(
@@ -206,55 +201,23 @@ export class DoubleBuffer {
   #makeReady(): boolean {
     if (this.#closed) throw closedError()
     this.#inDemand = true
-    if (!this.#mustQueue() && this.cursor >= this.#end && this.#standbyCount > 0) this.#swap()
+    if (!this.#waiters.mustQueue && this.cursor >= this.#end && this.#standbyCount > 0) this.#swap()
     this.#sync()
     return this.hasNext
   }
 
-  #mustQueue(): boolean {
-    return this.#waiters.length > 0 && !this.#isStalled
-  }
-
-  /** Brings the stop, the stall timer and the refill in line with the state. Every change ends here. */
+  /** Brings the stop and the refill in line with the state. Every change ends here. */
   #sync(): void {
     const nextStop = this.cursor < this.#lowWater ? this.#lowWater : this.#end
-    this.#setStop(this.#mustQueue() ? 0 : nextStop)
-    if (this.#waiters.length === 0) {
-      this.#endStall()
-      this.#isOvertaken = false
-    } else if (!this.#isStalled && this.held > 0) {
-      this.#cancelStallTimer ??= this.#options.clock.after(STALL_MS, () => this.#stall())
-    }
+    this.#setStop(this.#waiters.mustQueue ? 0 : nextStop)
     void this.#refill.kick()
-  }
-
-  #stall(): void {
-    this.#isStalled = true
-    this.#isOvertaken ||= this.held > 0
-    this.#serveWaiters()
-  }
-
-  #endStall(): void {
-    this.#isStalled = false
-    this.#cancelStallTimer?.()
-    this.#cancelStallTimer = undefined
   }
 
   #claim(signal: AbortSignal): Promise<Segment> {
     const { clock, limit } = this.#options
-    const { held, issued } = this
-    const waiters = this.#waiters
     this.#claimStarted = { atMs: clock.elapsed(), wallMs: clock.now() }
-    if (held > 0 && waiters.length === 0) this.#emit('prefetch', this.#segmentsReceived())
-    const nextToServe = this.#isStalled ? waiters.smallestCount : (waiters.first?.count ?? 0)
-    const demand = {
-      atMost: limit - issued - held,
-      // What is held may be gone by the time that the claim returns, if callers are served out of turn.
-      shortfall: this.#isOvertaken ? waiters.demand : waiters.demand - held,
-      needed: Math.max(0, nextToServe - held),
-      isOvertaken: this.#isOvertaken,
-    }
-    return this.#claimer.claim(demand, signal)
+    if (this.held > 0 && this.#waiters.length === 0) this.#emit('prefetch', this.#segmentsReceived())
+    return this.#claimer.claim({ ...this.#waiters.demand, atMost: limit - this.issued - this.held }, signal)
   }
 
   #setStop(stop: number): void {
@@ -265,7 +228,7 @@ export class DoubleBuffer {
   #wantsRefill(): boolean {
     if (this.#closed || !this.#inDemand || this.issued + this.held >= this.#options.limit) return false
     const low = this.#standbyCount === 0 && this.cursor >= this.#lowWater
-    return low || this.held < (this.#waiters.first?.count ?? 0)
+    return low || this.held < this.#waiters.firstCount
   }
 
   #swap(): void {
@@ -294,7 +257,7 @@ export class DoubleBuffer {
   #accept(segment: Segment): void {
     const { first, count } = segment
     this.#lastError = undefined
-    this.#endStall()
+    this.#waiters.endStall()
     this.#dropVoid(segment)
     this.#options.emit({
       type: 'claim',
@@ -316,24 +279,18 @@ export class DoubleBuffer {
     // A firm refusal is given to the waiters at once, and says nothing about why a later one runs out of time.
     this.#lastError = isTransient(error) ? error : undefined
     this.#options.emit({ type: 'claim-failed', business: this.#business, error })
-    if (isTransient(error)) return this.#stall()
+    if (isTransient(error)) {
+      this.#waiters.stall()
+      return this.#serveWaiters()
+    }
     this.#dropVoid(error)
     this.#serveWaiters(error)
     this.#inDemand = false
   }
 
-  /** Serves the waiters that can be served. The others get `refusal`, or else wait until they are overdue. */
   #serveWaiters(refusal?: IdgenError): void {
-    const { clock } = this.#options
     this.expire()
-    for (let waiter = this.#waiters.first; waiter; waiter = this.#waiters.first) {
-      const isCovered = !this.#closed && this.held >= waiter.count
-      if (!isCovered && !refusal && waiter.dueAtMs > clock.elapsed()) break
-      this.#waiters.removeFirst()
-      if (isCovered) serve(waiter)
-      else waiter.reject(refusal ?? whyOverdue(this.#options, this.#lastError))
-    }
-    if (this.#isStalled && this.held > 0) this.#waiters.removeCovered(this.held).forEach(serve)
+    this.#waiters.serve(refusal)
     this.#sync()
   }
 
@@ -385,14 +342,6 @@ export class DoubleBuffer {
 
 export function closedError(): IdgenError {
   return new IdgenError('CLOSED', 'This idgen connection has been closed.', 'Call connect() again.')
-}
-
-function serve(waiter: Waiter): void {
-  try {
-    waiter.serve()
-  } catch (error) {
-    waiter.reject(error)
-  }
 }
 
 function countOf(segments: Segment[]): number {

@@ -1,6 +1,6 @@
 import { type IdgenError, ignore } from '../base/errors.js'
 
-/** What `onEvent` hears. `issued` is how many IDs the handle had given out when it happened. */
+/** What `onEvent` is given. `issued` is how many IDs the handle had given out when it happened. */
 export type IdgenEvent =
   | { type: 'prefetch' | 'swap'; business: string; buffer: 1 | 2; issued: number }
   | {

@@ -21,10 +21,30 @@ import { Watcher, type WatcherOptions } from './watcher.js'
  * ```
  */
 export interface Idgen {
+  /**
+   * A business's next ID. `user` is needed where its format has a gene.
+   *
+   * ```ts
+   * const order = await idgen.next('SON', 123)
+   * const payment = await idgen.next('PAY', { like: order })
+   * ```
+   */
   next(business: string, user?: UserId | Like): Promise<string>
-  /** The business's handle, with its first buffer loaded. */
+  /**
+   * The business's handle, with its first buffer loaded.
+   *
+   * ```ts
+   * const orders = await idgen.business('SON')
+   * ```
+   */
   business(name: string): Promise<Business>
-  /** Fails callers who are waiting, and puts unused numbers back in the reserve if there is one. */
+  /**
+   * Fails callers who are waiting, and puts unused numbers back in the reserve if there is one.
+   *
+   * ```ts
+   * process.once('SIGTERM', () => idgen.close())
+   * ```
+   */
   close(): Promise<void>
 }
 

@@ -26,14 +26,53 @@ import type { Segment } from './source.js'
 export interface Business {
   /** The name as registered. */
   readonly name: string
+  /**
+   * The next ID. It waits, for up to `timeoutMs`, only if the buffers are empty.
+   *
+   * ```ts
+   * await orders.next(123) // 'SON20270102000000000010123'
+   * ```
+   */
   next(user?: UserId | Like): Promise<string>
-  /** Synchronous; undefined when it would have to wait, for a claim or to read the ID that `like` names. */
+  /**
+   * The next ID, at once. It is undefined when it would have to wait, for a claim or to read the ID that `like` names.
+   *
+   * ```ts
+   * const id = orders.tryNext(123) ?? (await orders.next(123))
+   * ```
+   */
   tryNext(user?: UserId | Like): string | undefined
-  /** Up to 1,000,000 IDs: all of them or none. */
+  /**
+   * Up to 1,000,000 IDs: all of them or none.
+   *
+   * ```ts
+   * const ids = await orders.take(100, 123)
+   * ```
+   */
   take(count: number, user?: UserId | Like): Promise<string[]>
-  /** The bare number. It is an error past 2^53-1, and where the format has a gene, a serial or scrambling. */
+  /**
+   * The next bare number. It is an error past 2^53-1, and where the format has a gene, a serial or scrambling.
+   *
+   * ```ts
+   * const key = await rows.nextNumber() // 1
+   * ```
+   */
   nextNumber(): Promise<number>
+  /**
+   * The next bare number, at once. It is undefined when it would have to wait.
+   *
+   * ```ts
+   * const key = rows.tryNextNumber() ?? (await rows.nextNumber())
+   * ```
+   */
   tryNextNumber(): number | undefined
+  /**
+   * Takes one of this business's IDs apart. It throws on any other text.
+   *
+   * ```ts
+   * const { date, number, gene } = orders.parse('SON20270102000000000010123')
+   * ```
+   */
   parse(id: string): ParsedId
 }
 

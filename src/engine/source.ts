@@ -12,7 +12,7 @@ export interface Source {
   claim(business: string, request: ClaimRequest): Promise<Segment>
   /** The business's state, without claiming. */
   check(business: string, request: CheckRequest): Promise<BusinessState>
-  /** Many states at once. Without it, `check` is called for each. A business that is left out is not news. */
+  /** Many states at once. Without it, `check` is called for each. A business that is left out keeps its state. */
   checkAll?(businesses: string[], request: CheckAllRequest): Promise<Verdicts>
   /** The businesses that have a gene, for `like`. Without it, only those that are open can be followed. */
   genes?(signal: AbortSignal): Promise<Readable[]>

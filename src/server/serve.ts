@@ -78,7 +78,7 @@ async function start(options: ServeOptions, combineStatus: CombineStatus): Promi
     ...settings,
     source,
     maxWaiters: MAX_WAITERS,
-    onCheck: (business, verdict) => monitor.recordCheck(business, verdict),
+    onCheck: (business, answer) => monitor.recordCheck(business, answer),
   })
   const deadline = { ...settings, label: source.label, heardAtMs: source.heardAtMs?.bind(source) }
   const directory = new Directory(generator, source, deadline)
