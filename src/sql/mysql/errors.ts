@@ -44,6 +44,9 @@ const KINDS: [code: ErrorCode, serverErrors: number[], nextStep: string, type?: 
 const MISSING_DATABASE_OR_TABLE = [1046, 1049, 1146]
 const MISSING_COLUMN = 1054
 const GALERA_NOT_READY = 1047
+const DEADLOCK = 1213
+/** How a member of a group reports that another member's write rolled a transaction back just before its COMMIT. */
+const DEADLOCK_AT_COMMIT = /^Got error 149 .*during COMMIT/
 
 const LOGIN_DENIED = 1045
 
@@ -70,7 +73,8 @@ export function translateMysqlError(error: unknown, label: string, login?: { has
     new IdgenError(kind, reason, nextStep, { cause })
   // A server or proxy that turns a connection away, in whatever words, is not there for us.
   const unlisted = login ? 'UNREACHABLE' : 'FAILED'
-  const listed = KINDS.find(([, serverErrors]) => serverErrors.includes(errno))
+  const serverError = DEADLOCK_AT_COMMIT.test(message) ? DEADLOCK : errno
+  const listed = KINDS.find(([, serverErrors]) => serverErrors.includes(serverError))
   const [kind = unlisted, , nextStep, Type = IdgenError] = listed ?? []
   // A server or an account that requires TLS may say no more than this.
   if (errno === LOGIN_DENIED && login?.hasTls === false)
