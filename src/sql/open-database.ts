@@ -16,7 +16,7 @@ export function openDatabase(address: Address): Database {
     name: address.kind === 'mysql' ? address.database : undefined,
     connect: async (options = {}) =>
       address.kind === 'mysql'
-        ? (await import('./mysql/connect.js')).connectMysql(address, options)
+        ? (await import('./mysql/open-connection.js')).connectMysql(address, options)
         : (await import('./sqlite/connection.js')).connectSqlite(address, options),
   }
 }
