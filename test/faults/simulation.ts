@@ -7,6 +7,7 @@ import { identify, requireOneSet } from '../../src/admin/shared/members.js'
 import { toNewRow } from '../../src/admin/shared/new-row.js'
 import { findRows, isHalted } from '../../src/admin/shared/rows.js'
 import { insertMissing } from '../../src/admin/shared/shares.js'
+import { systemClock } from '../../src/base/clock.js'
 import { largest, smallest } from '../../src/base/input/integer.js'
 import { lastOf } from '../../src/engine/run.js'
 import { resumePoint } from '../../src/row/halt.js'
@@ -32,6 +33,9 @@ const EXPECTED_REFUSALS = ['UNREACHABLE', 'BUSY', 'EXHAUSTED', 'CLOSED']
  */
 export async function simulate(seed) {
   const world = new World(seed)
+  // Commands pause on the system's clock when they lose a race, which would keep a seed from replaying.
+  const { after, random } = systemClock
+  Object.assign(systemClock, { after: world.clock.after, random: world.clock.random })
   try {
     await world.run()
     return world.issued.size
@@ -41,6 +45,7 @@ export async function simulate(seed) {
       { cause: error },
     )
   } finally {
+    Object.assign(systemClock, { after, random })
     for (const { file } of [...world.databases, ...world.disks]) file.close()
   }
 }
@@ -162,7 +167,7 @@ class World {
     const askedAtMs = this.clock.timeMs
     void node.process.take(count).then((outcome) => {
       node.lastOutcome = outcome
-      // One deadline for opening the business, and one for its numbers.
+      // A simulated call opens the business and then takes its numbers, each with a deadline.
       if (this.clock.timeMs - askedAtMs > 10_010) this.problems.push('a call outlasted its deadlines')
       if (Array.isArray(outcome)) this.record(outcome)
       else if (outcome === 'FAILED' && this.wasInterrupted) return

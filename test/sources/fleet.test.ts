@@ -34,7 +34,8 @@ withMysql('on MySQL', () => {
     await (await open({ url })).next('N')
     packets.length = 0
     expect((await handle.take(11)).at(-1)).toBe('21')
-    expect(packets).toHaveLength(1)
+    // On a slow server the idle connection has been closed meanwhile, so a login is not counted.
+    expect(packets.filter((text) => text.includes('@idgen_life'))).toHaveLength(1)
   })
 
   test('no claim of a crowd loses a race, or leaves a gap', async () => {

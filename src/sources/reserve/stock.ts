@@ -2,6 +2,8 @@ import { createHash } from 'node:crypto'
 import { ByName, nameKey } from '../../base/input/business-name.js'
 import { lastOf, overlaps, skip, usablePart } from '../../engine/run.js'
 import type { Terms, Run } from '../../engine/source.js'
+import { type Definition, rendersAlike } from '../../format/definition.js'
+import { formatOf, wideningsOf } from '../../format/format.js'
 import type { SqliteFile } from '../../sql/sqlite/file.js'
 import { fromWire, toWire } from '../wire.js'
 import { selectByNames } from './reserve-file.js'
@@ -69,12 +71,13 @@ export class Stock {
 
   /** Saves a business's latest terms, and drops the numbers that they rule out. */
   saveTerms(terms: Terms): void {
-    const { name, key } = terms.definition
+    const { name } = terms.definition
     const text = textOf(terms)
     if (text === this.#termsText(name)) return
-    // Scrambled with a new key, the numbers in stock could give IDs that the old key has given already.
-    const oldKey = this.terms(name)?.definition.key
-    if (oldKey && oldKey !== key) this.forget(name)
+    // The numbers in stock must leave in the form that they were claimed for, or they could equal other IDs. These
+    // terms may have a new key, or be a late answer from before an `alter`.
+    const saved = this.terms(name)
+    if (saved && !keepsForm(saved.definition, terms.definition)) this.forget(name)
     this.#sqlite.query('INSERT OR REPLACE INTO business VALUES (?, ?)', [name, text])
     for (const run of this.#runs(name)) {
       const usable = usablePart(run, terms)
@@ -91,9 +94,9 @@ export class Stock {
   }
 
   /** Adds what the terms allow of a run. It is joined to its neighbours, because a draw takes from one run only. */
-  add(business: string, added: Run): void {
+  add(business: string, added: Run & { definition?: Definition }): void {
     const terms = this.terms(business)
-    if (!terms) return
+    if (!terms || !keepsForm(added.definition ?? terms.definition, terms.definition)) return
     let run = usablePart(added, terms)
     if (!run) return
     for (const other of this.#runs(business)) {
@@ -149,6 +152,12 @@ export class Stock {
 }
 
 /** Leaves out the store's time and what is left, which would make each check a write. */
+/** Whether numbers that were claimed under `claimed` may be written as `latest` says: it is the same, or wider. */
+function keepsForm(claimed: Definition, latest: Definition): boolean {
+  const isWider = claimed.format !== latest.format && wideningsOf(formatOf(claimed)).includes(latest.format)
+  return rendersAlike(isWider ? { ...claimed, format: latest.format } : claimed, latest)
+}
+
 function textOf({ definition, floor, revoked = [] }: Terms): string {
   return toWire({ definition, floor, revoked })
 }
