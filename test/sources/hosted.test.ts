@@ -19,7 +19,6 @@ import {
   withMysql,
   withOwnServers,
 } from '../support/fixtures.js'
-import { nextSecond } from '../support/next-second.js'
 
 const COM_QUERY = '\x03'
 
@@ -146,7 +145,8 @@ withOwnServers('a busy server', () => {
     await drift()
     expect(await (await open({ url })).next('N')).toBe('3')
     const next = Number(await nextOf(url))
-    await nextSecond()
+    // The calls have moved the start ahead of the clock, which only a test is quick enough to do.
+    await expect.poll(() => Math.floor(Date.now() / 1000)).toBeGreaterThan((before % 2 ** 32) + 2)
     await server.kill()
     await server.restart()
     expect(Number(await take(url))).toBeGreaterThan(next)
