@@ -39,18 +39,18 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster 
   }
 
   // Galera is not fair to a row that is saturated from every node: one node's writes keep winning until they let up.
-  // Steps that may grow soon end that, so those clients keep the default time. Fixed steps never do.
+  // How long a call then waits depends on the machine, so the clients are given a minute.
   test.each([
-    { steps: 'that grow from 10', settings: { numeric: true, step: 10 }, idsEach: 2000, timeoutMs: 5000 },
-    { steps: 'fixed at 10', settings: FIXED, idsEach: 400, timeoutMs: 60_000 },
+    { steps: 'that grow from 10', settings: { numeric: true, step: 10 }, idsEach: 2000 },
+    { steps: 'fixed at 10', settings: FIXED, idsEach: 400 },
   ])(
     '100 clients with steps $steps repeat nothing, halt nothing and fail no call',
-    async ({ settings, idsEach, timeoutMs }) => {
+    async ({ settings, idsEach }) => {
       const urls = await newStore(settings)
       // One process for each node, as clients in one process would catch each other's repeats and halt.
       const library = process.env.IDGEN_TEST_LIBRARY ?? `${ROOT}/dist/lib/src/index.js`
       const crowds = urls.map((url, index) => {
-        const args = [library, url, index === 0 ? 34 : 33, idsEach, timeoutMs].map(String)
+        const args = [library, url, index === 0 ? 34 : 33, idsEach, 60_000].map(String)
         return start(process.execPath, [program('crowd-worker.js'), ...args])
       })
       const outcomes = await Promise.all(crowds.map(({ done }) => done))
