@@ -1,4 +1,4 @@
-import { randomBytes } from 'node:crypto'
+import { createHash, randomBytes } from 'node:crypto'
 import type { Row } from '../../sql/session.js'
 import type { SqliteFile } from '../../sql/sqlite/file.js'
 import { BrokenStock } from './stock.js'
@@ -69,8 +69,13 @@ export class History {
   }
 }
 
+/**
+ * The random generator's state is in this process's memory, so clones of that memory get the same bytes. The time,
+ * to the nanosecond, is mixed in to set them apart.
+ */
 export function randomId(): string {
-  return randomBytes(16).toString('hex')
+  const time = `${Date.now()} ${process.hrtime.bigint()}`
+  return createHash('sha256').update(randomBytes(16)).update(time).digest('hex').slice(0, 32)
 }
 
 function toReserveToken(row: Row): ReserveToken {
