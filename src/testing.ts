@@ -19,5 +19,10 @@ import { MemorySource } from './sources/memory.js'
 export async function connectInMemory(options: Declared & Pick<ConnectOptions, 'onEvent'>): Promise<Idgen> {
   checkOptions('connectInMemory', options, { ...DECLARED_OPTIONS, ...EVENT_OPTION })
   const businesses = await declareOffline(options, withKey)
-  return new Generator({ ...readSettings(options), source: new MemorySource(businesses) })
+  // A test that moves its fake clock on by a day still expects the next number.
+  return new Generator({
+    ...readSettings(options),
+    source: new MemorySource(businesses),
+    ignoresPauses: true,
+  })
 }

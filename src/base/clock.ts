@@ -33,3 +33,12 @@ export function sleep(clock: Clock, delayMs: number, options?: TimerOptions): Pr
 export function backoffMs(clock: Clock, failures: number, firstMs = 25): number {
   return Math.min(1000, firstMs * 2 ** (failures - 1)) * (0.5 + clock.random() / 2)
 }
+
+// It is read once, here, because a callback that a test's fake timers swallow would never run.
+// oxlint-disable-next-line typescript/unbound-method
+const { nextTick } = process
+
+/** Calls back once the code that is running, and the promises that it settles, have given way to the event loop. */
+export function afterTurn(callback: () => void): void {
+  nextTick(callback)
+}

@@ -43,14 +43,23 @@ export class Claimer {
     this.#sizer = new ClaimSizer(this.#steps())
   }
 
+  /** Whether claims are still small, after a pause. The next pause may be near, so nothing should be claimed ahead. */
+  get isSmall(): boolean {
+    return this.#sizer.isSmall
+  }
+
+  startSmall(): void {
+    this.#sizer.startSmall()
+  }
+
   async claim({ atMost, shortfall, needed, isOvertaken }: Demand, signal: AbortSignal): Promise<Segment> {
     const { source, clock, step } = this.#options
     const atMs = clock.elapsed()
-    const size = this.#sizer.sizeAt(atMs)
+    const size = this.#sizer.sizeAt(atMs, shortfall)
     // An ordinary claim names no size, so that it follows the step in the row.
     const ordinary = {
       min: size > this.#definition.step ? size : 1,
-      max: step === undefined ? STEP_LIMIT : size,
+      max: step === undefined && !this.isSmall ? STEP_LIMIT : size,
     }
     const bulk = shortfall > size * (isOvertaken ? 1 : MAX_CLAIMS_A_CALL)
     const wanted = Math.min(shortfall, MAX_TAKE)

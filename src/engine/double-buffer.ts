@@ -8,6 +8,7 @@
  *   prefetching --the active runs out-->       loading
  *   stocked   --the active runs out: swap-->   serving
  *   any       --a halt, or a new floor-->      what is no longer ours is dropped
+ *   any       --the process was paused-->      empty       claims start small, and until they grow none is a prefetch
  *
  * The standby holds several segments only while a caller waits for more numbers than one has. State changes
  * only in synchronous code, so no await lies between a check and what depends on it.
@@ -15,11 +16,15 @@
 import { attemptMsOf, whyOverdue } from '../base/deadline.js'
 import { IdgenError, isTransient, meaningOf } from '../base/errors.js'
 import { periodsIn } from '../format/format.js'
+import { BufferEvents } from './buffer-events.js'
 import { Claimer, type ClaimerOptions } from './claimer.js'
 import type { Emit } from './events.js'
+import { Lease } from './lease.js'
+import type { PauseWatch } from './pause-watch.js'
 import { PeriodWatch } from './period-watch.js'
 import { RefillScheduler } from './refill-scheduler.js'
-import { lastOf, skip, usablePart } from './run.js'
+import { closedError, tooManyWaiting } from './refusals.js'
+import { countOf, lastOf, skip, usablePart } from './run.js'
 import type { Terms, Segment } from './source.js'
 import { isRush, prefetchPointOf } from './thresholds.js'
 import { WaitingRoom } from './waiting-room.js'
@@ -32,6 +37,7 @@ export interface BufferOptions extends ClaimerOptions {
   /** The total that will ever be wanted, where that is known. */
   limit: number
   emit: Emit
+  pauses: PauseWatch
   /** A segment became active. From now on a number is `base + cursor`. False rules out `quickNumber`. */
   onActivate: (segment: Segment, base: bigint, end: number) => boolean
 }
@@ -40,7 +46,7 @@ export class DoubleBuffer {
   /** The next number, less the base. The base is 0 wherever a JS number is exact. */
   cursor = 0
   stride = 1
-  /** Below this the cursor just moves on: it is the low-water mark, the end, or 0 while callers wait. */
+  /** Below this the cursor just moves on: the low-water mark or the end. It is 0 between turns, or if callers wait. */
   #stop = 0
   /** The same, but 0 where a bare number needs more than the cursor. */
   #exactStop = 0
@@ -57,21 +63,25 @@ export class DoubleBuffer {
   #waits = 0
   /** Whether to refill. A refusal that needs an operator clears it, until the next caller. */
   #inDemand = false
+  /** Whether a caller who does not wait has found no number since the last claim. */
+  #wasMissed = false
   #closed = false
   #lastError: IdgenError | undefined
-  #claimStarted = { atMs: 0, wallMs: 0 }
+  #claimStarted = { atMs: 0, wallMs: 0, pausedMs: 0 }
   /** Only for a serial. */
   #periods: PeriodWatch | undefined
   readonly #options: BufferOptions
-  readonly #business: string
+  readonly #events: BufferEvents
+  readonly #lease: Lease
   readonly #claimer: Claimer
   readonly #waiters: WaitingRoom
   readonly #refill: RefillScheduler<Segment>
 
   constructor(options: BufferOptions) {
-    const { clock, label, timeoutMs, heardAtMs } = options
+    const { clock, label, timeoutMs, heardAtMs, definition, emit, pauses } = options
     this.#options = options
-    this.#business = options.definition.name
+    this.#events = new BufferEvents({ business: definition.name, emit, issued: () => this.issued })
+    this.#lease = new Lease({ pauses, onLapse: () => this.#startAfresh(), onTurnEnd: () => this.#setStop(0) })
     this.#claimer = new Claimer(options)
     this.#waiters = new WaitingRoom({
       clock,
@@ -146,16 +156,11 @@ export class DoubleBuffer {
   whenHeld<T>(count: number, take: () => T, dueAtMs?: number): T | Promise<T> {
     if (this.#closed) throw closedError()
     this.#inDemand = true
+    this.#lease.check()
     this.expire()
     if (!this.#waiters.mustQueue && this.held >= count) return take()
-    const { clock, timeoutMs, maxWaiters } = this.#options
-    if (this.#waiters.length >= maxWaiters) {
-      throw new IdgenError(
-        'BUSY',
-        `${maxWaiters} callers are waiting for ${this.#business}.`,
-        'Try again soon.',
-      )
-    }
+    const { clock, timeoutMs, maxWaiters, definition } = this.#options
+    if (this.#waiters.length >= maxWaiters) throw tooManyWaiting(definition.name, maxWaiters)
     return new Promise((resolve, reject) => {
       this.#waits++
       const serve = (): void => resolve(take())
@@ -176,7 +181,9 @@ export class DoubleBuffer {
   }
 
   /** Acts on what a contact with the source, other than our own claim, has shown. */
-  observe(answer: Terms | IdgenError): void {
+  observe(answer: Terms | IdgenError, askedAtPausedMs: number): void {
+    if (answer instanceof IdgenError) this.#lease.check()
+    else this.#lease.renew(askedAtPausedMs)
     this.#dropVoid(answer)
     if (!(answer instanceof IdgenError) && this.#segmentsReceived() > 0) this.#inDemand = true
     this.#sync()
@@ -193,6 +200,7 @@ export class DoubleBuffer {
   /** After `close`, gives up the numbers that were never handed out. */
   release(): Segment[] {
     this.#refill.stop()
+    this.#lease.check()
     const unused = this.#standby
     this.#replaceHoldings([])
     return unused
@@ -201,6 +209,8 @@ export class DoubleBuffer {
   #makeReady(): boolean {
     if (this.#closed) throw closedError()
     this.#inDemand = true
+    this.#lease.check()
+    this.#wasMissed = this.held === 0
     if (!this.#waiters.mustQueue && this.cursor >= this.#end && this.#standbyCount > 0) this.#swap()
     this.#sync()
     return this.hasNext
@@ -214,9 +224,9 @@ export class DoubleBuffer {
   }
 
   #claim(signal: AbortSignal): Promise<Segment> {
-    const { clock, limit } = this.#options
-    this.#claimStarted = { atMs: clock.elapsed(), wallMs: clock.now() }
-    if (this.held > 0 && this.#waiters.length === 0) this.#emit('prefetch', this.#segmentsReceived())
+    const { clock, limit, pauses } = this.#options
+    this.#claimStarted = { atMs: clock.elapsed(), wallMs: clock.now(), pausedMs: pauses.pausedMs() }
+    if (this.held > 0 && this.#waiters.length === 0) this.#events.began('prefetch', this.#segmentsReceived())
     return this.#claimer.claim({ ...this.#waiters.demand, atMost: limit - this.issued - this.held }, signal)
   }
 
@@ -228,7 +238,7 @@ export class DoubleBuffer {
   #wantsRefill(): boolean {
     if (this.#closed || !this.#inDemand || this.issued + this.held >= this.#options.limit) return false
     const low = this.#standbyCount === 0 && this.cursor >= this.#lowWater
-    return low || this.held < this.#waiters.firstCount
+    return (this.#claimer.isSmall ? this.#wasMissed : low) || this.held < this.#waiters.firstCount
   }
 
   #swap(): void {
@@ -249,27 +259,22 @@ export class DoubleBuffer {
     this.#lowWater = this.#start + (isRushed ? 0 : prefetchPointOf(segment.count)) * segment.stride
     this.#end = this.#start + segment.count * segment.stride
     this.#setStop(0)
-    if (this.#swaps > 0) this.#emit('swap', this.#swaps)
+    if (this.#swaps > 0) this.#events.began('swap', this.#swaps)
     this.#swaps++
     this.#isExact = this.#options.onActivate(segment, base, this.#end) && base === 0n
   }
 
   #accept(segment: Segment): void {
-    const { first, count } = segment
+    const { clock } = this.#options
+    this.#lease.renew(this.#claimStarted.pausedMs)
+    this.#wasMissed = false
     this.#lastError = undefined
     this.#waiters.endStall()
     this.#dropVoid(segment)
-    this.#options.emit({
-      type: 'claim',
-      ...this.#position(this.#segmentsReceived()),
-      first,
-      last: lastOf(segment),
-      count,
-      durationMs: this.#options.clock.elapsed() - this.#claimStarted.atMs,
-    })
+    this.#events.claimed(segment, this.#segmentsReceived(), clock.elapsed() - this.#claimStarted.atMs)
     this.#standby.push(segment)
-    this.#standbyCount += count
-    if (periodsIn(segment.definition)) this.#periods ??= new PeriodWatch(this.#options.clock)
+    this.#standbyCount += segment.count
+    if (periodsIn(segment.definition)) this.#periods ??= new PeriodWatch(clock)
     else this.#periods = undefined
     this.#periods?.setClock(segment, this.#claimStarted.wallMs)
     this.#serveWaiters()
@@ -278,7 +283,7 @@ export class DoubleBuffer {
   #fail(error: IdgenError): void {
     // A firm refusal is given to the waiters at once, and says nothing about why a later one runs out of time.
     this.#lastError = isTransient(error) ? error : undefined
-    this.#options.emit({ type: 'claim-failed', business: this.#business, error })
+    this.#events.failed(error)
     if (isTransient(error)) {
       this.#waiters.stall()
       return this.#serveWaiters()
@@ -289,6 +294,7 @@ export class DoubleBuffer {
   }
 
   #serveWaiters(refusal?: IdgenError): void {
+    this.#lease.check()
     this.expire()
     this.#waiters.serve(refusal)
     this.#sync()
@@ -305,11 +311,16 @@ export class DoubleBuffer {
     this.#keepOnly(this.#holdings().flatMap((run) => usablePart(run, answer) ?? []))
   }
 
+  #startAfresh(): void {
+    this.#keepOnly([])
+    this.#claimer.startSmall()
+  }
+
   #keepOnly(kept: Segment[]): void {
     const count = this.held - countOf(kept)
     if (count === 0) return
     this.#replaceHoldings(kept)
-    this.#options.emit({ type: 'drop', business: this.#business, count })
+    this.#events.dropped(count)
   }
 
   #holdings(): Segment[] {
@@ -330,20 +341,4 @@ export class DoubleBuffer {
   #segmentsReceived(): number {
     return this.#swaps + this.#standby.length
   }
-
-  #position(load: number): { business: string; buffer: 1 | 2; issued: number } {
-    return { business: this.#business, buffer: load % 2 === 0 ? 1 : 2, issued: this.issued }
-  }
-
-  #emit(type: 'prefetch' | 'swap', load: number): void {
-    this.#options.emit({ type, ...this.#position(load) })
-  }
-}
-
-export function closedError(): IdgenError {
-  return new IdgenError('CLOSED', 'This idgen connection has been closed.', 'Call connect() again.')
-}
-
-function countOf(segments: Segment[]): number {
-  return segments.reduce((sum, segment) => sum + segment.count, 0)
 }

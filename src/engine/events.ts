@@ -14,7 +14,7 @@ export type IdgenEvent =
       durationMs: number
     }
   | { type: 'claim-failed'; business: string; error: IdgenError }
-  /** Held numbers were given up, after an `advance`, a halt or a discarded reserve. */
+  /** Held numbers were given up, after an `advance`, a halt, a pause or a discarded reserve. */
   | { type: 'drop'; business: string; count: number }
   /** This process moved a counter on, because its database may have lost claims. */
   | {

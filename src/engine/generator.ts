@@ -1,13 +1,13 @@
-import type { Clock } from '../base/clock.js'
 import { type Deadline, letFinish } from '../base/deadline.js'
 import { ignore, isTransient } from '../base/errors.js'
 import { ByName, nameKey, toBusinessName } from '../base/input/business-name.js'
 import { withRetries } from '../base/retries.js'
 import type { UserId } from '../format/gene.js'
-import { closedError } from './double-buffer.js'
 import type { Emit } from './events.js'
 import { type Business, BusinessHandle } from './handle.js'
 import { type Like, Parents } from './parents.js'
+import { type PauseOptions, PauseWatch } from './pause-watch.js'
+import { closedError } from './refusals.js'
 import type { BusinessState, Source } from './source.js'
 import { Watcher, type WatcherOptions } from './watcher.js'
 
@@ -48,13 +48,11 @@ export interface Idgen {
   close(): Promise<void>
 }
 
-export interface GeneratorOptions {
+export interface GeneratorOptions extends PauseOptions {
   source: Source
-  clock: Clock
   timeoutMs: number
   emit: Emit
   step?: number | undefined
-  checkEveryMs: number
   /** Called with what each check finds. With it, businesses that hold no numbers are checked too. */
   onCheck?: WatcherOptions['onCheck']
   maxWaiters?: number
@@ -71,6 +69,7 @@ export interface Opened {
 /** Keeps one handle per business. */
 export class Generator implements Idgen {
   readonly handles: BusinessHandle[] = []
+  readonly pauses: PauseWatch
   readonly #options: GeneratorOptions & Pick<Deadline, 'heardAtMs'>
   readonly #label: string
   /** By the name as registered, and in lower case. */
@@ -85,6 +84,7 @@ export class Generator implements Idgen {
   constructor(options: GeneratorOptions) {
     this.#options = { ...options, heardAtMs: options.source.heardAtMs?.bind(options.source) }
     this.#label = options.source.label ?? 'the source'
+    this.pauses = new PauseWatch(options)
     this.#parents = new Parents({
       ...this.#options,
       label: this.#label,
@@ -92,7 +92,13 @@ export class Generator implements Idgen {
     })
     const watched = (): BusinessHandle[] =>
       options.onCheck ? this.handles : this.handles.filter(({ buffer }) => buffer.held > 0)
-    this.#watcher = new Watcher({ ...options, label: this.#label, everyMs: options.checkEveryMs, watched })
+    this.#watcher = new Watcher({
+      ...options,
+      label: this.#label,
+      everyMs: options.checkEveryMs,
+      pauses: this.pauses,
+      watched,
+    })
   }
 
   next(business: string, user?: UserId | Like): Promise<string> {
@@ -154,6 +160,7 @@ export class Generator implements Idgen {
         label,
         maxWaiters,
         limit,
+        pauses: this.pauses,
       },
       this.#parents,
     )
@@ -165,6 +172,7 @@ export class Generator implements Idgen {
   async #close(): Promise<void> {
     const { source } = this.#options
     this.#watcher.stop()
+    this.pauses.stop()
     for (const aborter of this.#aborters) aborter.abort(closedError())
     const inFlight = this.handles.map((handle) => handle.buffer.close())
     if (source.putBack) await letFinish(this.#options.clock, inFlight)

@@ -28,3 +28,7 @@ export function countFor(request: ClaimRequest, { step, maxStep }: Definition): 
 export function overlaps(one: Run, other: Run): boolean {
   return one.first <= lastOf(other) && other.first <= lastOf(one)
 }
+
+export function countOf(runs: Run[]): number {
+  return runs.reduce((sum, run) => sum + run.count, 0)
+}

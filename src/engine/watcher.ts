@@ -4,6 +4,7 @@ import { withDeadline } from '../base/deadline.js'
 import { IdgenError, toIdgenError } from '../base/errors.js'
 import { ByName } from '../base/input/business-name.js'
 import type { BusinessHandle } from './handle.js'
+import type { PauseWatch } from './pause-watch.js'
 import { type BusinessState, CHECK_BATCH, type Source, type Verdicts } from './source.js'
 
 export interface WatcherOptions {
@@ -12,6 +13,7 @@ export interface WatcherOptions {
   timeoutMs: number
   label: string
   everyMs: number
+  pauses: PauseWatch
   /** The handles to ask about this time. */
   watched: () => BusinessHandle[]
   onCheck?: ((business: string, answer: BusinessState | IdgenError) => void) | undefined
@@ -37,8 +39,9 @@ export class Watcher {
   }
 
   async #run(): Promise<void> {
-    const { clock, everyMs, watched, onCheck } = this.#options
+    const { clock, everyMs, watched, onCheck, pauses } = this.#options
     const startedAtMs = clock.elapsed()
+    const askedAtPausedMs = pauses.pausedMs()
     let failure: IdgenError | undefined
     for (const batch of inBatches(watched(), CHECK_BATCH)) {
       // Once the source has failed, each further batch would only wait as long again.
@@ -52,7 +55,7 @@ export class Watcher {
       for (const { name, buffer } of batch) {
         const answer = failure ?? answers?.get(name)
         if (!answer) continue
-        buffer.observe(answer)
+        buffer.observe(answer, askedAtPausedMs)
         onCheck?.(name, answer)
       }
     }

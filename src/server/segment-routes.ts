@@ -5,6 +5,7 @@ import { toBusinessName } from '../base/input/business-name.js'
 import { MAX_NUMBER, toBigInt, toInteger } from '../base/input/integer.js'
 import { withRetries } from '../base/retries.js'
 import { MAX_TAKE } from '../engine/claimer.js'
+import type { PauseWatch } from '../engine/pause-watch.js'
 import type { BusinessState, ClaimRequest, Marks } from '../engine/source.js'
 import { STEP_LIMIT, withoutKey } from '../format/definition.js'
 import type { ServableSource } from '../sources/built-in-source.js'
@@ -19,12 +20,13 @@ export interface Upstream {
   source: ServableSource
   monitor: Monitor
   deadline: Deadline
+  pauses: PauseWatch
 }
 
 /** A segment comes straight from the source, so serving one fills no buffer that a stop would waste. */
 export async function serveSegment(call: Call, upstream: Upstream): Promise<void> {
   const { response, handle, query } = call
-  const { source, monitor } = upstream
+  const { source, monitor, pauses } = upstream
   const deadline = deadlineOf(call, upstream)
   const { name } = handle
   const request = readClaimRequest(query)
@@ -37,7 +39,11 @@ export async function serveSegment(call: Call, upstream: Upstream): Promise<void
       const { definition } = await source.check(name, { signal })
       toInteger(query.n, `For ${name}, n`, 1, definition.maxStep)
     }
-    return source.claim(name, { ...request, signal })
+    const askedAtPausedMs = pauses.pausedMs()
+    const claimed = await source.claim(name, { ...request, signal })
+    if (!pauses.isOverLimitSince(askedAtPausedMs)) return claimed
+    // The numbers may be below a floor that was set meanwhile, and each clone of this process may have received them.
+    throw new IdgenError('UNREACHABLE', `The service was paused during a claim of ${name}.`, 'Try again.')
   })
   monitor.countSegment(name, segment.count)
   send(response, 200, JSON_TYPE, toWire({ business: name, store: source.id, ...segment }))

@@ -84,7 +84,8 @@ async function start(options: ServeOptions, combineStatus: CombineStatus): Promi
   const directory = new Directory(generator, source, deadline)
   const backlog = new Backlog()
   const status = combineStatus(() => monitor.status(generator.handles, source))
-  const router = new Router({ generator, source, directory, monitor, guards, backlog, deadline, status })
+  const upstream = { source, monitor, deadline, pauses: generator.pauses }
+  const router = new Router({ ...upstream, generator, directory, guards, backlog, status })
   const listener = new Listener((request, response) => router.handle(request, response))
 
   let url: string

@@ -11,7 +11,8 @@ const whatIf = async (changes) => (await capacity({ ...REFERENCE, ...changes }))
 
 /** Runs the real engine through phases of [seconds, IDs a second], and tells what it claimed and issued. */
 async function live(steps, phases) {
-  const { handle, source, clock } = await engine({ numeric: true, ...steps })
+  // Time leaps from one claim to the next, but it stands for a process that runs throughout.
+  const { handle, source, clock } = await engine({ numeric: true, ...steps }, { ignoresPauses: true })
   const { buffer } = handle
   await buffer.whenHeld(1, () => {})
   for (const [seconds, rate] of phases) {

@@ -141,7 +141,7 @@ test('numbers stop at 2^53-1, where IDs go on', async () => {
 })
 
 test('the date turns in a loop that never yields', async () => {
-  const { handle, clock } = await engine({ format: '{date}-{seq}' })
+  const { handle, clock } = await engine({ format: '{date}-{seq}' }, { ignoresPauses: true })
   clock.epochMs = Date.UTC(2027, 11, 31, 23, 59, 59, 999)
   expect(await handle.next()).toBe('20271231-1')
   clock.timeMs += 1
@@ -156,7 +156,7 @@ test.each(['member', 'reserve'])(
     source.claim = async (...asked) => ({ ...(await claim(...asked)), [origin]: 'ours' })
     await handle.next()
     const nextAfter = (revoked) => {
-      handle.buffer.observe({ definition: source.definition, floor: 0n, revoked })
+      handle.buffer.observe({ definition: source.definition, floor: 0n, revoked }, 0)
       return handle.tryNext()
     }
     expect(nextAfter(['another'])).toBe('2')
@@ -167,9 +167,9 @@ test.each(['member', 'reserve'])(
 test('a new floor drops what lies below it, and a halt drops everything', async () => {
   const { handle, source } = await engine({ numeric: true, step: 100 })
   await handle.next()
-  handle.buffer.observe({ definition: source.definition, floor: 50n })
+  handle.buffer.observe({ definition: source.definition, floor: 50n }, 0)
   expect(handle.tryNext()).toBe('50')
-  handle.buffer.observe(new IdgenError('HALTED', 'Halted.'))
+  handle.buffer.observe(new IdgenError('HALTED', 'Halted.'), 0)
   expect(handle.tryNext()).toBeUndefined()
 })
 

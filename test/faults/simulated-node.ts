@@ -50,11 +50,16 @@ export class SimulatedProcess {
   /** Every segment that its buffers were given. */
   segments = []
   events = []
+  /** The segments that it had, or had asked for, when it was frozen. A clone of it may hand out all of their numbers. */
+  cloned = []
+  #freezes = 0
+  #steadyAheadMs = 0
 
   constructor(world, databases, disk, step) {
     this.clock = {
       ...world,
       now: () => world.now() + this.aheadMs,
+      elapsed: () => world.elapsed() + this.#steadyAheadMs,
       after: (delayMs, callback) => world.after(delayMs, () => this.alive && callback()),
     }
     const shared = {
@@ -81,12 +86,26 @@ export class SimulatedProcess {
         })
       : upstream
     const claim = source.claim.bind(source)
-    source.claim = (...args) => claim(...args).then((segment) => (this.segments.push(segment), segment))
+    source.claim = async (...args) => {
+      const freezes = this.#freezes
+      const segment = await claim(...args)
+      this.segments.push(segment)
+      if (this.#freezes > freezes) this.cloned.push(segment)
+      return segment
+    }
     this.upstream = upstream
     this.source = source
     this.generator = new Generator({ ...shared, source, step })
     // A process that cannot start yet has the same outlook as one that is restarted until it can.
     source.open(new AbortController().signal).catch(() => {})
+  }
+
+  /** A freeze as the process sees it: between two of its turns, the 'wall' or the 'steady' clock leaps ahead. */
+  freeze(seenBy = 'wall') {
+    if (seenBy === 'wall') this.aheadMs += 31_000
+    else this.#steadyAheadMs += 31_000
+    this.#freezes++
+    this.cloned = [...this.segments]
   }
 
   /** Settles with the IDs, or with the error's code. */

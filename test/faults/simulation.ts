@@ -185,12 +185,20 @@ class World {
       if (day && this.hasTrueClocks && Math.floor(number / 1e9) !== Math.floor(this.clock.now() / DAY_MS))
         this.problems.push(`${id} has the wrong date`)
       if (this.issued.has(number) && !this.mayRepeat(number)) this.problems.push(`${number} was issued twice`)
+      if (this.isWithClone(number) && !this.mayRepeat(number))
+        this.problems.push(`${number} was held before a freeze, and issued after it`)
       if (!(parseInt(serial) >= 1 && parseInt(serial) <= this.ceiling))
         this.problems.push(`${id} is out of range`)
       if (this.forms.add(id.replace(/\d+/g, '')).size > 1)
         this.problems.push('IDs were issued in two formats')
       this.issued.add(number)
     }
+  }
+
+  isWithClone(number) {
+    const has = (run) =>
+      run.first <= number && number <= lastOf(run) && (number - Number(run.first)) % run.stride === 0
+    return this.processes.some(({ cloned }) => cloned.some(has))
   }
 
   /** The documented limit: nothing vouches for a draw in an outage, so a copy may hold its numbers too. */
@@ -235,7 +243,9 @@ class World {
       const step = 1 + this.below(20)
       return this.unfinished ? this.finishAlter() : this.alter({ step, maxStep: step * 4 })
     }
-    const common = [changeStep, () => this.advance()]
+    // A serial's wall clock has to stay true, or else is set at will, which can undo the leap before anyone sees it.
+    const freeze = ({ process }) => process.freeze(this.isSerial ? 'steady' : 'wall')
+    const common = [changeStep, () => this.advance(), freeze]
     const faults = [
       () => (this.pick(this.databases).faultRate = this.pick([0, 0.05, 0.3])),
       () => (this.pick(this.databases).state = this.pick(['up', 'up', 'down', 'frozen'])),

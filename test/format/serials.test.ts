@@ -230,12 +230,13 @@ withMysql('on MySQL', () => {
   test('an outage that spans midnight ends in a refusal, not a stale date', async () => {
     const direct = await makeStore(newMysqlUrl(), { ORD: { format: '{date}-{serial:6}' } })
     const proxy = await proxyTo(direct)
-    const handle = await (
-      await open({ url: proxy.front(direct), reserve: join(tempFolder(), 'r.db'), timeoutMs: 2000 })
-    ).business('ORD')
+    // With checks a day apart, the leap to midnight does not count as a pause, which would also end in a refusal.
+    const dayMs = 86_400_000
+    const options = { reserve: join(tempFolder(), 'r.db'), timeoutMs: 2000, checkEveryMs: dayMs }
+    const handle = await (await open({ url: proxy.front(direct), ...options })).business('ORD')
     proxy.cut('drop')
     expect(await handle.take(20)).toHaveLength(20)
-    setClock(Date.now() + 86_400_000)
+    setClock(Math.ceil(Date.now() / dayMs) * dayMs + 1000)
     await expect(handle.next()).rejects.toThrow(/reserve has no numbers/)
   })
 })

@@ -27,7 +27,7 @@ export async function runTake(context: Context, flags: TakeFlags, business: stri
   const trace = new Trace({ isOn: flags.trace ?? false })
   const { reserve, reserveSize } = flags
   const options = { reserve, reserveSize, ...context.store(), token: context.environment.get('IDGEN_TOKEN') }
-  const settings = readSettings({ onEvent: (event) => trace.record(event) })
+  const settings = { ...readSettings({ onEvent: (event) => trace.record(event) }), ignoresPauses: true }
   const generator = new Generator({
     ...settings,
     source: await openBuiltInSource(options, settings),

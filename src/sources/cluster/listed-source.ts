@@ -1,4 +1,4 @@
-import { closedError } from '../../engine/double-buffer.js'
+import { closedError } from '../../engine/refusals.js'
 import type {
   BusinessState,
   CheckAllRequest,

@@ -22,7 +22,8 @@ export async function drawVerified(
   business: string,
   request: ClaimRequest,
 ): Promise<Segment | undefined> {
-  const { guard, state } = parts
+  const { guard, state, pauses } = parts
+  const pausesBefore = pauses.longPauses()
   const drawn = await draw(parts, business, request, (_stock, definition) =>
     state.file === 'verified' ? countFor(request, definition) : 0,
   )
@@ -36,6 +37,8 @@ export async function drawVerified(
 
   state.setUnverified()
   await guard.withStock(({ stock, history }) => {
+    // After a pause, a clone that shares the file may be putting the same numbers back.
+    if (pauses.longPauses() > pausesBefore) return
     // If the file was discarded or replaced meanwhile, these numbers may be a copy's, and must stay out of it.
     if (history.lookUp(receipt) === 'present') stock.add(business, segment)
   })
@@ -51,7 +54,7 @@ export async function drawInOutage(
   const { state } = parts
   const drawn = await draw(parts, business, request, (stock, definition) => {
     const level = stock.readLevel(business)
-    return state.outage ? countInOutage(request, definition, level) : 0
+    return state.outage && !state.mayBeClone ? countInOutage(request, definition, level) : 0
   })
   if (!drawn) return undefined
   const { reserveId } = drawn.receipt

@@ -1,9 +1,10 @@
+import { type PauseOptions, PauseWatch } from '../../engine/pause-watch.js'
 import { PeriodWatch } from '../../engine/period-watch.js'
 import { CopyGuard, type CopyGuardOptions } from './copy-guard.js'
 import { FileAccess } from './file-access.js'
 import { ReserveState } from './reserve-state.js'
 
-export interface ReserveOptions extends CopyGuardOptions {
+export interface ReserveOptions extends CopyGuardOptions, PauseOptions {
   /** How many numbers of each business to keep in stock. The default depends on the business's step. */
   size: number | undefined
   attemptMs: number
@@ -16,11 +17,13 @@ export interface ReserveParts extends ReserveOptions {
   guard: CopyGuard
   /** Knows the store's time as of the last check, and so which period a serial is in during an outage. */
   periods: PeriodWatch
+  pauses: PauseWatch
 }
 
-export function makeParts(options: ReserveOptions): ReserveParts {
-  const state = new ReserveState(options.clock)
+export function makeParts(options: ReserveOptions, onBeat: () => void): ReserveParts {
+  const pauses = new PauseWatch(options, onBeat)
+  const state = new ReserveState(options.clock, pauses)
   const access = new FileAccess(options, state)
   const guard = new CopyGuard(options, state, access)
-  return { ...options, state, access, guard, periods: new PeriodWatch(options.clock) }
+  return { ...options, state, access, guard, pauses, periods: new PeriodWatch(options.clock) }
 }

@@ -43,7 +43,7 @@ export class ReserveSource implements ServableSource {
 
   constructor(options: ReserveOptions) {
     this.label = options.upstream.label
-    this.#parts = makeParts(options)
+    this.#parts = makeParts(options, () => this.#verifyAfterPause())
     this.#topUps = new TopUps(this.#parts)
     this.#detector = new OutageDetector(this.#parts, () => this.#topUps.kickAll())
   }
@@ -58,8 +58,8 @@ export class ReserveSource implements ServableSource {
 
   /** The numbers in stock, of one business or of all, as last seen. */
   reserved(business?: string): number {
-    const { isUsable, levels } = this.#parts.state
-    if (!isUsable) return 0
+    const { isUsable, mayBeClone, levels } = this.#parts.state
+    if (!isUsable || mayBeClone) return 0
     if (business) return levels.get(business) ?? 0
     return [...levels.values()].reduce((sum, level) => sum + level, 0)
   }
@@ -167,7 +167,7 @@ export class ReserveSource implements ServableSource {
   /** It is not tried again after a failure, since the numbers may have reached the disk all the same. */
   async putBack(business: string, runs: Run[]): Promise<void> {
     await this.#parts.guard.withStock(({ stock, binding }) => {
-      if (this.#hasStoreChanged()) return
+      if (this.#hasStoreChanged() || this.#parts.state.mayBeClone) return
       for (const run of runs) {
         const isFromDiscardedStock = run.reserve !== undefined && run.reserve !== binding.reserveId
         if (!isFromDiscardedStock) stock.add(business, run)
@@ -177,9 +177,15 @@ export class ReserveSource implements ServableSource {
 
   async close(): Promise<void> {
     this.#detector.stop()
+    this.#parts.pauses.stop()
     await this.#topUps.close()
     this.#parts.access.close()
     await this.#parts.upstream.close()
+  }
+
+  /** This waits for no caller, so that an outage that comes later finds the stock ready to be spent. */
+  #verifyAfterPause(): void {
+    if (this.#parts.state.mayBeClone) this.#detector.probe()
   }
 
   /** In an outage the file is tried first. If it has nothing, the database is tried even so, as it may be back. */
@@ -195,6 +201,7 @@ export class ReserveSource implements ServableSource {
     } catch (error) {
       const outage = this.#detector.startOutageOrThrow(error, signal)
       answer = await inOutage()
+      if (!answer && this.#parts.state.mayBeClone) throw unverifiedSincePause(outage)
       if (!answer) throw outOfStock(business, this.reserved(business), outage)
     }
     return this.#addRevoked(answer)
@@ -289,6 +296,12 @@ export class ReserveSource implements ServableSource {
     if (upstream.id === undefined) return false
     return [...state.drawnInOutage.values()].some((store) => store !== upstream.id)
   }
+}
+
+function unverifiedSincePause(outage: IdgenError): IdgenError {
+  const reason =
+    'This process was paused and may be a clone, so the database has to verify its reserve first.'
+  return new IdgenError(outage.code, reason, outage.message, { cause: outage })
 }
 
 function outOfStock(business: string, left: number, outage: IdgenError): IdgenError {

@@ -3,6 +3,7 @@
  *
  *   unverified --the database confirms its history--> verified     it is drawn from, and topped up
  *   verified   --a draw cannot be verified-->         unverified   its stock is kept for an outage
+ *   verified   --the process is paused-->             unverified   its stock is not spent even in an outage
  *   any        --a copy, or broken stock, is found--> unverified   it is emptied, and later bound afresh
  *   any        --the disk fails-->                    set aside    IDs come straight from the database
  *   set aside  --a pause, longer each time-->         unverified
@@ -14,6 +15,7 @@
 import type { Clock } from '../../base/clock.js'
 import type { IdgenError } from '../../base/errors.js'
 import { ByName } from '../../base/input/business-name.js'
+import type { PauseWatch } from '../../engine/pause-watch.js'
 import type { Binding } from './binding.js'
 
 type FileState =
@@ -39,10 +41,14 @@ export class ReserveState {
   /** When we last waited for another process's lock on the file. Such a wait is not the database's silence. */
   fileWaitedAtMs = -Infinity
   readonly #clock: Clock
+  readonly #pauses: PauseWatch
+  /** How many long pauses there had been when the database was last asked to verify the file, and did. */
+  #pausesWhenVerified = 0
   #file: FileState = { is: 'unverified' }
   #setAsideMs = FIRST_SET_ASIDE_MS
 
-  constructor(clock: Clock) {
+  constructor(clock: Clock, pauses: PauseWatch) {
+    this.#pauses = pauses
     this.#clock = clock
   }
 
@@ -51,7 +57,16 @@ export class ReserveState {
     if (file.is === 'set aside' && this.#clock.elapsed() >= file.untilMs) return 'unverified'
     // The stock that was verified has been discarded, by this process or by another that shares the file.
     if (file.is === 'verified' && file.reserveId !== this.binding?.reserveId) return 'unverified'
+    if (file.is === 'verified' && this.mayBeClone) return 'unverified'
     return file.is
+  }
+
+  /**
+   * Whether the process was paused since the file was last verified. It may then be one of several clones of a
+   * machine, each with this same stock, and only the database can tell.
+   */
+  get mayBeClone(): boolean {
+    return this.#pauses.longPauses() > this.#pausesWhenVerified
   }
 
   /** Whether the file was set aside and has not been verified since, even if its pause is over. */
@@ -63,7 +78,8 @@ export class ReserveState {
     return this.file === 'verified' || this.file === 'unverified'
   }
 
-  setVerified(reserveId: string): void {
+  setVerified(reserveId: string, pausesWhenAsked: number): void {
+    this.#pausesWhenVerified = Math.max(this.#pausesWhenVerified, pausesWhenAsked)
     this.everVerified.add(reserveId)
     if (this.isUsable) this.#file = { is: 'verified', reserveId }
   }

@@ -80,7 +80,7 @@ export class TopUps {
   }
 
   async #fill(business: string, signal: AbortSignal): Promise<void> {
-    const { guard } = this.#parts
+    const { guard, pauses } = this.#parts
     if (!this.#targets.has(business))
       this.#setTarget(business, await checkUpstream(this.#parts, business, { signal }))
     // The level is read again, since another process that shares the file may have filled it.
@@ -89,8 +89,11 @@ export class TopUps {
     const count = this.#shortfall(business)
     if (count === 0) return
 
+    const pausesBefore = pauses.longPauses()
     const segment = await claimUpstream(this.#parts, business, { min: count, max: count, bulk: true, signal })
     const isStored = await guard.withStock(({ stock }) => {
+      // After a pause, each clone of this process may have received the same segment.
+      if (pauses.longPauses() > pausesBefore) return false
       stock.saveTerms(segment)
       stock.add(business, segment)
       return true

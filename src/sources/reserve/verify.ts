@@ -23,7 +23,8 @@ export async function verifyReceipt(
   receipt: Receipt,
   signal: AbortSignal,
 ): Promise<boolean> {
-  const { upstream, guard, state } = parts
+  const { upstream, guard, state, pauses } = parts
+  const pausesWhenAsked = pauses.longPauses()
   const table = await upstream.reserveTokens(receipt.member, signal)
   // The file may be replaced at any moment, and a history that lacks the receipt says nothing about this draw.
   const withSameHistory = <T>(work: (file: CheckedFile) => T): Promise<T | undefined> =>
@@ -45,7 +46,7 @@ export async function verifyReceipt(
     })
   }
   if (!confirmed) return false
-  state.setVerified(receipt.reserveId)
+  state.setVerified(receipt.reserveId, pausesWhenAsked)
   return true
 }
 

@@ -129,9 +129,11 @@ test('stock that was claimed under another key is dropped', async () => {
 test("in an outage, yesterday's serials are not drawn", async () => {
   const { clock, database, start, runFor } = await simulatedReserve({ format: '{date}-{serial:9}' })
   database.state = 'down'
+  // Midnight is made to come by itself, since a leap of the clock would count as a pause.
+  clock.epochMs += 86_400_000 - 20_000 - clock.timeMs
   const process = await start()
   expect(await runFor(claimFrom(process))).toMatchObject({ count: 10 })
-  clock.epochMs += 86_400_000
+  await clock.advance(20_000)
   expect(await runFor(claimFrom(process))).toMatchObject(code('UNREACHABLE'))
 })
 
