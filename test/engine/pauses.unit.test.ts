@@ -50,6 +50,14 @@ describe('the first call after a pause gets nothing that was held', () => {
     expect(await handle.next()).toBe('1001')
   })
 
+  test('if the last thing before it was a check that failed', async () => {
+    const { handle, source, clock, freeze } = await started()
+    source.checkAll = () => Promise.reject(new IdgenError('UNREACHABLE', 'Down.'))
+    await clock.advance(30_000)
+    await freeze(31_000)
+    expect(handle.tryNext()).toBeUndefined()
+  })
+
   test('if the pause came in short freezes, between which no check was made', async () => {
     const { handle, freeze } = await started()
     const ids = []
