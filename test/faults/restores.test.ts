@@ -172,12 +172,14 @@ describe('sqlite', () => {
     expect(await take(url)).toHaveLength(1)
   })
 
-  test('a file that is moved within its disk, or has its owner set, goes on with no gap', async () => {
+  test('a file that is moved within its disk with its note, or has its owner set, goes on with no gap', async () => {
     const url = await makeStore(newSqliteUrl())
     await take(url, 3)
     const moved = join(tempFolder(), 'elsewhere.db')
-    renameSync(pathOf(url), moved)
-    execFileSync('chown', [String(process.getuid()), moved])
+    for (const suffix of ['', '-latest']) {
+      renameSync(pathOf(url) + suffix, moved + suffix)
+      execFileSync('chown', [String(process.getuid()), moved + suffix])
+    }
     await query(`sqlite:${moved}`, 'VACUUM')
     expect(await cli('take N', { url: `sqlite:${moved}` })).toMatchObject({ lines: ['4'], stderr: '' })
   })

@@ -58,6 +58,7 @@ class SqliteConnection implements Connection {
 
   query(sql: string, params?: readonly Param[], timeoutMs?: number): Promise<Result> {
     return this.#whenUnlocked((file) => {
+      if (sql.startsWith('BEGIN')) this.#note.markIfReplaced(file)
       const result = file.query(sql, params)
       if (!file.isInTransaction) this.#note.endTransaction({ hasCommitted: sql === 'COMMIT' })
       return result
@@ -73,7 +74,9 @@ class SqliteConnection implements Connection {
     return this.#whenUnlocked((file) => {
       this.#note.markIfOlder(file)
       const run = (): Result[] => statements.map(([sql, params]) => file.query(sql, params))
-      return file.isInTransaction || statements.every(([sql]) => isRead(sql)) ? run() : file.transaction(run)
+      if (file.isInTransaction || statements.every(([sql]) => isRead(sql))) return run()
+      this.#note.markIfReplaced(file)
+      return file.transaction(run)
     })
   }
 

@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs'
+import { type BigIntStats, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 
 export interface FileIdentity {
@@ -8,10 +8,17 @@ export interface FileIdentity {
   hasBirthTime: boolean
 }
 
-/** Call it after the open, which on an overlay file system is what makes the container's own copy. */
-export function identifyFile(path: string): FileIdentity {
-  const { ino, birthtimeNs } = statSync(path, { bigint: true })
-  const birth = tellsBirthTimes(path) ? birthtimeNs : 0n
+/**
+ * Call it after the open, which on an overlay file system is what makes the container's own copy. For a file that others
+ * may replace at any moment, pass the `stats` of the one that is open.
+ */
+export function identifyFile(
+  path: string,
+  stats: BigIntStats = statSync(path, { bigint: true }),
+): FileIdentity {
+  const { ino, birthtimeNs, ctimeNs } = stats
+  const isBirthTime = birthtimeNs !== ctimeNs || tellsBirthTimes(dirname(path))
+  const birth = isBirthTime ? birthtimeNs : 0n
   return { identity: `${ino}:${birth}`, hasBirthTime: birth > 0n }
 }
 

@@ -65,9 +65,12 @@ export class SqliteFile {
     return { rows: [], changed: Number(statement.run(...bound).changes) }
   }
 
-  /** Takes the write lock first, since a lock taken half-way fails at once under contention. */
-  transaction<T>(work: () => T): T {
-    this.query('BEGIN IMMEDIATE')
+  /**
+   * Takes the write lock first, since a lock taken half-way fails at once under contention. An exclusive lock shuts out
+   * readers too, so none of them can make the commit fail.
+   */
+  transaction<T>(work: () => T, lock: 'IMMEDIATE' | 'EXCLUSIVE' = 'IMMEDIATE'): T {
+    this.query(`BEGIN ${lock}`)
     try {
       const result = work()
       this.query('COMMIT')

@@ -1,7 +1,11 @@
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
+import { orNothing } from '../../base/or-nothing.js'
 import type { Fingerprint } from '../session.js'
 import { identifyFile } from './file-identity.js'
+
+/** A life of this file under no boot of the machine. A row that records it jumps as after a restart. */
+export const UNKNOWN_LIFE = 'file:0:0'
 
 /** A copy of the file has another identity, so the canary of its rows is not the one that it expects. */
 export function fileFingerprint(path: string): Fingerprint {
@@ -12,13 +16,4 @@ export function fileFingerprint(path: string): Fingerprint {
 
 export function digest(text: string): number {
   return createHash('sha256').update(text).digest().readUIntBE(0, 6)
-}
-
-/** These signs add to the others, so a claim does not fail for want of one. */
-export function orNothing<T>(work: () => T): T | undefined {
-  try {
-    return work()
-  } catch {
-    return undefined
-  }
 }
