@@ -10,6 +10,7 @@ import {
   OPEN_SOURCE_OPTIONS,
   type OpenSourceOptions,
   RESERVE_OPTIONS,
+  STATE_OPTION,
   TOKEN_OPTION,
 } from './config/options/connect.js'
 import { STORE_OPTIONS } from './config/options/store.js'
@@ -19,6 +20,7 @@ import type { Source } from './engine/source.js'
 import type { BuiltInSource, ServableSource } from './sources/built-in-source.js'
 import { ListedSource } from './sources/cluster/listed-source.js'
 import { DatabaseSource } from './sources/database/database-source.js'
+import { MachineMemory } from './sources/machine-memory.js'
 import { type MarkBook, processMarks } from './sources/mark-book.js'
 import { openDatabase } from './sql/open-database.js'
 
@@ -38,7 +40,10 @@ export async function connect(options: ConnectOptions): Promise<Idgen> {
   checkOptions('connect', options, CONNECT_OPTIONS)
   const settings = readSettings(options)
   if (!options.source) return new Generator({ ...settings, source: await openOwnSource(options, settings) })
-  const other = firstGiven({ ...STORE_OPTIONS, ...RESERVE_OPTIONS, ...TOKEN_OPTION }, options)
+  const other = firstGiven(
+    { ...STORE_OPTIONS, ...RESERVE_OPTIONS, ...STATE_OPTION, ...TOKEN_OPTION },
+    options,
+  )
   if (other)
     throw new IdgenError('INVALID_SETTINGS', `A source of your own cannot be combined with ${other}.`)
   return new Generator({ ...settings, source: options.source })
@@ -83,9 +88,17 @@ export async function openSource(options: OpenSourceOptions): Promise<Source> {
 }
 
 function openOwnSource(options: ConnectOptions, settings: Settings): Promise<BuiltInSource> {
-  if (options.token === undefined || addressesOf(options)[0]?.kind === 'service')
-    return openBuiltInSource(options, settings)
-  throw new IdgenError('INVALID_SETTINGS', 'The option token is for the URL of a service.')
+  const isService = addressesOf(options)[0]?.kind === 'service'
+  if (options.token !== undefined && !isService)
+    throw new IdgenError('INVALID_SETTINGS', 'The option token is for the URL of a service.')
+  if (options.stateDir !== undefined && isService) {
+    throw new IdgenError(
+      'INVALID_SETTINGS',
+      'The option stateDir is for a database, as a client of the service cannot move a counter.',
+      'Leave it out: `idgen serve` has a state folder of its own.',
+    )
+  }
+  return openBuiltInSource(options, settings)
 }
 
 /** Opens a client of the service, or else what `openServableSource` does. */
@@ -112,7 +125,10 @@ export async function openServableSource(
   settings: Settings,
   idleMs: number,
 ): Promise<ServableSource> {
-  const shared = { ...sourceOptions(settings), idleMs }
+  const { stateDir } = options
+  const memory =
+    stateDir === undefined ? undefined : new MachineMemory({ folder: stateDir, emit: settings.emit })
+  const shared = { ...sourceOptions(settings), idleMs, memory }
   const databases = addressesOf(options).map(openDatabase)
   const [database] = databases
   const upstream =

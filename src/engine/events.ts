@@ -25,6 +25,10 @@ export type IdgenEvent =
       wasCut: boolean
       message: string
     }
+  /** This process moved a counter on by `count`, because it was below a number that this machine remembers. */
+  | { type: 'catch-up'; business: string; count: bigint; message: string }
+  /** The state folder cannot be written. It is said once, and claims go on. */
+  | { type: 'memory-failed'; message: string }
   | { type: 'database-down' | 'database-up' | 'reserve-discarded' | 'reserve-failed'; message: string }
 
 export type Emit = (event: IdgenEvent) => void

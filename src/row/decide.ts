@@ -1,6 +1,7 @@
 import type { IdgenError } from '../base/errors.js'
 import { largest, smallest } from '../base/input/integer.js'
 import { baseOf } from '../format/period.js'
+import { type CatchUp, highestRemembered, planCatchUp, type Remembered } from './catch-up.js'
 import { isHaltedRow } from './halt.js'
 import { hasNewLife } from './life.js'
 import { doubtfulMark, highWaterMark, type RowMarks } from './marks.js'
@@ -26,6 +27,8 @@ export interface Evidence extends RowMarks {
   hasRepeated: boolean
   /** How many members this database's set has been seen to have. 0 for a database on its own. */
   setSize: number
+  /** What this machine remembers of the business. Only a claim heeds it, so a check of many rows leaves it out. */
+  remembered?: Remembered[] | undefined
 }
 
 /** What a caller wants to claim. */
@@ -35,12 +38,14 @@ export interface Wanted {
   floor: bigint
 }
 
-/** After a jump or a halt, the caller reads the row again and asks for a new decision. */
+/** After a jump, a catch-up or a halt, the caller reads the row again and asks for a new decision. */
 export type Decision =
   /** Claim the next `count` numbers that are greater than `above`. */
   | { action: 'claim'; count: bigint; above: bigint }
   /** Skip numbers, as the server has changed and may have lost the latest claims. */
   | { action: 'jump' }
+  /** Move the counter past a number that this machine remembers. */
+  | ({ action: 'catch-up' } & CatchUp)
   /** Record in the row that its counter has gone back. */
   | { action: 'halt'; proof: 'restore' | 'repeat' }
   | { action: 'halt'; proof: 'mark'; mark: bigint }
@@ -69,6 +74,9 @@ export function decide(row: SequenceRow, evidence: Evidence, wanted?: Wanted): D
   if (error) return refuse(error)
   // A check leaves the jump to the next claim, so that restarts cost an idle business nothing.
   if (!wanted) return { action: 'none' }
+  // A jump that is due comes afterwards, so that it starts from the remembered number and not from the old counter.
+  const remembered = highestRemembered(row, evidence.remembered)
+  if (row.value < remembered) return { action: 'catch-up', ...planCatchUp(row, remembered) }
   if (hasNewLife(row)) return { action: 'jump' }
   return planClaim(row, wanted)
 }

@@ -28,5 +28,7 @@ export interface Database {
   readonly label: string
   /** On a server, the database's name. */
   readonly name?: string | undefined
+  /** What a machine remembers it under: the label of each node of a cluster, or a file's real path. */
+  addresses(): string[]
   connect(options?: ConnectOptions): Promise<Connection>
 }

@@ -1,4 +1,6 @@
+import { realpathSync } from 'node:fs'
 import { IdgenError } from '../base/errors.js'
+import { orNothing } from '../base/or-nothing.js'
 import type { Address } from '../config/address.js'
 import type { Database } from './connection.js'
 
@@ -14,6 +16,8 @@ export function openDatabase(address: Address): Database {
   return {
     label: address.label,
     name: address.kind === 'mysql' ? address.database : undefined,
+    addresses: () =>
+      address.kind === 'mysql' ? [address.label] : (orNothing(() => [realpathSync(address.path)]) ?? []),
     connect: async (options = {}) =>
       address.kind === 'mysql'
         ? (await import('./mysql/open-connection.js')).connectMysql(address, options)

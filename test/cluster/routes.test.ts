@@ -42,6 +42,15 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster'
     return urls
   }
 
+  test('a machine that has listed all of its nodes remembers its numbers at each of them', async () => {
+    const urls = await newStore({ N: FIXED })
+    const env = { IDGEN_STATE_DIR: tempFolder() }
+    await cli('take N -n 50', { url: urls, env })
+    await sql(urls[0], 'UPDATE idgen_sequence SET value = 0')
+    await cluster.sync()
+    expect((await cli('take N', { url: urls[2], env })).lines).toEqual(['1051'])
+  })
+
   test('its nodes, listed in one variable, work in every command from init on', async () => {
     const cwd = tempFolder()
     const env = { IDGEN_DATABASE_URL: cluster.newUrls().join(' ') }

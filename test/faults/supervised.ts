@@ -1,7 +1,6 @@
-import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { cleanEnv } from '../support/processes.js'
+import { spawnIsolated } from '../support/processes.js'
 
 /** A process that is started again whenever it ends. */
 export class Supervised {
@@ -13,7 +12,7 @@ export class Supervised {
     this.name = name
     const launch = () => {
       const read = ledger.reader()
-      this.child = spawn(process.execPath, args, { env: cleanEnv(), stdio: ['ignore', 'pipe', 'pipe'] })
+      this.child = spawnIsolated(process.execPath, args, { stdio: ['ignore', 'pipe', 'pipe'] })
       this.child.stdout.on('data', (chunk) => (read(chunk), (this.printed += chunk.length)))
       this.child.stderr.on('data', (chunk) => {
         // A restore halts for a moment, and any going back discards reserves. A halt by a mark is never right.

@@ -32,6 +32,8 @@ function rowWith({ counter = 100n, members = [], ...fields }) {
 const claim = (count, above = 0n) => ({ action: 'claim', count, above })
 const halt = (proof, mark) => ({ action: 'halt', proof, ...(mark && { mark }) })
 const refuse = (code) => ({ action: 'refuse', error: expect.objectContaining({ code }) })
+const catchUp = (remembered, value) => ({ action: 'catch-up', remembered, value, floor: value + 1n })
+const remembers = (scale, ...numbers) => ({ remembered: numbers.map((number) => ({ number, scale })) })
 const JUMP = { action: 'jump' }
 const NONE = { action: 'none' }
 
@@ -74,6 +76,39 @@ test.each(
     ["a caller's mark past the ceiling", {}, { callerMark: 1001n }, refuse('INVALID_INPUT')],
     ['the same on a halted business', { haltMark: 150n }, { callerMark: 1001n }, refuse('HALTED')],
     ['our own mark past the ceiling', {}, { ownMark: 1001n }, halt('mark', 1001n)],
+
+    ['a counter at the remembered number', {}, remembers('seq', 100n), claim(10n), NONE],
+    [
+      'a counter below it, with room for the margin',
+      { max: 99_999n },
+      remembers('seq', 500n),
+      catchUp(500n, 1500n),
+      NONE,
+    ],
+    ['the same with little room', {}, remembers('seq', 500n), catchUp(500n, 550n), NONE],
+    ['the same in a set', PAIR, remembers('seq', 500n), catchUp(500n, 550n), NONE],
+    ['the same on a restarted server', RESTARTED, remembers('seq', 500n), catchUp(500n, 550n), NONE],
+    ['the same on a halted business', { haltMark: 150n }, remembers('seq', 500n), refuse('HALTED')],
+    ['the same below a mark', {}, { ownMark: 500n, ...remembers('seq', 500n) }, halt('mark', 500n)],
+    ['a remembered number at the ceiling', {}, remembers('seq', 1000n), catchUp(1000n, 1000n), NONE],
+    ['one past the ceiling', {}, remembers('seq', 1001n), claim(10n), NONE],
+    ['the same beside a lower one', {}, remembers('seq', 1001n, 500n), catchUp(500n, 550n), NONE],
+    ['one that was overruled', { overruled: [500n] }, remembers('seq', 500n), claim(10n), NONE],
+    [
+      'one from when the business had a serial',
+      { max: 10n ** 18n },
+      remembers('day', TODAY + 5n),
+      claim(10n),
+      NONE,
+    ],
+    [
+      "one of today's serials",
+      SERIAL,
+      remembers('day', TODAY + 500n),
+      catchUp(TODAY + 500n, TODAY + 550n),
+      NONE,
+    ],
+    ["one of tomorrow's", SERIAL, remembers('day', TODAY + DAY + 5n), claim(10n, TODAY), NONE],
 
     ['a restored backup', RESTORED, {}, halt('restore')],
     ['a restore that has been recorded', { ...RESTORED, haltMark: 100n }, {}, refuse('HALTED')],

@@ -1,5 +1,8 @@
 import { spawn } from 'node:child_process'
+import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
+import { rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
 export const ROOT = join(import.meta.dirname, '../..')
@@ -10,16 +13,27 @@ export function program(name) {
 }
 
 /** The developer's own settings must not reach the process under test. */
-export function cleanEnv(extra = {}) {
+function cleanEnv(extra = {}) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(IDGEN_|DATABASE_URL$|CI$|NO_COLOR$|npm_)/.test(name),
   )
   return { ...Object.fromEntries(inherited), ...extra }
 }
 
+/**
+ * Spawns a process with an empty state folder, as if on a machine of its own, unless `env` names a folder. idgen makes
+ * the folder at its first claim.
+ */
+export function spawnIsolated(command, args, { env, ...options } = {}) {
+  const stateDir = join(tmpdir(), `idgen-state-${randomUUID()}`)
+  const child = spawn(command, args, { ...options, env: cleanEnv({ IDGEN_STATE_DIR: stateDir, ...env }) })
+  child.on('close', () => rmSync(stateDir, { recursive: true, force: true }))
+  return child
+}
+
 /** Starts a process. `done` gives its exit code and everything it printed. */
-export function start(command, args, { env, input, ...options } = {}) {
-  const child = spawn(command, args, { ...options, env: cleanEnv(env) })
+export function start(command, args, { input, ...options } = {}) {
+  const child = spawnIsolated(command, args, options)
   const run = { child, stdout: '', stderr: '' }
   child.stdout?.setEncoding('utf8').on('data', (text) => (run.stdout += text))
   child.stderr?.setEncoding('utf8').on('data', (text) => (run.stderr += text))

@@ -13,6 +13,7 @@ import { exhausted } from '../../row/refusals.js'
 import type { Context } from '../context.js'
 import { TAKE_FLAGS } from '../flags.js'
 import { Progress } from '../progress.js'
+import { chooseStateFolder } from '../state-folder.js'
 import { Trace } from '../trace.js'
 
 type TakeFlags = OptionsOf<typeof TAKE_FLAGS> & OptionsOf<typeof RESERVE_OPTIONS>
@@ -26,7 +27,13 @@ export async function runTake(context: Context, flags: TakeFlags, business: stri
     throw new IdgenError('INVALID_INPUT', 'Give --user or --like, not both.')
   const trace = new Trace({ isOn: flags.trace ?? false })
   const { reserve, reserveSize } = flags
-  const options = { reserve, reserveSize, ...context.store(), token: context.environment.get('IDGEN_TOKEN') }
+  const options = {
+    reserve,
+    reserveSize,
+    ...context.store(),
+    token: context.environment.get('IDGEN_TOKEN'),
+    stateDir: chooseStateFolder(context.environment),
+  }
   const settings = { ...readSettings({ onEvent: (event) => trace.record(event) }), ignoresPauses: true }
   const generator = new Generator({
     ...settings,

@@ -27,6 +27,14 @@ export const RESERVE_OPTIONS = {
   },
 }
 
+export const STATE_OPTION = {
+  /**
+   * A folder in which this machine remembers the highest number that it has claimed of each business. A counter that
+   * is found below that number is moved past it. Off by default.
+   */
+  stateDir: { kind: TEXT },
+}
+
 export const TIMEOUT_OPTION = {
   /** How long a caller may wait. 5000 by default. */
   timeoutMs: { kind: integer<number>(1, 3_600_000) },
@@ -48,6 +56,7 @@ export const OPEN_SOURCE_OPTIONS = {
   ...STORE_OPTIONS,
   ...TOKEN_OPTION,
   ...RESERVE_OPTIONS,
+  ...STATE_OPTION,
   ...TIMEOUT_OPTION,
   ...EVENT_OPTION,
 }
@@ -57,6 +66,7 @@ export interface OpenSourceOptions
     StoreOptions,
     OptionsOf<typeof TOKEN_OPTION>,
     OptionsOf<typeof RESERVE_OPTIONS>,
+    OptionsOf<typeof STATE_OPTION>,
     OptionsOf<typeof TIMEOUT_OPTION>,
     OptionsOf<typeof EVENT_OPTION> {}
 

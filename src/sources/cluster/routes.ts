@@ -37,6 +37,10 @@ export class Routes implements Database {
     })
   }
 
+  addresses(): string[] {
+    return this.nodes.flatMap((node) => node.addresses())
+  }
+
   async connect(options: ConnectOptions = {}): Promise<Connection> {
     const opened: Connection[] = []
     let chosen: Connection | undefined

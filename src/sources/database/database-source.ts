@@ -11,7 +11,7 @@ import type {
 } from '../../engine/source.js'
 import type { Readable } from '../../format/definition.js'
 import type { StoreRow } from '../../row/row.js'
-import type { Connection, Database } from '../../sql/connection.js'
+import type { Connection } from '../../sql/connection.js'
 import { ConnectionPool } from '../../sql/pool.js'
 import { refuseUnsafe } from '../../sql/safety.js'
 import { requireUsableSchema } from '../../sql/schema/status.js'
@@ -24,7 +24,6 @@ import { KnownRows, type KnownRowsOptions } from './known-rows.js'
 import { RowStore } from './row-store.js'
 
 export interface DatabaseSourceOptions extends KnownRowsOptions {
-  database: Database
   clock: Clock
   emit: Emit
   idleMs: number

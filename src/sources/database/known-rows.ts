@@ -5,6 +5,7 @@ import { largest } from '../../base/input/integer.js'
 import { measureBurn } from '../../capacity/measured.js'
 import { type BusinessState, CHECK_BATCH, type CheckAllRequest, type Marks } from '../../engine/source.js'
 import { definitionOf } from '../../format/definition.js'
+import { highestRemembered, type Remembered, scaleOf } from '../../row/catch-up.js'
 import type { Evidence } from '../../row/decide.js'
 import { isHaltedRow } from '../../row/halt.js'
 import { valueAfterJump } from '../../row/jump.js'
@@ -12,15 +13,18 @@ import { highWaterMark } from '../../row/marks.js'
 import { lost, otherStore } from '../../row/refusals.js'
 import { type SequenceRow, type StoreRow, withCounter } from '../../row/row.js'
 import { remainingOf } from '../../row/share.js'
-import type { Connection } from '../../sql/connection.js'
+import type { Connection, Database } from '../../sql/connection.js'
 import { requireUsableSchema } from '../../sql/schema/status.js'
 import { readOnlyError, readSequence, type Snapshot } from '../../sql/tables/sequence.js'
 import { writeMembers } from '../../sql/tables/store.js'
+import type { MachineMemory } from '../machine-memory.js'
 import type { MarkBook } from '../mark-book.js'
 
 export interface KnownRowsOptions {
+  database: Database
   clock: Clock
   marks: MarkBook
+  memory?: MachineMemory | undefined
   /** Says why the database does not belong with the other members that are listed, if it does not. */
   checkMembership?: ((store: StoreRow) => IdgenError | undefined) | undefined
 }
@@ -82,20 +86,22 @@ export class KnownRows {
   }
 
   async readOne(connection: Connection, business: string, callerMarks: Marks | undefined): Promise<RowView> {
+    const remembered = this.#readMemory(business)
     const views = await this.read(connection, [business], () => callerMarks)
     const view = views.get(business) as RowView | IdgenError
     if (view instanceof IdgenError) throw view
-    return view
+    return { ...view, evidence: { ...view.evidence, remembered } }
   }
 
   /** The row as it probably is now, without reading it. */
   recall(business: string, callerMarks: Marks | undefined): RowView | undefined {
-    const remembered = this.#rows.get(business)
-    if (!remembered) return undefined
-    const evidence = this.evidenceOf(business, callerMarks)
-    const row = withCounter(remembered, remembered.storedValue, this.#storeTimeMs())
-    // Others have claimed since, so the counter is taken to have reached every mark. The claim itself tests that.
-    const mark = highWaterMark(row, evidence)
+    const lastSeen = this.#rows.get(business)
+    if (!lastSeen) return undefined
+    const evidence = { ...this.evidenceOf(business, callerMarks), remembered: this.#readMemory(business) }
+    const row = withCounter(lastSeen, lastSeen.storedValue, this.#storeTimeMs())
+    // Others have claimed since, so the counter is taken to have reached every mark, and the number that this machine
+    // remembers. The claim itself tests that.
+    const mark = largest(highWaterMark(row, evidence), highestRemembered(row, evidence.remembered))
     const hasMovedOn = mark > row.value && mark <= row.ceiling
     return { row: hasMovedOn ? withCounter(row, mark) : row, evidence }
   }
@@ -106,6 +112,15 @@ export class KnownRows {
 
   remember(row: SequenceRow): void {
     this.#rows.set(row.name, row)
+  }
+
+  /** Tells the machine's memory of a claim, given the row as that claim left it. */
+  recordInMemory(row: SequenceRow): void {
+    const { memory, database } = this.#options
+    memory?.record(
+      { addresses: database.addresses(), member: row.store.member, business: row.name },
+      { number: row.value, scale: scaleOf(row) },
+    )
   }
 
   /** What callers are told of a business whose row is fit to use. */
@@ -146,6 +161,11 @@ export class KnownRows {
     const objection = this.#options.checkMembership?.(store)
     if (objection) throw objection
     this.store = store
+  }
+
+  #readMemory(business: string): Remembered[] | undefined {
+    const { memory, database } = this.#options
+    return memory?.read({ addresses: database.addresses(), member: this.store?.member ?? '', business })
   }
 
   #storeTimeMs(): number {

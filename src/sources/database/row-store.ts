@@ -1,6 +1,7 @@
 import { backoffMs, type Clock, sleep } from '../../base/clock.js'
 import { hasCode, IdgenError, isOutage, LockTimeout, toIdgenError, WriteConflict } from '../../base/errors.js'
 import { ByName } from '../../base/input/business-name.js'
+import { largest } from '../../base/input/integer.js'
 import type { Emit } from '../../engine/events.js'
 import { countFor } from '../../engine/run.js'
 import type {
@@ -12,6 +13,7 @@ import type {
   Verdicts,
 } from '../../engine/source.js'
 import { formatOf } from '../../format/format.js'
+import { type CatchUp, describeCatchUp, highestRemembered } from '../../row/catch-up.js'
 import { type Decision, decide, type Wanted } from '../../row/decide.js'
 import { describeJump, dueJump, recordLife, spanOf } from '../../row/jump.js'
 import { highWaterMark } from '../../row/marks.js'
@@ -20,7 +22,13 @@ import type { SequenceRow } from '../../row/row.js'
 import type { Connection } from '../../sql/connection.js'
 import { type ConnectionPool, MAX_CONNECTIONS } from '../../sql/pool.js'
 import { claimFrom } from '../../sql/tables/sequence-claim.js'
-import { haltIfBelow, haltIfRestored, haltRow, jumpBy } from '../../sql/tables/sequence-writes.js'
+import {
+  catchUpIfBelow,
+  haltIfBelow,
+  haltIfRestored,
+  haltRow,
+  jumpBy,
+} from '../../sql/tables/sequence-writes.js'
 import { isLocked } from '../../sql/tables/sequence.js'
 import type { KnownRows, RowView } from './known-rows.js'
 
@@ -42,7 +50,7 @@ const LOCK_WAIT_MS = 1000
 /** The pause after a lost race stops doubling at 400 ms, which leaves a caller a dozen tries. */
 const MAX_DOUBLINGS = 5
 
-/** A stale row, a jump and a halt take a round each. More rounds than this mean that the row keeps changing. */
+/** A stale row, a catch-up, a jump and a halt take a round each. More rounds than this mean that the row keeps changing. */
 const QUICK_ROUNDS = 10
 
 /** A write was not sent, because its row is locked and enough connections are waiting for locks already. */
@@ -69,11 +77,11 @@ export class RowStore {
     })
     const step: Step<Segment> = async (connection, { row, evidence }) => {
       const decision = decide(row, evidence, wantedOf(row))
-      if (decision.action === 'claim') return this.#claim(connection, row, decision, request)
+      if (decision.action === 'claim') return this.#claim(connection, { row, evidence }, decision, request)
       await this.#carryOut(connection, row, decision)
       return undefined
     }
-    // A remembered row is good for a claim alone. Anything else has to be decided on a fresh read.
+    // A recalled row is good for a claim alone. Anything else has to be decided on a fresh read.
     const view = this.#options.known.recall(business, request.marks)
     const canClaim = view && decide(view.row, view.evidence, wantedOf(view.row)).action === 'claim'
     return this.#untilAnswered(business, request, step, canClaim ? view : undefined)
@@ -122,13 +130,13 @@ export class RowStore {
     business: string,
     request: CheckRequest,
     step: Step<T>,
-    remembered?: RowView,
+    recalled?: RowView,
   ): Promise<T> {
     const { pool, known, clock, label } = this.#options
     let lostRaces = 0
     let rounds = 0
     let lockedAtMs = Infinity
-    for (let view = remembered; ; view = undefined) {
+    for (let view = recalled; ; view = undefined) {
       try {
         const answer = await pool.use(request.signal, async (connection) =>
           step(connection, view ?? (await known.readOne(connection, business, request.marks))),
@@ -150,7 +158,7 @@ export class RowStore {
 
   async #claim(
     connection: Connection,
-    row: SequenceRow,
+    { row, evidence }: RowView,
     { count, above }: { count: bigint; above: bigint },
     request: ClaimRequest,
   ): Promise<Segment | undefined> {
@@ -160,7 +168,10 @@ export class RowStore {
     return this.#write(connection, row, async () => {
       // The UPDATE tests the marks as they are now. Claims that are acknowledged while it is in flight are tested for
       // an overlap afterwards.
-      const mark = highWaterMark(row, known.evidenceOf(row.name, request.marks))
+      const mark = largest(
+        highWaterMark(row, known.evidenceOf(row.name, request.marks)),
+        highestRemembered(row, evidence.remembered),
+      )
       const overlapsLaterClaim = known.marks.watch(row.name)
       const after = await claimFrom(connection, row, { count, above, mark })
       if (!after) return undefined
@@ -168,6 +179,7 @@ export class RowStore {
       const run = { first, count: Number(count), stride: row.stride, member: row.store.member }
       const isRepeat = overlapsLaterClaim(run)
       known.marks.record(row.name, run)
+      known.recordInMemory(after)
       if (isRepeat) {
         known.recordRepeat(row.name)
         return undefined
@@ -182,6 +194,7 @@ export class RowStore {
     if (decision.action === 'refuse') throw decision.error
     await this.#write(connection, row, async () => {
       if (decision.action === 'jump') await this.#jump(connection, row)
+      if (decision.action === 'catch-up') await this.#catchUp(connection, row, decision)
       if (decision.action !== 'halt') return
       if (decision.proof === 'mark') await haltIfBelow(connection, row, decision.mark)
       else if (decision.proof === 'repeat') await haltRow(connection, row)
@@ -204,6 +217,17 @@ export class RowStore {
       cause,
       wasCut,
       message: describeJump(row.name, jump),
+    })
+  }
+
+  async #catchUp(connection: Connection, row: SequenceRow, catchUp: CatchUp): Promise<void> {
+    const hasWon = await catchUpIfBelow(connection, row, catchUp)
+    if (!hasWon) return
+    this.#options.emit({
+      type: 'catch-up',
+      business: row.name,
+      count: (catchUp.value - row.value) / BigInt(row.stride),
+      message: describeCatchUp(row, catchUp),
     })
   }
 

@@ -1,6 +1,7 @@
 // Every change to a business's row but the claim. Each is a compare-and-set: it is made only if the row is still as
 // it was read. Numbers go in as integers, never as strings, with which MySQL would reckon in DOUBLE.
 import { isLostRace, WriteConflict } from '../../base/errors.js'
+import type { CatchUp } from '../../row/catch-up.js'
 import { viewText } from '../../row/life.js'
 import { largest } from '../../base/input/integer.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
@@ -79,6 +80,24 @@ export function jumpBy(
   return update(connection, {
     ...ifUnchanged(connection, row, tests),
     set: [`${assignments}, value = ${dialect.greatest}(value, ${row.opening}) + ${span}`, params],
+  })
+}
+
+/**
+ * Moves the counter past a remembered number, and gives whether it did. The database compares the two itself, so a late
+ * read cannot move a healthy business.
+ */
+export function catchUpIfBelow(
+  connection: Connection,
+  row: SequenceRow,
+  { remembered, value, floor }: CatchUp,
+): Promise<boolean> {
+  const [assignments, params] = assignmentsOf({ value, floor, revision: row.revision + 1n })
+  // A row from before its first claim looks unused, so `alter` could redefine it, and it would make no jump.
+  const asUsed = `claimed = ${connection.dialect.greatest}(claimed, 1)`
+  return update(connection, {
+    ...ifUnchanged(connection, row, { rowTests: [`value < ${remembered}`] }),
+    set: [`${assignments}, ${asUsed}`, params],
   })
 }
 
