@@ -8,62 +8,96 @@ import { canOverrule } from '../row/halt.js'
 import { toCounter, toSerial } from '../row/period.js'
 import type { SequenceRow } from '../row/row.js'
 import { changeRow } from './shared/change-rows.js'
-import { type ColumnRange, readColumnBounds } from './shared/column-bounds.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
+import { advanceCommand, checkMove } from './shared/evidence/check-move.js'
+import {
+  type EvidenceReport,
+  hasEvidence,
+  type IdEvidence,
+  readEvidence,
+} from './shared/evidence/evidence.js'
+import { inPeriodShown } from './shared/evidence/shown.js'
+import { aboutEarlierPeriods } from './shared/evidence/why-unmoved.js'
 import { type Member, requireWhole, setSizeOf, withLocks, withMembers } from './shared/members.js'
 import { planAdvance } from './shared/plan-advance.js'
 import { isHalted, requireRows, type Rows } from './shared/rows.js'
 
-export interface AdvanceResult extends BusinessInfo {
+export interface AdvanceResult extends BusinessInfo, Partial<EvidenceReport> {
   previousNext: string
   /** Running processes drop what they hold below this. */
   floor: string
   wasHalted: boolean
-  /** What `above` read. */
-  columns?: ColumnRange[]
+  /** False if the counter was there already. */
+  moved: boolean
+  /** Why the IDs that were read moved nothing, where that is not plain. */
+  notes: string[]
 }
 
 /**
- * Moves a business's counter forward, and lifts its halt if it has one. Give one of `to`, `by` and `above`.
+ * Moves a business's counter forward, and lifts its halt if it has one. Give `to`, or `by`, or the IDs to go past.
  *
  * ```ts
  * await advance({ url, business: 'orders', to: 1_000_000 })
  * await advance({ url, business: 'orders', above: 'orders.id' })
+ * await advance({ url, business: 'SON', ids: 'orders.csv' })
  * ```
  */
 export async function advance(options: StoreOptions & AdvanceSettings): Promise<AdvanceResult> {
   checkOptions('advance', options, { ...STORE_OPTIONS, ...BUSINESS_OPTION, ...ADVANCE_OPTIONS })
-  const { to, by, above } = options
   // A bad name is refused before any connection is made.
-  toBusinessName(options.business)
-  if ([to, by, above].filter((value) => value !== undefined).length !== 1) {
+  const name = toBusinessName(options.business)
+  const ways = [options.to !== undefined, options.by !== undefined, hasEvidence(options)]
+  if (ways.filter(Boolean).length !== 1) {
     throw invalidOption(
       'to',
-      (spell) => `Give exactly one of ${spell('to')}, ${spell('by')} and ${spell('above')}.`,
+      (spell) =>
+        `Give exactly one of ${spell('to')}, ${spell('by')}, and IDs in ${spell('ids')} or ${spell('above')}.`,
     )
   }
-  return withMembers(options, (listed) => withLocks(listed, (members) => advanceOn(members, options)))
+  return withMembers(options, async (listed) => {
+    const evidence = hasEvidence(options) ? await readEvidenceOf(listed, name, options) : undefined
+    return withLocks(listed, (members) => advanceOn(members, options, evidence))
+  })
 }
 
-export async function advanceOn(members: Member[], settings: AdvanceSettings): Promise<AdvanceResult> {
+async function readEvidenceOf(
+  members: Member[],
+  name: string,
+  settings: AdvanceSettings,
+): Promise<IdEvidence | undefined> {
+  const rows = await requireRows(members, name)
+  const withNumber = (next: bigint): string =>
+    `If it counts the numbers that have been used, run \`${advanceCommand(rows, next)}\`.`
+  return readEvidence(members, settings, [rows[0]], { withNumber })
+}
+
+export async function advanceOn(
+  members: Member[],
+  settings: AdvanceSettings,
+  evidence?: IdEvidence,
+): Promise<AdvanceResult> {
   const name = toBusinessName(settings.business)
+  const { force } = settings
   const before = await requireRows(members, name)
   // An ordinary move has to reach every member, but a halt may be lifted while another member is down.
   if (!isHalted(before)) requireWhole(members, setSizeOf(members))
-  const bounds =
-    settings.above === undefined ? undefined : await readColumnBounds(members, settings.above, before[0])
-  const target = bounds?.next ?? targetOf(before, settings)
-  const wrongMark = wrongMarkOf(before, settings)
-  const plan = planAdvance(before, { target, force: settings.force, wrongMark })
+  const shown = evidence?.shown.get(name)
+  if (evidence && shown)
+    checkMove(before, shown, { force, command: `idgen advance ${before[0].name} ${evidence.flags}` })
+  const target = evidence ? largest(before[0].base, shown?.highest ?? 0n) + 1n : targetOf(before, settings)
+  const placed = shown ? inPeriodShown(before, shown) : before
+  const plan = planAdvance(placed, { target, force, wrongMark: wrongMarkOf(before, settings) })
   // A trial on every member first, so that one's refusal cannot come after another has been changed.
   for (const [index, { connection }] of members.entries()) plan(before[index] as SequenceRow, connection)
   for (const { connection } of members) await changeRow(connection, name, (row) => plan(row, connection))
   return {
     ...describe(await requireRows(members, name)),
     previousNext: describe(before).next,
-    floor: String(toSerial(before[0], target)),
+    floor: String(toSerial(placed[0], target)),
     wasHalted: isHalted(before),
-    ...(bounds && { columns: bounds.columns }),
+    moved: before.some((row) => row.value + 1n < target),
+    notes: aboutEarlierPeriods(before[0], shown),
+    ...evidence?.report,
   }
 }
 

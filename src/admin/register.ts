@@ -12,20 +12,40 @@ import { suitedShardCounts } from '../format/gene.js'
 import { toSerial } from '../row/period.js'
 import type { SequenceRow } from '../row/row.js'
 import { nextOf } from '../row/share.js'
-import type { ColumnBounds } from '../sql/column.js'
 import { kyselyOn } from '../sql/kysely.js'
 import { findOtherForm, findOtherKey, type NewRow } from '../sql/tables/registration.js'
 import { type Described, formDifferences, hasSameZone } from './shared/business-settings.js'
 import { refuseCollision } from './shared/collision.js'
-import { type ColumnRange, readColumnBounds } from './shared/column-bounds.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
-import { type Member, wasRestored, withWholeStore } from './shared/members.js'
-import { firstRow, neededStart, readStoreTimeMs, refuseHaltedStore, toNewRow } from './shared/new-row.js'
+import { advanceCommand, checkMove, type Room, runAgain } from './shared/evidence/check-move.js'
+import {
+  type EvidenceReport,
+  hasEvidence,
+  type IdEvidence,
+  readEvidence,
+} from './shared/evidence/evidence.js'
+import { aboutEarlierPeriods, aboutLateStart } from './shared/evidence/why-unmoved.js'
+import {
+  type Member,
+  requireWhole,
+  setSizeOf,
+  wasRestored,
+  withMembers,
+  withWholeSet,
+} from './shared/members.js'
+import {
+  firstRow,
+  neededNext,
+  readStoreTimeMs,
+  refuseHaltedStore,
+  registerCommand,
+  toNewRow,
+} from './shared/new-row.js'
 import { findRows, requireRows, type Rows } from './shared/rows.js'
 import { completeShares, insertMissing } from './shared/shares.js'
 import { subjectOf } from './shared/subject.js'
 
-export interface RegisterResult extends BusinessInfo {
+export interface RegisterResult extends BusinessInfo, Partial<EvidenceReport> {
   created: boolean
   /** What an ID looks like, for user 123. It has not been claimed, so never use it. */
   sample: string
@@ -33,10 +53,8 @@ export interface RegisterResult extends BusinessInfo {
   shardCounts: number[]
   /** The flags for `alter` that would bring the business in line with this request. */
   differences: string[]
-  /** What is worth knowing before it is used, such as that it would soon run out. */
+  /** What is worth knowing before it is used, such as that it would soon run out, or that its start moved nothing. */
   notes: string[]
-  /** What `above` read. */
-  columns?: ColumnRange[]
 }
 
 /**
@@ -50,31 +68,52 @@ export interface RegisterResult extends BusinessInfo {
 export async function register(options: StoreOptions & RegisterSettings): Promise<RegisterResult> {
   checkOptions('register', options, { ...STORE_OPTIONS, ...REGISTER_OPTIONS })
   const wanted = toNewRow(options)
-  return withWholeStore(options, (members) => registerOn(members, wanted, options))
+  return withMembers(options, async (listed) => {
+    requireWhole(listed, setSizeOf(listed))
+    const evidence = await readEvidenceOf(listed, wanted, options)
+    return withWholeSet(listed, (members) => registerOn(members, wanted, options, evidence))
+  })
+}
+
+async function readEvidenceOf(
+  members: Member[],
+  wanted: NewRow,
+  settings: RegisterSettings,
+): Promise<IdEvidence | undefined> {
+  if (!hasEvidence(settings)) return undefined
+  // Only the stored row has the business's key, and the widths that its number has had.
+  const existing = await findRows(members, wanted.name)
+  const withNumber = (start: bigint): string =>
+    `If it counts the numbers that have been used, run \`${registerCommand(settings, { start, above: undefined, ids: undefined, force: false })}\`.`
+  return readEvidence(members, settings, [existing?.[0] ?? wanted], { withNumber })
 }
 
 async function registerOn(
   members: Member[],
   wanted: NewRow,
   settings: RegisterSettings,
+  evidence: IdEvidence | undefined,
 ): Promise<RegisterResult> {
   const { name } = wanted
+  const start = wanted.value + 1n
   const existing = await findRows(members, name)
-  const bounds =
-    settings.above === undefined ? undefined : await readColumnBounds(members, settings.above, wanted)
   if (existing) {
-    await refuseConflict(members, existing, wanted, bounds)
+    await refuseConflict(members, existing, wanted)
+    refuseBehind(existing, start, evidence)
     await completeShares(members, existing)
   } else {
     await refuseHaltedStore(members)
-    const newRow = firstRow(members, settings, bounds, await readStoreTimeMs(members))
+    const withRoom = (room: Room, force: boolean): string =>
+      `If that ID is right, ${runAgain(registerCommand(settings, { ...room, force }))}.`
+    const newRow = firstRow(members, settings, { evidence, nowMs: await readStoreTimeMs(members), withRoom })
     if (!settings.allowOverlap) await refuseCollision(members, newRow)
     await insertMissing(members, [newRow])
   }
 
   const rows = await requireRows(members, name)
   const [row] = rows
-  const notes = adviceOn(rows)
+  const notes = existing ? aboutLateStart(rows, start) : adviceOn(rows)
+  notes.push(...aboutEarlierPeriods(row, evidence?.shown.get(name)))
   const startsAtOne = toSerial(row, row.value) === 0n
   if (!existing && startsAtOne && wasRestored(members))
     notes.push(
@@ -87,7 +126,7 @@ async function registerOn(
     shardCounts: row.geneMod ? suitedShardCounts(row.geneMod) : [],
     differences: tuningDifferences(row, wanted, settings),
     notes,
-    ...(bounds && { columns: bounds.columns }),
+    ...evidence?.report,
   }
 }
 
@@ -100,15 +139,9 @@ function sampleId(row: SequenceRow): string {
   })
 }
 
-/** Refuses a repeat that asks for another form of ID, another key, or a start that the counter has not reached. */
-async function refuseConflict(
-  members: Member[],
-  rows: Rows,
-  wanted: NewRow,
-  bounds: ColumnBounds | undefined,
-): Promise<void> {
+/** Refuses a repeat that asks for another form of ID, or another key. */
+async function refuseConflict(members: Member[], rows: Rows, wanted: NewRow): Promise<void> {
   const [row] = rows
-  const needed = neededStart(rows, wanted.value + 1n, bounds)
   const zones = [hasSameZone(row, wanted) ? row.timezone : wanted.timezone]
   for (const { connection } of members) {
     const db = kyselyOn(connection)
@@ -126,14 +159,23 @@ async function refuseConflict(
         `${row.name} is already registered with another key.`,
         (spell) => `Leave out ${spell('keyFile')}, or give the one that \`idgen key\` prints.`,
       )
-    if (needed) {
-      throw new IdgenError(
-        'CONFLICT',
-        `${row.name} is already registered, and its counter is below ${needed}.`,
-        `Move it with \`idgen advance ${row.name} --to ${needed}\`.`,
-      )
-    }
   }
+}
+
+/** `register` never moves a counter, so it refuses a repeat whose start or evidence the counter has not reached. */
+function refuseBehind(rows: Rows, start: bigint, evidence: IdEvidence | undefined): void {
+  const [row] = rows
+  const shown = evidence?.shown.get(row.name)
+  const needed = neededNext(rows, start, shown)
+  if (!needed) return
+  if (evidence && shown)
+    checkMove(rows, shown, { force: false, command: `idgen advance ${row.name} ${evidence.flags}` })
+  const next = toSerial(row, needed)
+  throw new IdgenError(
+    'CONFLICT',
+    `${row.name} is already registered, and its counter is below ${next}.`,
+    `Move it with \`${advanceCommand(rows, next)}\`.`,
+  )
 }
 
 function adviceOn(rows: Rows): string[] {

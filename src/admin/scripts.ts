@@ -36,6 +36,14 @@ export function registerSql(settings: RegisterSettings): string {
       (spell) => `Use ${spell('start')}.`,
     )
   }
+  if (settings.ids !== undefined) {
+    throw invalidOption(
+      'ids',
+      (spell) =>
+        `${spell('ids')} has to be held against the store's counter and clock, and a script is made with no connection.`,
+      (spell) => `Use ${spell('start')}.`,
+    )
+  }
   if (periods && row.value > 0n) {
     throw invalidOption(
       'start',

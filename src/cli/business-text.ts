@@ -1,4 +1,3 @@
-import type { ColumnRange } from '../admin/shared/column-bounds.js'
 import type { BusinessInfo } from '../admin/shared/describe.js'
 import { printable } from '../base/errors.js'
 
@@ -21,12 +20,4 @@ export function details(info: BusinessInfo): string[] {
 
 export function field(name: string, value: string | number): string {
   return `  ${name.padEnd(12)}${printable(String(value))}`
-}
-
-/** A line for each column that `--above` read. */
-export function columnLines(columns: ColumnRange[] = []): string[] {
-  const isSet = new Set(columns.map(({ database }) => database)).size > 1
-  return columns.map(({ database, column, next, max }) =>
-    printable(`Read ${column}${isSet ? ` on ${database}` : ''}: free from ${next}, holds up to ${max}.`),
-  )
 }

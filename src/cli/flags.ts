@@ -1,7 +1,7 @@
 // Turns the library's options into flags, and declares the flags that only the command line has.
 import { type Command, Option as Flag } from 'commander'
 import { IdgenError, type Spelling } from '../base/errors.js'
-import { BOOLEAN, integer, TEXT, TEXT_OR_TEXTS, TEXTS } from '../base/input/kinds.js'
+import { BOOLEAN, integer, TEXT, TEXTS } from '../base/input/kinds.js'
 import { type OptionTable, toKebabCase } from '../base/input/options.js'
 
 export const SQL_FLAG = {
@@ -50,7 +50,7 @@ export function addFlags(command: Command, table: OptionTable, { showDefaults = 
     const names = short ? `${short}, ${long}` : long
     const usage = kind === BOOLEAN ? names : `${names} ${argument}`
     const flag = new Flag(usage, byDefault && showDefaults ? `${help} (default: ${byDefault})` : help)
-    if (kind === TEXT_OR_TEXTS) flag.argParser(collect)
+    if (kind.repeats) flag.argParser(collect)
     else if (flag.required && !flag.variadic) flag.argParser(refuseSecondValue(long))
     command.addOption(flag)
   }

@@ -12,6 +12,7 @@ import {
 import { CAPACITY_OPTIONS, THRESHOLD_OPTIONS } from '../config/options/capacity.js'
 import { RESERVE_OPTIONS } from '../config/options/connect.js'
 import { APPLY_OPTIONS, PARSER_OPTIONS } from '../config/options/declared.js'
+import { DOCTOR_OPTIONS } from '../config/options/evidence.js'
 import { SERVICE_OPTIONS } from '../config/options/serve.js'
 import { DOWN_OPTIONS, DURABILITY_OPTION, RESUME_OPTIONS, SET_OPTION } from '../config/options/whole-store.js'
 import type { Context } from './context.js'
@@ -111,6 +112,7 @@ const COMMANDS: CommandSpec[] = [
   {
     usage: 'doctor',
     description: 'check that the database is fit to issue IDs',
+    flags: DOCTOR_OPTIONS,
     load: async () => (await import('./commands/doctor.js')).runDoctor,
   },
   {

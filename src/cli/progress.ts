@@ -1,20 +1,20 @@
 import { isatty } from 'node:tty'
 
-/** Shows a count of IDs on the terminal, if they are going to a file or a pipe and take over a second. */
+/** Shows a count of IDs on the terminal, once the work has taken over a second. */
 export class Progress {
-  readonly #total: number
-  #dueAtMs = isatty(2) && !isatty(1) ? Date.now() + 1000 : Infinity
+  readonly #describe: (done: number) => string
+  #dueAtMs = isatty(2) ? Date.now() + 1000 : Infinity
   #shown = false
 
-  constructor(total: number) {
-    this.#total = total
+  constructor(describe: (done: number) => string) {
+    this.#describe = describe
   }
 
   show(done: number): void {
     if (Date.now() < this.#dueAtMs) return
     this.#dueAtMs = Date.now() + 200
     this.#shown = true
-    process.stderr.write(`\r${done} of ${this.#total} IDs (${Math.floor((done * 100) / this.#total)}%)`)
+    process.stderr.write(`\r${this.#describe(done)}`)
   }
 
   clear(): void {

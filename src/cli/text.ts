@@ -31,9 +31,13 @@ export function columns(head: string[], rows: string[][], rightAligned: number[]
   return [colour.bold(line(head)), ...rows.map(line)]
 }
 
-/** Breaks a sentence to fit 80 columns. */
+/** Breaks a sentence to fit 80 columns. A command in backticks stays on one line, so that it can be pasted. */
 export function wrapped(text: string, indent = ''): string[] {
-  // As many words as fit, or else one word that is too long by itself.
-  const line = new RegExp(`\\S.{0,${78 - indent.length}}(?=\\s|$)|\\S+`, 'g')
-  return (text.match(line) ?? []).map((words) => indent + words)
+  const lines: string[] = []
+  for (const word of text.match(/(?:`[^`]*`|\S)+/g) ?? []) {
+    const longer = `${lines.at(-1)} ${word}`
+    if (lines.length > 0 && longer.length < 80) lines[lines.length - 1] = longer
+    else lines.push(indent + word)
+  }
+  return lines
 }

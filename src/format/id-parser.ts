@@ -1,6 +1,7 @@
 import { IdgenError, quoted } from '../base/errors.js'
 import type { Readable } from './definition.js'
-import { IdReader, MISTYPED, type ParsedId, refuseUnsuitedShards } from './id-reader.js'
+import { MISTYPED } from './id-matcher.js'
+import { IdReader, type ParsedId, refuseUnsuitedShards } from './id-reader.js'
 
 /** Finds which of some businesses an ID belongs to, and takes it apart. */
 export class IdParser {

@@ -1,29 +1,49 @@
 // For IDs that are stored in an integer column, as with `--above`.
-import { isoDay } from './calendar.js'
-import type { Definition } from './definition.js'
+import type { NamedFormat, Readable } from './definition.js'
 import { type Format, formatOf, isAllDigits, partOf, renderPieces } from './format.js'
+import { type Part, shapeOf } from './tokens.js'
 
-/** The first and the last number whose ID, as an integer, lies from `least` to `most` for every user from today on. */
-export function numbersBetween(
-  definition: Definition,
-  least: bigint,
-  most: bigint,
-): { first: bigint; last: bigint } {
-  const format = formatOf(definition)
-  const idOf = (
-    number: bigint,
-    { day, gene, check }: { day: string; gene: number; check: string },
-  ): bigint => {
-    const pieces = renderPieces(format, { name: definition.name, day, number, gene })
-    if (partOf(format.parts, 'check')) pieces[pieces.length - 1] = check
+/** The last number whose ID, as an integer, is at most `most` for every user on every day. It is 0 if there is none. */
+export function lastNumberWithin(business: Readable, most: bigint): bigint {
+  const format = formatOf(business)
+  const highestIdOf = (number: bigint): bigint => {
+    const gene = (business.geneMod ?? 1) - 1
+    const pieces = renderPieces(format, { name: business.name, day: '9999-12-31', number, gene })
+    if (partOf(format.parts, 'check')) pieces[pieces.length - 1] = '9'
     return BigInt(pieces.join(''))
   }
-  // A number has many possible IDs. These give the lowest and the highest of them.
-  const lowest = { day: isoDay(Date.now(), definition.timezone), gene: 0, check: '0' }
-  const highest = { day: '9999-12-31', gene: (definition.geneMod ?? 1) - 1, check: '9' }
-  const first = firstNumberWhere(format, (number) => idOf(number, lowest) >= least)
-  const firstTooHigh = firstNumberWhere(format, (number) => idOf(number, highest) > most)
-  return { first, last: firstTooHigh - 1n }
+  if (format.number.token === 'seq')
+    return firstNumberWhere(format, (number) => highestIdOf(number) > most) - 1n
+  // A low serial or scrambled number can give as high an ID as any other, so either all of them fit or none is safe.
+  const highestId = BigInt(shapeOfAll(business, format.parts).replaceAll('?', '9'))
+  return highestId <= most ? format.ceiling : 0n
+}
+
+/**
+ * The highest number that any integer up to `highest` has as an ID, whether or not it is a valid one. Undefined if
+ * that cannot be told from `highest` alone, as when a date or a gene comes before the number.
+ */
+export function numberUpTo(business: NamedFormat, highest: bigint): bigint | undefined {
+  const { parts, number } = formatOf(business)
+  const before = shapeOfAll(business, parts.slice(0, parts.indexOf(number)))
+  const after = shapeOfAll(business, parts.slice(parts.indexOf(number) + 1))
+  if (number.token !== 'seq' || before.includes('?')) return undefined
+  const digits = String(highest / 10n ** BigInt(after.length))
+  if (before === '') return BigInt(digits)
+  const fits = digits.startsWith(before) && digits.length === before.length + number.width
+  return fits ? BigInt(digits.slice(before.length)) : undefined
+}
+
+/** Why a format's IDs would not stay unique if stored as integers. Undefined if they would. */
+export function whyNotIntegers(format: Format): string | undefined {
+  if (!isAllDigits(format)) return 'its IDs are not all digits'
+  if (format.number.width === 0 && format.parts[0] !== format.number)
+    return 'an unpadded {seq} has to come first, or two IDs could be one integer'
+  return undefined
+}
+
+function shapeOfAll({ name }: NamedFormat, parts: Part[]): string {
+  return parts.map((part) => shapeOf(part, name)).join('')
 }
 
 /** A binary search, for a test that stays true once it is. Returns one past the ceiling if no number passes. */
@@ -36,13 +56,4 @@ function firstNumberWhere({ ceiling }: Format, passes: (number: bigint) => boole
     else low = middle + 1n
   }
   return low
-}
-
-/** Why a format's IDs would not stay unique and in order if stored as integers. Undefined if they would. */
-export function whyNotIntegers(format: Format): string | undefined {
-  if (format.number.token !== 'seq') return `{${format.number.token}} does not count upwards`
-  if (!isAllDigits(format)) return 'its IDs are not all digits'
-  if (format.number.width === 0 && format.parts[0] !== format.number)
-    return 'an unpadded {seq} has to come first, or two IDs could be one integer'
-  return undefined
 }

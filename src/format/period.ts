@@ -36,6 +36,11 @@ export function baseAt({ unit, first }: Periods, timezone: string, timeMs: numbe
   return BigInt(Math.max(first, period)) * PERIOD_SIZE
 }
 
+/** The base of the period that an ID's date names, such as `2027-01` or `2027-01-02`. It is negative before 1970. */
+export function baseOn({ unit }: Periods, date: string): bigint {
+  return BigInt(periodOfDay(unit, date)) * PERIOD_SIZE
+}
+
 /** The base of the period that a number is in. */
 export function baseOf(number: bigint): bigint {
   return number - (number % PERIOD_SIZE)

@@ -3,6 +3,8 @@ import type { Session } from './session.js'
 
 export interface Connection extends Session {
   readonly dialect: Dialect
+  /** Runs a query for one column of text, and gives its values as they arrive, so that they need not fit in memory. */
+  scan(sql: string, onValues: (values: string[]) => void): Promise<void>
 }
 
 /** What SQL has to be written for, whether it is then run or printed. */

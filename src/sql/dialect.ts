@@ -1,7 +1,7 @@
 import type { Dialect as KyselyDialect } from 'kysely'
 import type * as Kysely from './kysely-parts.js'
 import type { IdgenError } from '../base/errors.js'
-import type { Column, ColumnBounds } from './column.js'
+import type { Column, ColumnFacts } from './column.js'
 import type { Row, Session, Sql } from './session.js'
 
 /** All that differs between databases. Each has a folder beside this file, and its SQL in `migrations`. */
@@ -40,8 +40,8 @@ export interface Dialect {
   withBriefLockWaits<T>(connection: Session, work: () => Promise<T>): Promise<T>
   /** The application's tables that have this column. `*` in a name stands for any characters. */
   findColumns(connection: Session, pattern: Column): Promise<Column[]>
-  /** The bounds that an application's column has by its type and AUTO_INCREMENT. Undefined if it is missing. */
-  readColumn(connection: Session, column: Column): Promise<ColumnBounds | undefined>
+  /** What an application's column holds, by its type and by what fills it. Undefined if it is missing. */
+  readColumn(connection: Session, column: Column): Promise<ColumnFacts | undefined>
   /** What only a database server has. */
   server?: {
     safetyColumns: string

@@ -39,6 +39,7 @@ export async function fenced(connection: Connection): Promise<Connection> {
     query: (sql, params, timeoutMs) => connection.query(sql, params, timeoutMs),
     batch: (statements) => (statements.some(isWrite) ? transact(statements) : connection.batch(statements)),
     transact,
+    scan: (sql, onValues) => connection.scan(sql, onValues),
     close: () => connection.close(),
   }
 }

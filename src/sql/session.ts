@@ -65,6 +65,8 @@ export interface Session {
 }
 
 export const QUERY_TIMEOUT_MS = 10_000
+/** How long a server may be silent while it reads through an application's table that has no index. */
+export const SCAN_TIMEOUT_MS = 120_000
 
 export function isWrite([text]: Sql): boolean {
   return /^(UPDATE|INSERT)/i.test(text)

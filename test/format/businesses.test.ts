@@ -132,7 +132,7 @@ onEachStore((newUrl) => {
     await alter({ url, business: 'B', format: 'B{scrambled:7}' })
     const parser = await createParser({ url })
     expect([old, ...(await take(url, 1, 'B'))].map((id) => parser.parse(id).number)).toEqual(['1', '2'])
-    await expect(advance({ url, business: 'A', above: 't.id' })).rejects.toThrow(/does not count upwards/)
+    await expect(advance({ url, business: 'A', above: 't.id' })).rejects.toThrow(/no column/)
   })
 
   test('a key with a gene starts above its column, and stops before an ID would overflow it', async () => {

@@ -110,7 +110,7 @@ describe('on the embedded store', () => {
     await alter({ url, business: 'ORD', format: 'ORD-{date}-{serial:6}' })
     expect(await (await open({ url })).next('ORD')).toBe('ORD-20270102-000500')
     await expect(handle.nextNumber()).rejects.toThrow(/\{serial:4\}|\{serial:6\}/)
-    await expect(advance({ url, business: 'ORD', above: 't.id' })).rejects.toThrow(/does not count upwards/)
+    await expect(advance({ url, business: 'ORD', above: 't.id' })).rejects.toThrow(/no column/)
     await register({ url, business: 'X', format: 'X{seq}', start: 7 })
     expect(await alter({ url, business: 'X', format: 'X{date:yy}{serial:3}' })).toMatchObject({
       next: '7',

@@ -6,12 +6,14 @@ import { collisionCheck } from '../../format/collision.js'
 import { changeRow, changeRows, setRetired } from '../shared/change-rows.js'
 import { readEntries } from '../shared/declared/entries.js'
 import { type Entry, withPlaceInErrors } from '../shared/declared/entry.js'
-import { type Member, requireWhole, setSizeOf, withMembers, withWholeStore } from '../shared/members.js'
+import type { EvidenceReport, IdEvidence } from '../shared/evidence/evidence.js'
+import { type Member, requireWhole, setSizeOf, withMembers, withWholeSet } from '../shared/members.js'
 import { readStoreTimeMs, refuseHaltedStore } from '../shared/new-row.js'
 import { carryOutAlter } from '../shared/plan-alter.js'
 import { readBusinesses } from '../shared/rows.js'
 import { completeShares, insertMissing } from '../shared/shares.js'
 import { type Difference, type EntryPlan, planExisting, planNew } from './plan-entry.js'
+import { readAbove } from './read-above.js'
 
 export interface ApplyOptions extends StoreOptions, Declared, OptionsOf<typeof APPLY_OPTIONS> {}
 
@@ -22,6 +24,10 @@ export interface ApplyResult {
   unchanged: number
   /** Registered businesses that are not declared. They are left alone. */
   undeclared: string[]
+  /** Why a `start` or an `above` moved nothing, where that is not plain. */
+  notes: string[]
+  /** What each `above` read. */
+  evidence: (EvidenceReport & { business: string })[]
 }
 
 /**
@@ -37,24 +43,34 @@ export async function apply(options: ApplyOptions): Promise<ApplyResult> {
   checkOptions('apply', options, { ...STORE_OPTIONS, ...DECLARED_OPTIONS, ...APPLY_OPTIONS })
   const entries = await readEntries(options)
   const dryRun = Boolean(options.dryRun || options.check)
-  const withStore = dryRun ? withMembers : withWholeStore
-  return withStore(options, async (members) => {
-    const { plans, undeclared } = await planAll(requireWhole(members, setSizeOf(members)), entries)
-    if (!dryRun) await carryOut(members, plans)
-    return {
-      dryRun,
-      changes: plans.map(({ target, create, differences }) => {
-        return { business: target.name, action: create ? 'register' : 'alter', differences }
-      }),
-      unchanged: entries.length - plans.length,
-      undeclared,
+  return withMembers(options, async (listed) => {
+    requireWhole(listed, setSizeOf(listed))
+    const evidence = await readAbove(listed, entries, options.onProgress)
+    const run = async (members: Member[]): Promise<ApplyResult> => {
+      const { plans, undeclared } = await planAll(members, entries, evidence)
+      const needed = plans.filter((plan) => plan.differences.length > 0 || plan.isUnfinished)
+      if (!dryRun) await carryOut(members, needed)
+      return {
+        dryRun,
+        changes: needed.map(({ target, create, differences }) => {
+          return { business: target.name, action: create ? 'register' : 'alter', differences }
+        }),
+        unchanged: entries.length - needed.length,
+        undeclared,
+        notes: plans.flatMap(({ notes }) => notes),
+        evidence: [...evidence].flatMap(([{ settings }, read]) =>
+          read ? { business: settings.business, ...read.report } : [],
+        ),
+      }
     }
+    return dryRun ? run(listed) : withWholeSet(listed, run)
   })
 }
 
 async function planAll(
   members: Member[],
   entries: Entry[],
+  evidence: Map<Entry, IdEvidence | undefined>,
 ): Promise<{ plans: EntryPlan[]; undeclared: string[] }> {
   const registered = await readBusinesses(members)
   // Each entry takes its business out of this, which leaves the undeclared ones.
@@ -69,7 +85,9 @@ async function planAll(
     const rows = unmatched.get(entry.settings.business)
     unmatched.delete(entry.settings.business)
     const plan = await withPlaceInErrors(entry, () =>
-      rows ? planExisting(members, entry, rows) : planNew(members, entry, nowMs),
+      rows
+        ? planExisting(members, entry, evidence.get(entry), rows)
+        : planNew(members, entry, evidence.get(entry), nowMs),
     )
     plans.push(plan)
   }
@@ -78,10 +96,7 @@ async function planAll(
   for (const { entry, target, mayCollide } of plans) {
     if (mayCollide) await withPlaceInErrors(entry, () => refuseCollision(target))
   }
-  return {
-    plans: plans.filter((plan) => plan.differences.length > 0 || plan.isUnfinished),
-    undeclared: undeclared.map(({ name }) => name),
-  }
+  return { plans, undeclared: undeclared.map(({ name }) => name) }
 }
 
 /** Each step is safe by itself, so a run that is cut off is completed by the next. */

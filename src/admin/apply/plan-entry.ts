@@ -1,4 +1,4 @@
-import { IdgenError, invalidOption } from '../../base/errors.js'
+import { IdgenError, invalidOption, type Wording } from '../../base/errors.js'
 import { toBigInt } from '../../base/input/integer.js'
 import type { BusinessSettings } from '../../config/options/business.js'
 import { formatOf, NUMERIC_FORMAT, parseFormat, wideningsOf } from '../../format/format.js'
@@ -8,10 +8,12 @@ import { halted } from '../../row/refusals.js'
 import type { SequenceRow } from '../../row/row.js'
 import type { NewRow } from '../../sql/tables/registration.js'
 import { type Described, hasSameZone, startOf } from '../shared/business-settings.js'
-import { readColumnBounds } from '../shared/column-bounds.js'
 import type { Entry } from '../shared/declared/entry.js'
+import { checkMove, type Room } from '../shared/evidence/check-move.js'
+import type { IdEvidence } from '../shared/evidence/evidence.js'
+import { aboutEarlierPeriods, aboutLateStart } from '../shared/evidence/why-unmoved.js'
 import { type Member, wasRestored } from '../shared/members.js'
-import { firstRow, neededStart } from '../shared/new-row.js'
+import { firstRow, neededNext } from '../shared/new-row.js'
 import { type AdvancePlan, planAdvance } from '../shared/plan-advance.js'
 import { type AlterPlan, planAlter } from '../shared/plan-alter.js'
 import { refusePaused, type Rows } from '../shared/rows.js'
@@ -27,6 +29,8 @@ export interface Difference {
 export interface EntryPlan {
   entry: Entry
   differences: Difference[]
+  /** Why its `start` or `above` moves nothing, where that is not plain. */
+  notes: string[]
   /** The business as it will be afterwards. */
   target: Described
   mayCollide: boolean
@@ -42,7 +46,12 @@ export interface EntryPlan {
   retired?: boolean | undefined
 }
 
-export async function planNew(members: Member[], entry: Entry, nowMs: number): Promise<EntryPlan> {
+export function planNew(
+  members: Member[],
+  entry: Entry,
+  evidence: IdEvidence | undefined,
+  nowMs: number,
+): EntryPlan {
   const { settings } = entry
   if (wasRestored(members) && (settings.start ?? settings.above) === undefined) {
     throw new IdgenError(
@@ -51,11 +60,7 @@ export async function planNew(members: Member[], entry: Entry, nowMs: number): P
       'Give it a start past those, or "start: 1" if it is new.',
     )
   }
-  let row = firstRow(members, settings, undefined, nowMs)
-  if (settings.above !== undefined) {
-    const bounds = await readColumnBounds(members, settings.above, row)
-    row = firstRow(members, settings, bounds, nowMs)
-  }
+  const row = firstRow(members, settings, { evidence, nowMs, withRoom })
   const start = String(toSerial({ base: row.startBase }, row.value) + 1n)
   return {
     entry,
@@ -63,16 +68,17 @@ export async function planNew(members: Member[], entry: Entry, nowMs: number): P
       { key: 'format', from: null, to: row.format },
       { key: 'next', from: null, to: start },
     ],
+    notes: aboutEarlierPeriods({ ...row, base: row.startBase }, evidence?.shown.get(row.name)),
     target: row,
     mayCollide: !settings.allowOverlap,
     create: { ...row, retired: settings.retired ?? false },
   }
 }
 
-export async function planExisting(members: Member[], entry: Entry, rows: Rows): Promise<EntryPlan> {
-  const { start, above, retired, ...given } = entry.settings
+/** The change of settings that an entry asks of an existing business. */
+export function planSettings(members: Member[], entry: Entry, rows: Rows): AlterPlan {
+  const { start: _start, above: _above, retired, ...given } = entry.settings
   const [first] = rows
-  const settings = keepWidening(first, given)
   if (given.numeric === false && given.format === undefined && first.format === NUMERIC_FORMAT)
     throw invalidOption(
       'numeric',
@@ -81,13 +87,25 @@ export async function planExisting(members: Member[], entry: Entry, rows: Rows):
     )
   // A business that the entry puts back in use is altered after that, so it is planned as one that is in use.
   const rowsInUse = retired === false ? (rows.map((row) => ({ ...row, retired: false })) as Rows) : rows
-  const alter = planAlter(members, rowsInUse, settings)
+  return planAlter(members, rowsInUse, keepWidening(first, given))
+}
+
+export function planExisting(
+  members: Member[],
+  entry: Entry,
+  evidence: IdEvidence | undefined,
+  rows: Rows,
+): EntryPlan {
+  const { retired } = entry.settings
+  const [first] = rows
+  const alter = planSettings(members, entry, rows)
   const { target } = alter
   const differences = rows.map((row) => differencesOf(row, target)).find((each) => each.length > 0) ?? []
   const isPaused = rows.some((row) => row.paused)
   const plan: EntryPlan = {
     entry,
     differences,
+    notes: [],
     target,
     mayCollide: alter.mayCollide,
     rows,
@@ -96,17 +114,20 @@ export async function planExisting(members: Member[], entry: Entry, rows: Rows):
   }
 
   const altered = plan.alter && !isPaused ? (rows.map((row) => afterAlter(row, alter)) as Rows) : rows
-  // A retired business's tables may have been dropped, so its columns are not read.
-  const willBeRetired = retired ?? first.retired
-  const bounds =
-    above === undefined || willBeRetired ? undefined : await readColumnBounds(members, above, target)
-  const next = neededStart(altered, startOf({ start }, target.max), bounds)
+  const start = startOf(entry.settings, target.max)
+  const shown = evidence?.shown.get(first.name)
+  const next = neededNext(altered, start, shown)
   if (next) {
     // An advance would also lift a halt. That takes an operator's judgement, so a file must not do it.
     const haltedRow = rows.find(isHaltedRow)
     if (haltedRow) throw halted(haltedRow)
-    plan.advance = planAdvance(altered, { target: toCounter(altered[0], next) })
-    differences.push({ key: 'next', from: String(toSerial(first, first.value) + 1n), to: String(next) })
+    const command = `idgen advance ${first.name} ${evidence?.flags}`
+    if (shown) checkMove(altered, shown, { force: false, command, withRoom })
+    plan.advance = planAdvance(altered, { target: next })
+    const from = String(toSerial(first, first.value) + 1n)
+    differences.push({ key: 'next', from, to: String(toSerial(altered[0], next)) })
+  } else {
+    plan.notes = [...aboutLateStart(altered, start), ...aboutEarlierPeriods(altered[0], shown)]
   }
 
   if (retired !== undefined && rows.some((row) => row.retired !== retired)) {
@@ -115,6 +136,14 @@ export async function planExisting(members: Member[], entry: Entry, rows: Rows):
     differences.push({ key: 'retired', from: String(!retired), to: String(retired) })
   }
   return plan
+}
+
+/** In a file, `idgen alter` will not do: a new business has nothing to alter, and a declared `max` would undo it. */
+function withRoom({ format, max }: Room): Wording {
+  return (spell) => {
+    const keys = [format && spell('format', `'${format}'`), max && spell('max', max)].filter(Boolean)
+    return `If that ID is right, write ${keys.join(' and ')}.`
+  }
 }
 
 /**
@@ -137,6 +166,7 @@ function afterAlter(row: SequenceRow, { decide, target }: AlterPlan): SequenceRo
   const base = startBase ?? row.base
   return {
     ...row,
+    format: target.format,
     value,
     base,
     startBase: startBase ?? row.startBase,

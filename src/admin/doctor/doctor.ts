@@ -1,43 +1,61 @@
-import { toIdgenError } from '../../base/errors.js'
-import { checkOptions } from '../../base/input/options.js'
+import { invalidOption, toIdgenError } from '../../base/errors.js'
+import { toBusinessName } from '../../base/input/business-name.js'
+import { checkOptions, type OptionsOf } from '../../base/input/options.js'
 import { parseAddresses } from '../../config/address.js'
+import { DOCTOR_OPTIONS } from '../../config/options/evidence.js'
 import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
 import type { Database } from '../../sql/connection.js'
 import { openDatabase } from '../../sql/open-database.js'
 import { readSafety } from '../../sql/safety.js'
 import { readSchemaStatus } from '../../sql/schema/status.js'
 import { olderSchema } from '../../sql/session.js'
+import { toFlags } from '../shared/command-line.js'
+import {
+  type EvidenceReport,
+  hasEvidence,
+  type IdEvidence,
+  readEvidence,
+} from '../shared/evidence/evidence.js'
 import { identify, type Member, requireOneSet, setSizeOf } from '../shared/members.js'
 import { readBusinesses } from '../shared/rows.js'
 import { checkHeadroom, checkJumps, checkOverlap, checkRestore, checkShares } from './businesses.js'
 import { checkClock, checkDurability, checkEngine, checkGrants, checkWritable, fromError } from './checks.js'
 import { examineCluster, type Listed } from './cluster.js'
+import { checkEvidence } from './evidence.js'
 import { type Finding, ok, type Outcome } from './finding.js'
 import { checkReplication } from './replication.js'
 
-export interface DoctorResult {
+export interface DoctorOptions extends StoreOptions, OptionsOf<typeof DOCTOR_OPTIONS> {}
+
+export interface DoctorResult extends Partial<EvidenceReport> {
   /** False if any finding is a failure. */
   ok: boolean
   findings: Finding[]
 }
 
 /**
- * Checks whether each database is fit to issue IDs. It changes nothing.
+ * Checks whether each database is fit to issue IDs, and each counter is past any IDs that are given. It changes nothing.
  *
  * ```ts
  * const { ok, findings } = await doctor({ url })
  * if (!ok) console.table(findings.filter(({ status }) => status === 'fail'))
  * ```
  */
-export async function doctor(options: StoreOptions): Promise<DoctorResult> {
-  checkOptions('doctor', options, STORE_OPTIONS)
+export async function doctor(options: DoctorOptions): Promise<DoctorResult> {
+  checkOptions('doctor', options, { ...STORE_OPTIONS, ...DOCTOR_OPTIONS })
+  if (options.business !== undefined && !hasEvidence(options))
+    throw invalidOption(
+      'business',
+      (spell) => `${spell('business')} needs ${spell('ids')} or ${spell('above')}.`,
+    )
   const listed = await Promise.all(parseAddresses(options).map(openDatabase).map(tryConnecting))
   try {
     const cluster = await examineCluster(listed)
     // The nodes of a cluster hold one store, so that is checked on the writer alone.
     const databases = cluster ? listed.filter((each) => each === cluster.writer) : listed
-    const findings = [...(cluster?.findings ?? []), ...(await examineStore(databases))]
-    return { ok: findings.every((finding) => finding.status !== 'fail'), findings }
+    const store = await examineStore(databases, options)
+    const findings = [...(cluster?.findings ?? []), ...store.findings]
+    return { ok: findings.every((finding) => finding.status !== 'fail'), findings, ...store.evidence?.report }
   } finally {
     for (const { connection } of listed) connection?.close()
   }
@@ -52,18 +70,33 @@ async function tryConnecting(database: Database): Promise<Listed> {
   }
 }
 
-async function examineStore(databases: Listed[]): Promise<Finding[]> {
+async function examineStore(
+  databases: Listed[],
+  options: DoctorOptions,
+): Promise<{ findings: Finding[]; evidence?: IdEvidence | undefined }> {
   const exams = await Promise.all(databases.map(examine))
   const findings = exams.flatMap((exam) => exam.findings)
   const members = exams.flatMap((exam) => exam.member ?? [])
-  if (members.length > 0) {
-    const label = databases.length > 1 ? 'the set' : (databases[0]?.database.label ?? '')
-    findings.push(...(await examineBusinesses(members, label)))
-  }
-  return findings
+  if (members.length === 0) return { findings }
+  const label = databases.length > 1 ? 'the set' : (databases[0]?.database.label ?? '')
+  const evidence = hasEvidence(options) ? await readEvidenceFor(members, options) : undefined
+  findings.push(...(await examineBusinesses(members, label, evidence)))
+  return { findings, evidence }
 }
 
-async function examineBusinesses(members: Member[], label: string): Promise<Finding[]> {
+async function readEvidenceFor(members: Member[], options: DoctorOptions): Promise<IdEvidence | undefined> {
+  const names = options.business === undefined ? [] : [toBusinessName(options.business)]
+  const businesses = (await readBusinesses(members, names)).map(([row]) => row)
+  const naming = (name: string): string =>
+    `idgen doctor --business ${name} ${toFlags({ ids: options.ids, above: options.above })}`
+  return readEvidence(members, options, businesses, { areNamed: names.length > 0, naming })
+}
+
+async function examineBusinesses(
+  members: Member[],
+  label: string,
+  evidence: IdEvidence | undefined,
+): Promise<Finding[]> {
   const findings: Finding[] = []
   const run = recorder(findings, label)
   // The rows are read once. If that fails, each check reports the failure as its finding.
@@ -74,6 +107,7 @@ async function examineBusinesses(members: Member[], label: string): Promise<Find
   await run('jumps', () => all.then(checkJumps))
   await run('overlap', () => all.then(checkOverlap))
   await run('headroom', () => all.then(checkHeadroom))
+  if (evidence) await run('ids', () => all.then((rows) => checkEvidence(rows, evidence)))
   return findings
 }
 

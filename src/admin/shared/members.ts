@@ -59,9 +59,12 @@ export function withWholeStore<T>(
   options: StoreOptions,
   work: (members: Member[]) => Promise<T>,
 ): Promise<T> {
-  return withMembers(options, (members) =>
-    withLocks(members, (locked) => work(requireWhole(requireOneSet(locked), setSizeOf(locked)))),
-  )
+  return withMembers(options, (members) => withWholeSet(members, work))
+}
+
+/** The second half of `withWholeStore`, for a command that has something to read before it takes the locks. */
+export function withWholeSet<T>(members: Member[], work: (members: Member[]) => Promise<T>): Promise<T> {
+  return withLocks(members, (locked) => work(requireWhole(requireOneSet(locked), setSizeOf(locked))))
 }
 
 /** Reads who each database is, and refuses one whose tables this release cannot use. */

@@ -1,15 +1,19 @@
 import { IdgenError, invalidOption } from '../../base/errors.js'
 import { toBusinessName } from '../../base/input/business-name.js'
-import { largest, smallest } from '../../base/input/integer.js'
-import type { RegisterSettings } from '../../config/options/business.js'
+import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
+import { REGISTER_OPTIONS, type RegisterSettings } from '../../config/options/business.js'
+import { lastNumberWithin } from '../../format/integer-ids.js'
 import { NO_HALT } from '../../row/halt.js'
 import { periodAt, toCounter } from '../../row/period.js'
 import { restored } from '../../row/refusals.js'
-import type { ColumnBounds } from '../../sql/column.js'
 import type { NewRow } from '../../sql/tables/registration.js'
 import { readSequence, readStoreHalt } from '../../sql/tables/sequence.js'
 import { applySettings, defaultsFor, startOf, stepsUnder } from './business-settings.js'
-import { parseColumns } from './column-bounds.js'
+import { commandLine } from './command-line.js'
+import { checkMove, type MoveOptions } from './evidence/check-move.js'
+import { hasEvidence, type IdEvidence } from './evidence/evidence.js'
+import { parseColumns } from './evidence/read-columns.js'
+import { isPastCounter, type Shown } from './evidence/shown.js'
 import { doubtAboutKey, withKey } from './keys.js'
 import type { Member } from './members.js'
 import type { Rows } from './rows.js'
@@ -18,7 +22,9 @@ import type { Rows } from './rows.js'
 export function toNewRow(settings: RegisterSettings): NewRow {
   const described = applySettings(defaultsFor(toBusinessName(settings.business)), settings)
   // This only checks the columns' names, so that a mistake is reported before any connection is made.
-  if (settings.above !== undefined) parseColumns(settings.above, described)
+  if (settings.above !== undefined) parseColumns(settings.above)
+  if (settings.force && !hasEvidence(settings))
+    throw invalidOption('force', (spell) => `${spell('force')} needs ${spell('ids')} or ${spell('above')}.`)
   const value = startOf(settings, described.max) - 1n
   return { ...described, value, floor: 0n, ...NO_HALT, startBase: 0n, retired: false }
 }
@@ -39,44 +45,66 @@ export async function readStoreTimeMs(members: Member[]): Promise<number> {
   return nowMs
 }
 
-/** The row that a new business starts with. A serial's start is for the period in which it is registered. */
+/**
+ * The row that a new business starts with. A serial's start is for the period in which it is registered. `withRoom`
+ * says how to ask for a higher ceiling, if the evidence calls for one.
+ */
 export function firstRow(
   members: Member[],
   settings: RegisterSettings,
-  bounds: ColumnBounds | undefined,
-  nowMs: number,
+  {
+    evidence,
+    nowMs,
+    withRoom,
+  }: { evidence: IdEvidence | undefined; nowMs: number; withRoom: MoveOptions['withRoom'] },
 ): NewRow {
   const wanted = toNewRow(settings)
-  const period = periodAt(wanted, nowMs)
-  const placed = bounds
-    ? fitColumn(wanted, bounds, settings)
-    : { ...wanted, startBase: period.base, value: toCounter(period, wanted.value) }
-  return withKey(placed, { newKey: settings.newKey, doubt: doubtAboutKey(members, wanted.value + 1n) })
+  const { base } = periodAt(wanted, nowMs)
+  let row = { ...wanted, startBase: base, value: toCounter({ base }, wanted.value) }
+  if (evidence) {
+    const shown = evidence.shown.get(row.name)
+    const highest = shown?.highest ?? 0n
+    row = fitColumns(row, evidence, settings)
+    const command = registerCommand(settings, { force: false })
+    if (shown) checkMove([{ ...row, base }], shown, { force: settings.force, command, withRoom })
+    row = { ...row, value: largest(row.value, highest), floor: largest(base, highest) + 1n }
+  }
+  return withKey(row, { newKey: settings.newKey, doubt: doubtAboutKey(members, wanted.value + 1n) })
 }
 
-/** Starts the row past what the user's columns have held, and ends it at what they can hold. */
-function fitColumn(wanted: NewRow, bounds: ColumnBounds, settings: RegisterSettings): NewRow {
+/** The command that registers the business with these settings, but for the `changes`. */
+export function registerCommand(settings: RegisterSettings, changes: Partial<RegisterSettings>): string {
+  const given = Object.entries({ ...settings, ...changes })
+  // The settings may come with others, such as the store's URL and password.
+  const options = given.filter(([name]) => name in REGISTER_OPTIONS && name !== 'business')
+  return commandLine('register', toBusinessName(settings.business), Object.fromEntries(options))
+}
+
+/** Ends the row at what the user's integer columns can hold. */
+function fitColumns(row: NewRow, { report, shown }: IdEvidence, settings: RegisterSettings): NewRow {
+  const limits = report.columns.flatMap(({ max }) => (max === undefined ? [] : BigInt(max)))
+  if (limits.length === 0) return row
   const columns = String(settings.above)
-  const value = largest(wanted.value, bounds.next - 1n)
-  const max = smallest(wanted.max, bounds.ceiling)
-  if (settings.max !== undefined && max < wanted.max)
-    throw invalidOption('max', (spell) => `${spell('max')} is more than ${columns} holds, which is ${max}.`)
-  if (value >= max) {
-    const reason = `The first number would be ${value + 1n}, past the ceiling of ${max}.`
+  const held = lastNumberWithin(row, smallest(MAX_NUMBER, ...limits))
+  if (held >= row.max) return row
+  if (settings.max !== undefined)
+    throw invalidOption('max', (spell) => `${spell('max')} is more than ${columns} holds, which is ${held}.`)
+  const last = largest(row.value, shown.get(row.name)?.highest ?? 0n)
+  if (last >= held) {
+    const reason = `The next IDs of ${row.name}, whose format is ${row.format}, would not all fit in ${columns}.`
     throw new IdgenError('REFUSED', reason, `Widen ${columns}.`)
   }
-  return { ...wanted, ...stepsUnder(max, wanted, settings), value, max, floor: bounds.next }
+  return { ...row, ...stepsUnder(held, row, settings), max: held }
 }
 
-/** The next number that `start` and the columns call for, if an existing business's counter is short of it. */
-export function neededStart(rows: Rows, start: bigint, bounds: ColumnBounds | undefined): bigint | undefined {
+/** The counter value that `start` and the evidence call for as the next, if an existing business is short of it. */
+export function neededNext(rows: Rows, start: bigint, shown: Shown | undefined): bigint | undefined {
   // A serial's start applies only to the period in which it was registered.
-  const isBelowStart = rows.some((row) => row.value + 1n < toCounter({ base: row.startBase }, start))
-  // A floor on every member shows that the columns were adopted before. Since then they have filled with the
-  // numbers of all members, so only the highest counter can be expected to be past them.
+  const first = toCounter({ base: rows[0].startBase }, start)
+  const lowest = smallest(...rows.map((row) => row.value))
+  // A floor on every member shows that the evidence was adopted before. Since then each member has added the numbers
+  // of its own share, and need not be past those of the others.
   const wasAdopted = rows.every((row) => row.floor > 0n)
-  const counters = rows.map((row) => row.value)
-  const reached = wasAdopted ? largest(...counters) : smallest(...counters)
-  const firstFree = bounds?.next ?? 0n
-  return isBelowStart || reached + 1n < firstFree ? largest(start, firstFree) : undefined
+  const isBehind = shown && (wasAdopted ? isPastCounter(rows, shown) : lowest < shown.highest)
+  return isBehind || lowest + 1n < first ? largest(first, (shown?.highest ?? 0n) + 1n) : undefined
 }

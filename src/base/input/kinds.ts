@@ -6,6 +6,8 @@ import { type Integer, toBigInt, toInteger } from './integer.js'
 export interface Kind<Given = unknown, Value = Given> {
   /** Completes "The option must be ..." in an error. */
   name: string
+  /** Whether its flag may be repeated on the command line, which then gives an array. */
+  repeats?: boolean
   /** Whether the value has the right type. */
   fits(value: unknown): boolean
   /** Converts a value of the right type, or throws if it is out of range. */
@@ -39,8 +41,7 @@ export const TEXTS: Kind<readonly string[]> = kindOf(
   'an array of strings',
   (value) => Array.isArray(value) && value.every((item) => TEXT.fits(item)),
 )
-/** On the command line, a flag of this kind may be repeated. */
-export const TEXT_OR_TEXTS: Kind<string | readonly string[]> = either(TEXT, TEXTS)
+export const TEXT_OR_TEXTS: Kind<string | readonly string[]> = { ...either(TEXT, TEXTS), repeats: true }
 
 /** A whole number whose range depends on other options, and so is checked where it is used. */
 export const ANY_INTEGER: Kind<Integer> = kindOf('a number', (value) =>

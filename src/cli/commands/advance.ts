@@ -1,15 +1,21 @@
 import { advance, type AdvanceResult } from '../../admin/advance.js'
 import type { AdvanceSettings } from '../../config/options/business.js'
-import { columnLines } from '../business-text.js'
 import { Context } from '../context.js'
+import { evidenceLines, withEvidence } from '../evidence.js'
 
 export async function runAdvance(context: Context, flags: AdvanceSettings, business: string): Promise<void> {
-  const result = await advance({ ...flags, ...context.store(), business })
+  const result = await withEvidence(flags, (options) => advance({ ...options, ...context.store(), business }))
   await context.report(result, () => [
-    ...columnLines(result.columns),
-    `${result.business} goes on from ${result.next} (it was at ${result.previousNext}).${aboutHalt(result)}`,
+    ...evidenceLines(result),
+    ...result.notes,
+    `${aboutMove(result)}${aboutHalt(result)}`,
     `Running processes drop what they hold below ${result.floor} at their next check: a service within 2 s, the library within 30 s. Until then they may still hand it out.`,
   ])
+}
+
+function aboutMove({ business, next, previousNext, moved }: AdvanceResult): string {
+  if (!moved && next === previousNext) return `${business} stays at ${next}, which is far enough already.`
+  return `${business} goes on from ${next} (it was at ${previousNext}).`
 }
 
 function aboutHalt({ halted, wasHalted }: AdvanceResult): string {

@@ -4,6 +4,7 @@ import { printable } from '../../base/errors.js'
 import type { OptionsOf } from '../../base/input/options.js'
 import { APPLY_OPTIONS } from '../../config/options/declared.js'
 import type { Context } from '../context.js'
+import { evidenceLines, withEvidence } from '../evidence.js'
 import { printMessage } from '../output.js'
 
 const MAX_NAMED = 10
@@ -13,11 +14,13 @@ export async function runApply(
   flags: OptionsOf<typeof APPLY_OPTIONS>,
   file = 'idgen.yaml',
 ): Promise<number> {
-  const result = await apply({ ...flags, ...context.store(), file })
+  const result = await withEvidence(flags, (options) => apply({ ...options, ...context.store(), file }))
   const { changes, unchanged, undeclared, dryRun } = result
   const count = (wanted: string): number => changes.filter(({ action }) => action === wanted).length
   await context.report(result, () => [
+    ...result.evidence.flatMap(evidenceLines),
     ...changes.map(describeChange),
+    ...result.notes,
     dryRun
       ? `Would register ${count('register')} and alter ${count('alter')}; ${unchanged} unchanged.`
       : `Registered ${count('register')} and altered ${count('alter')}; ${unchanged} unchanged.`,

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises'
+import { isatty } from 'node:tty'
 import { IdgenError } from '../../base/errors.js'
 import { toBusinessName } from '../../base/input/business-name.js'
 import { type OptionsOf, readOptions } from '../../base/input/options.js'
@@ -68,7 +69,10 @@ async function print(
   const frame = json ? JSON_ITEM : LINE
   const start = json ? jsonStart(handle.name) : ''
   const out = Buffer.allocUnsafe(start.length + handle.sizeOf(Math.min(job.count, CHUNK_IDS), frame))
-  const progress = trace.isOn ? undefined : new Progress(job.count)
+  const progress =
+    trace.isOn || isatty(1)
+      ? undefined
+      : new Progress((done) => `${done} of ${job.count} IDs (${Math.floor((done * 100) / job.count)}%)`)
   let printed = 0
   // The chunk that is being written, and where in the output it starts, in case only a part of it gets out.
   let chunk: Buffer | undefined

@@ -1,8 +1,9 @@
 // The options that describe a business, and those of the commands that act on one.
 import { MAX_NUMBER } from '../../base/input/integer.js'
-import { ANY_INTEGER, bigInteger, BOOLEAN, integer, TEXT, TEXT_OR_TEXTS } from '../../base/input/kinds.js'
+import { ANY_INTEGER, bigInteger, BOOLEAN, integer, TEXT } from '../../base/input/kinds.js'
 import type { OptionsOf } from '../../base/input/options.js'
 import { STEP_LIMIT } from '../../format/definition.js'
+import { EVIDENCE_OPTIONS, type EvidenceSettings } from './evidence.js'
 
 export const BUSINESS_OPTION = {
   /** The business's name, in any case. */
@@ -66,34 +67,34 @@ export const SETTINGS_OPTIONS = { ...STEP_OPTIONS, ...ID_OPTIONS, ...CONSENT_OPT
 export interface BusinessSettings
   extends OptionsOf<typeof STEP_OPTIONS>, OptionsOf<typeof ID_OPTIONS>, OptionsOf<typeof CONSENT_OPTIONS> {}
 
-export const ABOVE_OPTION = {
-  /** Start past everything that these integer columns have held, such as `orders.id` or `orders_*.id`. */
-  above: {
-    kind: TEXT_OR_TEXTS,
-    argument: '<table.column>',
-    help: 'start past everything that this integer column has held; repeat it, or use * as in orders_*.id',
+const FORCE_OPTION = {
+  /** Start past `ids` or `above` even if that skips over half of the numbers, or into a future period. */
+  force: {
+    kind: BOOLEAN,
+    help: 'start past those IDs even if that skips over half, or into a future period',
   },
 }
 
-export const REGISTER_OPTIONS = { ...BUSINESS_OPTION, ...SETTINGS_OPTIONS, ...ABOVE_OPTION }
+export const REGISTER_OPTIONS = {
+  ...BUSINESS_OPTION,
+  ...SETTINGS_OPTIONS,
+  ...EVIDENCE_OPTIONS,
+  ...FORCE_OPTION,
+}
 
-export interface RegisterSettings extends OneBusiness, BusinessSettings, OptionsOf<typeof ABOVE_OPTION> {}
+export interface RegisterSettings
+  extends OneBusiness, BusinessSettings, EvidenceSettings, OptionsOf<typeof FORCE_OPTION> {}
 
 export const ADVANCE_OPTIONS = {
   /** The next number to hand out. */
   to: { kind: bigInteger(1n, MAX_NUMBER + 1n), help: 'the next number to hand out' },
   /** How many numbers to skip. */
   by: { kind: bigInteger(1n, MAX_NUMBER), help: 'how many numbers to skip' },
-  /** Move past everything that these integer columns have held, such as `orders.id` or `orders_*.id`. */
-  above: {
-    kind: TEXT_OR_TEXTS,
-    argument: '<table.column>',
-    help: 'past everything that this integer column has held; repeat it, or use * as in orders_*.id',
-  },
-  /** Lift a halt with less than the suggested margin, or skip over half of what is left. */
+  ...EVIDENCE_OPTIONS,
+  /** Skip over half of what is left or into a future period, or lift a halt with less than the suggested margin. */
   force: {
     kind: BOOLEAN,
-    help: 'skip over half of what is left, or lift a halt with less than the suggested margin',
+    help: 'skip over half of what is left or into a future period, or lift a halt with less than the suggested margin',
   },
   /** Declare the mark that halted the business to be wrong. It is ignored from then on. */
   overrule: {

@@ -13,6 +13,7 @@ import {
 } from '../../base/errors.js'
 import type { MysqlAddress } from '../../config/mysql-address.js'
 import type { Connection, ConnectOptions } from '../connection.js'
+import { ScanBatch } from '../scan-batch.js'
 import {
   type Cluster,
   type Fingerprint,
@@ -22,6 +23,7 @@ import {
   QUERY_TIMEOUT_MS,
   type Result,
   type Row,
+  SCAN_TIMEOUT_MS,
   type Sql,
 } from '../session.js'
 import { mysqlDialect, SQL_MODE } from './dialect.js'
@@ -155,6 +157,47 @@ export class MysqlConnection implements Connection {
       else this.close()
       throw await this.#explain(error)
     }
+  }
+
+  async scan(sql: string, onValues: (values: string[]) => void): Promise<void> {
+    // This sends the session's settings, and on a cluster makes the node catch up.
+    await this.query('SELECT 1')
+    return new Promise((resolve, reject) => {
+      let cancel = ignore
+      const finish = (error?: unknown): void => {
+        cancel()
+        this.#pending.delete(finish)
+        if (error) reject(error)
+        else resolve()
+      }
+      // A large table may take any time, so the deadline limits only the server's silence.
+      const renewDeadline = (): void => {
+        cancel()
+        const giveUp = (): void => this.#giveUp(new NoAnswer(this.label, SCAN_TIMEOUT_MS))
+        cancel = systemClock.after(SCAN_TIMEOUT_MS, giveUp, { keepAlive: true })
+      }
+      const batch = new ScanBatch((values) => {
+        if (!this.#pending.has(finish)) return
+        renewDeadline()
+        try {
+          onValues(values)
+        } catch (error) {
+          // The rest of the rows are on their way, and only hanging up stops them.
+          finish(error)
+          this.#destroy()
+        }
+      })
+      this.#pending.add(finish)
+      renewDeadline()
+      this.#driver
+        .query({ sql, rowsAsArray: true })
+        .on('result', (row: string[]) => batch.add(row[0] ?? ''))
+        .on('error', (error) => finish(this.#translate(error)))
+        .on('end', () => {
+          batch.flush()
+          finish()
+        })
+    })
   }
 
   /** What has to go before the statements, in their packet. */

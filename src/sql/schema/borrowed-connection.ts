@@ -52,6 +52,7 @@ export function withBorrowedConnection<T>(
       query,
       batch: transact,
       transact,
+      scan: () => Promise.reject(new TypeError('a borrowed connection only runs migrations')),
       close: ignore,
     })
   }

@@ -3,6 +3,7 @@ import { sleep, systemClock } from '../../base/clock.js'
 import { IdgenError } from '../../base/errors.js'
 import type { SqliteAddress } from '../../config/address.js'
 import type { Connection, ConnectOptions } from '../connection.js'
+import { ScanBatch } from '../scan-batch.js'
 import {
   type Fingerprint,
   notInitialized,
@@ -77,6 +78,14 @@ class SqliteConnection implements Connection {
       if (file.isInTransaction || statements.every(([sql]) => isRead(sql))) return run()
       this.#note.markIfReplaced(file)
       return file.transaction(run)
+    })
+  }
+
+  scan(sql: string, onValues: (values: string[]) => void): Promise<void> {
+    return this.#whenUnlocked((file) => {
+      const batch = new ScanBatch(onValues)
+      file.scan(sql, (value) => batch.add(value))
+      batch.flush()
     })
   }
 

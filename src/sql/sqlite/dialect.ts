@@ -1,6 +1,6 @@
 import { ignore } from '../../base/errors.js'
 import { MAX_NUMBER } from '../../base/input/integer.js'
-import { notInteger, toLike } from '../column.js'
+import { IN_VIEW, toLike, unusableColumn } from '../column.js'
 import { ADMIN_LOCK_SECONDS, type Dialect, type RowUpdate } from '../dialect.js'
 import type { Sql } from '../session.js'
 import { translateSqliteError } from './errors.js'
@@ -53,7 +53,7 @@ export const sqliteDialect: Dialect = {
 
   async findColumns(connection, { schema, table, name }) {
     const { rows } = await connection.query(
-      `SELECT tables.name FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns
+      `SELECT tables.name FROM sqlite_schema AS tables, pragma_table_xinfo(tables.name) AS columns
        WHERE tables.name LIKE ? ESCAPE '!' AND columns.name = ? COLLATE NOCASE ORDER BY 1`,
       [toLike(table), name],
     )
@@ -62,15 +62,20 @@ export const sqliteDialect: Dialect = {
 
   async readColumn(connection, column) {
     const { rows } = await connection.query(
-      `SELECT type, (SELECT COUNT(*) FROM sqlite_schema WHERE name = 'sqlite_sequence') AS counts
-       FROM pragma_table_info(?) WHERE name = ? COLLATE NOCASE`,
-      [column.table, column.name],
+      `SELECT type, pk, (SELECT COUNT(*) FROM sqlite_schema WHERE name = 'sqlite_sequence') AS counts,
+         (SELECT COUNT(*) FROM sqlite_schema WHERE type = 'view' AND name = ? COLLATE NOCASE) AS views
+       FROM pragma_table_xinfo(?) WHERE name = ? COLLATE NOCASE`,
+      [column.table, column.table, column.name],
     )
-    if (!rows[0]) return undefined
-    if (!/int/i.test(String(rows[0].type))) throw notInteger(column, `is ${rows[0].type || 'untyped'}`)
+    const [row] = rows
+    if (!row) return undefined
+    const type = String(row.type)
+    if (/real|floa|doub/i.test(type)) throw unusableColumn(column, `is ${type}`)
+    if (!/int|dec|num/i.test(type)) return { kind: 'text' }
+    if (row.views) throw unusableColumn(column, IN_VIEW)
     const sql = 'SELECT seq FROM sqlite_sequence WHERE name = ? COLLATE NOCASE'
-    const last = rows[0].counts ? (await connection.query(sql, [column.table])).rows[0]?.seq : 0
-    return { next: BigInt(last ?? 0) + 1n, ceiling: MAX_NUMBER }
+    const last = row.pk && row.counts ? (await connection.query(sql, [column.table])).rows[0]?.seq : 0
+    return { kind: 'integer', lastGenerated: BigInt(last ?? 0), max: MAX_NUMBER }
   },
 }
 

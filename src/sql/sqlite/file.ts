@@ -65,6 +65,13 @@ export class SqliteFile {
     return { rows: [], changed: Number(statement.run(...bound).changes) }
   }
 
+  /** Gives the first column of each row, one row at a time. */
+  scan(sql: string, onValue: (value: string) => void): void {
+    const statement = this.#database.prepare(sql)
+    statement.setReturnArrays(true)
+    for (const row of statement.iterate()) onValue((row as string[])[0] as string)
+  }
+
   /**
    * Takes the write lock first, since a lock taken half-way fails at once under contention. An exclusive lock shuts out
    * readers too, so none of them can make the commit fail.

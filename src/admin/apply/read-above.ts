@@ -1,0 +1,42 @@
+import type { Wording } from '../../base/errors.js'
+import { ByName } from '../../base/input/business-name.js'
+import type { EvidenceSettings } from '../../config/options/evidence.js'
+import { type Entry, withPlaceInErrors } from '../shared/declared/entry.js'
+import { type IdEvidence, readEvidence } from '../shared/evidence/evidence.js'
+import type { Member } from '../shared/members.js'
+import { toNewRow } from '../shared/new-row.js'
+import { readBusinesses } from '../shared/rows.js'
+import { planSettings } from './plan-entry.js'
+
+/** Reads the columns of each entry that has `above`, for its business as the entry declares it. */
+export async function readAbove(
+  members: Member[],
+  entries: Entry[],
+  onProgress: EvidenceSettings['onProgress'],
+): Promise<Map<Entry, IdEvidence | undefined>> {
+  const evidence = new Map<Entry, IdEvidence | undefined>()
+  const withAbove = entries.filter(({ settings }) => settings.above !== undefined)
+  if (withAbove.length === 0) return evidence
+  const all = await readBusinesses(members)
+  const rowsByName = new ByName(all.map((rows) => [rows[0].name, rows]))
+  const registered = all.map(([row]) => row)
+  for (const entry of withAbove) {
+    const { business, above, retired } = entry.settings
+    const rows = rowsByName.get(business)
+    // A retired business's tables may have been dropped, so its columns are not read.
+    if (rows && (retired ?? rows[0].retired)) continue
+    await withPlaceInErrors(entry, async () => {
+      const target = rows ? planSettings(members, entry, rows).target : toNewRow(entry.settings)
+      evidence.set(
+        entry,
+        await readEvidence(members, { above, onProgress }, [target], { withNumber, registered }),
+      )
+    })
+  }
+  return evidence
+}
+
+function withNumber(next: bigint): Wording {
+  return (spell) =>
+    `If it counts the numbers that have been used, write ${spell('start', next)} in place of ${spell('above')}.`
+}

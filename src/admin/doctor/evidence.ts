@@ -1,0 +1,32 @@
+import type { IdEvidence } from '../shared/evidence/evidence.js'
+import { runAgain } from '../shared/evidence/check-move.js'
+import { isPastCounter } from '../shared/evidence/shown.js'
+import type { Rows } from '../shared/rows.js'
+import { ok, type Outcome, problem } from './finding.js'
+
+const MAX_NAMED = 5
+
+/** `all` must have been read after the evidence. */
+export function checkEvidence(all: Rows[], { shown, flags }: IdEvidence): Outcome {
+  const behind = all.flatMap((rows) => {
+    const [{ name }] = rows
+    const ids = shown.get(name)
+    return ids && isPastCounter(rows, ids) ? { name, id: ids.highestId } : []
+  })
+  if (shown.size === 0) return ok('There is no ID to check.')
+  if (behind.length === 0) {
+    const whose = shown.size > MAX_NAMED ? `${shown.size} businesses` : [...shown.keys()].join(', ')
+    return ok(`Every ID that was read is below its counter, for ${whose}.`)
+  }
+  const named = behind
+    .slice(0, MAX_NAMED)
+    .map(({ name, id }) => `${name} is behind its IDs, which go up to ${id}`)
+  const more = behind.length > MAX_NAMED ? `; and ${behind.length - MAX_NAMED} more` : ''
+  const command = `idgen resume ${behind.map(({ name }) => name).join(' ')} ${flags}`
+  return problem(
+    'fail',
+    `${named.join('; ')}${more}.`,
+    'Those IDs could be issued again.',
+    `Stop its clients, and ${runAgain(command)}.`,
+  )
+}

@@ -1,0 +1,89 @@
+import { IdgenError, OptionError, type Wording } from '../../../base/errors.js'
+import { largest } from '../../../base/input/integer.js'
+import { formatOf, parseFormat, wideningsOf } from '../../../format/format.js'
+import { baseOf, dayOf } from '../../../format/period.js'
+import type { SequenceRow } from '../../../row/row.js'
+import { commandLine, toFlags } from '../command-line.js'
+import type { Shown } from './shown.js'
+
+/** Where one member's counter stands, or would stand in a business that is yet to be registered. */
+export type Counter = Pick<SequenceRow, 'name' | 'format' | 'max' | 'base' | 'value' | 'haltMark'>
+
+/** The settings that give a business a higher ceiling. */
+export interface Room {
+  format?: string
+  max?: bigint
+}
+
+export interface MoveOptions {
+  force: boolean | undefined
+  /** The command that makes the move, without `--force`. */
+  command: string
+  /** Says how to get more room, if not with `idgen alter`. The move would then still need force if `isFar`. */
+  withRoom?: ((room: Room, isFar: boolean) => Wording) | undefined
+}
+
+/**
+ * Refuses to move a business past its evidence if no number is left there. Unless it is forced, it also refuses a move
+ * over half of what is left or into a future period, since one stray line could ask for that, and it cannot be undone.
+ */
+export function checkMove(counters: Counter[], shown: Shown, options: MoveOptions): void {
+  const first = counters[0] as Counter
+  const reached = largest(...counters.map(({ value }) => value))
+  if (shown.highest <= reached) return
+  const { periods } = formatOf(first)
+  const base = periods ? baseOf(shown.highest) : 0n
+  const isFuture = base > first.base
+  const last = shown.highest - base
+  const from = isFuture ? 0n : reached - base
+  // A halted business may have been full. It then goes on with nothing left, which is still better than a halt.
+  const isHalted = counters.some(({ haltMark }) => haltMark > 0n)
+  if (last > first.max || (last === first.max && !isHalted)) {
+    const room = roomFor(first, last + 1n)
+    const reason = `${first.name} has no number left past ${shown.highestId}, as its ceiling is ${first.max}.`
+    if (!room)
+      throw new IdgenError('REFUSED', reason, 'Its format cannot hold more, so register a new business.')
+    const isFar = isFuture || isOverHalf(from, last, room.ceiling)
+    const withAlter = `If that ID is right, run \`${commandLine('alter', first.name, room.settings)}\`, and then this again.`
+    throw new OptionError('REFUSED', 'max', reason, options.withRoom?.(room.settings, isFar) ?? withAlter)
+  }
+  if (options.force || !(isFuture || isOverHalf(from, last, first.max))) return
+  const harm =
+    periods && isFuture
+      ? `move ${first.name} into a future period, that of ${dayOf(periods, base)}`
+      : `use over half of what ${first.name} has left`
+  throw new IdgenError(
+    'REFUSED',
+    `Going past ${shown.highestId} would ${harm}, and cannot be undone.`,
+    `If that ID is right, ${runAgain(`${options.command} ${toFlags({ force: true })}`)}.`,
+  )
+}
+
+/** The words that tell a user to run a command, which may have to be given its stdin again. */
+export function runAgain(command: string): string {
+  const readsStdin = `${command} `.includes(` ${toFlags({ ids: '-' })} `)
+  return `run \`${command}\`${readsStdin ? ' with the same input' : ''}`
+}
+
+/** The command that makes `next`, a serial of the present period or a number, the business's next. */
+export function advanceCommand(counters: Counter[], next: bigint): string {
+  const { name, base, max } = counters[0] as Counter
+  const reached = largest(...counters.map(({ value }) => value)) - base
+  return commandLine('advance', name, { to: next, force: isOverHalf(reached, next - 1n, max) })
+}
+
+function isOverHalf(from: bigint, to: bigint, ceiling: bigint): boolean {
+  return (to - from) * 2n > ceiling - from
+}
+
+/** The least change of format under which the business can issue `next`. Undefined if there is none. */
+function roomFor(counter: Counter, next: bigint): { settings: Room; ceiling: bigint } | undefined {
+  const present = formatOf(counter)
+  const format = [present, ...wideningsOf(present).map(parseFormat)].find(({ ceiling }) => ceiling >= next)
+  if (!format) return undefined
+  const settings: Room = {}
+  if (format !== present) settings.format = format.text
+  // A `max` follows a wider format only if it was all that the narrower one held.
+  if (counter.max < present.ceiling) settings.max = format.ceiling
+  return { settings, ceiling: format.ceiling }
+}

@@ -1,0 +1,63 @@
+// The command line's side of `--ids` and `--above`.
+import { isatty } from 'node:tty'
+import type { EvidenceReport } from '../admin/shared/evidence/evidence.js'
+import type { ColumnRange } from '../admin/shared/evidence/read-columns.js'
+import { IdgenError, printable, quoted } from '../base/errors.js'
+import type { EvidenceSettings, IdInput } from '../config/options/evidence.js'
+import { Progress } from './progress.js'
+import { grouped } from './text.js'
+
+const MAX_NAMED = 5
+
+/** Calls `work` with the flags as the library takes them: with stdin for `--ids -`, and progress on a terminal. */
+export async function withEvidence<Flags extends object, Result>(
+  flags: Flags & Pick<EvidenceSettings, 'ids'>,
+  work: (options: Flags) => Promise<Result>,
+): Promise<Result> {
+  const progress = new Progress((idsRead) => `${grouped(idsRead)} IDs read`)
+  const ids = flags.ids && { ids: (flags.ids as string[]).map(toInput) }
+  try {
+    return await work({ ...flags, ...ids, onProgress: (idsRead: number) => progress.show(idsRead) })
+  } finally {
+    progress.clear()
+  }
+}
+
+/** The lines that say what was read. There are none for a command that was given no evidence. */
+export function evidenceLines(report: Partial<EvidenceReport> = {}): string[] {
+  const { columns = [], idsRead = 0, unread = 0, firstUnread, leftOut = [] } = report
+  const isSet = new Set(columns.map(({ database }) => database)).size > 1
+  const lines = columns.map(
+    (range) => `Read ${range.column}${isSet ? ` on ${range.database}` : ''}${about(range)}.`,
+  )
+  if (idsRead + unread > 0) {
+    const example = firstUnread ? `, such as ${quoted(firstUnread.text)} (${firstUnread.place})` : ''
+    lines.push(
+      `Read ${grouped(idsRead)} ${idsRead === 1 ? 'ID' : 'IDs'}; could not read ${grouped(unread)}${example}.`,
+    )
+  }
+  if (leftOut.length > 0) {
+    const more = leftOut.length > MAX_NAMED ? ` and ${leftOut.length - MAX_NAMED} more` : ''
+    const names = leftOut.slice(0, MAX_NAMED).join(', ')
+    lines.push(
+      `Did not look for IDs of ${names}${more}: any number could be one, unless that business alone is named.`,
+    )
+  }
+  return lines.map(printable)
+}
+
+function about({ isEmpty, next, max }: ColumnRange): string {
+  if (max === undefined) return isEmpty ? ': it is empty' : ''
+  return `: ${isEmpty ? 'it is empty' : `free from ${next}`}, holds up to ${max}`
+}
+
+function toInput(path: string): IdInput {
+  if (path !== '-') return path
+  if (isatty(0))
+    throw new IdgenError(
+      'INVALID_INPUT',
+      '--ids - reads stdin, which is a terminal.',
+      'Pipe the IDs in, or name a file.',
+    )
+  return process.stdin
+}
