@@ -29,14 +29,21 @@ async function upgradeUnderLoad(url) {
   const fleet = new Fleet()
   fleet.ids.push(...range(1, HEAD_START))
   const flags = ['--db', url, '--reserve', 'r.db', '--reserve-size', String(RESERVE_SIZE)]
-  const oldService = await service([...flags, '--business', 'N,SPARE'], { bin: V0_2.bin })
+  const startOldService = async () => {
+    const started = await service([...flags, '--business', 'N,SPARE'], { bin: V0_2.bin })
+    fleet.addHttpClient('old service', started.url)
+    return started
+  }
+  // On an embedded store, a service of 0.2.0 may crash if the schema changes under it, as its probe reuses a prepared
+  // EXPLAIN. So there it only starts after `init`.
+  let oldService = url.startsWith('sqlite:') ? undefined : await startOldService()
   fleet.addLibrary('old library', V0_2, url)
   fleet.addCommands('old take', V0_2, ['take N -n 25'], { url })
   fleet.addCommands('old CI job', V0_2, ['init', REGISTER_N], { url })
-  fleet.addHttpClient('old service', oldService.url)
   await Promise.all([fleet.progress(), nextSecond()])
 
   await succeed(CURRENT, ['init'], { url })
+  oldService ??= await startOldService()
   await fleet.progress()
 
   const newService = await service([...flags, '--business', 'N'])

@@ -53,7 +53,14 @@ export class SqliteFile {
     return this.#database.isOpen && this.#database.isTransaction
   }
 
+  /** An EXPLAIN only shows whether its statement compiles, and gives no rows. */
   query(sql: string, params: readonly Param[] = []): Result {
+    // A prepared EXPLAIN points into the schema, and is the one statement that SQLite does not prepare anew when another
+    // connection changes that. Running it again would read freed memory, so `exec` runs it once and frees it.
+    if (/^\s*explain/i.test(sql)) {
+      this.#database.exec(sql)
+      return { rows: [], changed: 0 }
+    }
     const statement = this.#statements.get(sql) ?? this.#prepare(sql)
     const bound = params.map((param) => (typeof param === 'number' ? BigInt(param) : param))
     if (isRead(sql)) return { rows: statement.all(...bound) as Row[], changed: 0 }
