@@ -8,6 +8,7 @@ import { migration as addEvidence } from './0007-add-evidence.js'
 import { migration as addResumed } from './0008-add-resumed.js'
 import { migration as endFirstRelease } from './0009-end-first-release.js'
 import { migration as addStoreRevision } from './0010-add-store-revision.js'
+import { migration as addRestoredAt } from './0011-add-restored-at.js'
 import type { AddColumns } from './add-columns.js'
 import type { Migration } from './migration.js'
 
@@ -32,6 +33,7 @@ export const migrations: readonly NamedMigration[] = [
     proof: "SELECT name FROM idgen_migration WHERE name = '0009-end-first-release'",
   },
   { name: '0010-add-store-revision', ...addStoreRevision },
+  { name: '0011-add-restored-at', ...addRestoredAt },
 ]
 
 /** The first four migrations make the tables. Each later one is recorded in `idgen_store.last_migration`. */

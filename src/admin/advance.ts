@@ -4,9 +4,11 @@ import { largest } from '../base/input/integer.js'
 import { checkOptions, readOptions } from '../base/input/options.js'
 import { ADVANCE_OPTIONS, type AdvanceSettings, BUSINESS_OPTION } from '../config/options/business.js'
 import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
-import { canOverrule } from '../row/halt.js'
+import { canOverrule, isHaltedRow, withOverruled } from '../row/halt.js'
 import { toCounter, toSerial } from '../row/period.js'
 import type { SequenceRow } from '../row/row.js'
+import { recordRestore } from '../sql/tables/store.js'
+import { resumeOn } from './resume/resume.js'
 import { changeRow } from './shared/change-rows.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
 import { advanceCommand, checkMove } from './shared/evidence/check-move.js'
@@ -77,28 +79,64 @@ export async function advanceOn(
   evidence?: IdEvidence,
 ): Promise<AdvanceResult> {
   const name = toBusinessName(settings.business)
-  const { force } = settings
   const before = await requireRows(members, name)
   // An ordinary move has to reach every member, but a halt may be lifted while another member is down.
   if (!isHalted(before)) requireWhole(members, setSizeOf(members))
-  const shown = evidence?.shown.get(name)
-  if (evidence && shown)
-    checkMove(before, shown, { force, command: `idgen advance ${before[0].name} ${evidence.flags}` })
-  const target = evidence ? largest(before[0].base, shown?.highest ?? 0n) + 1n : targetOf(before, settings)
-  const placed = shown ? inPeriodShown(before, shown) : before
-  const plan = planAdvance(placed, { target, force, wrongMark: wrongMarkOf(before, settings) })
-  // A trial on every member first, so that one's refusal cannot come after another has been changed.
-  for (const [index, { connection }] of members.entries()) plan(before[index] as SequenceRow, connection)
-  for (const { connection } of members) await changeRow(connection, name, (row) => plan(row, connection))
+  const isResumed = evidence && isHalted(before) && settings.overrule === undefined
+  const floor = isResumed
+    ? await resumeWith(members, before, settings, evidence)
+    : await move(members, before, settings, evidence)
+  const after = await requireRows(members, name)
   return {
-    ...describe(await requireRows(members, name)),
+    ...describe(after),
     previousNext: describe(before).next,
-    floor: String(toSerial(placed[0], target)),
+    floor: String(toSerial(after[0], floor)),
     wasHalted: isHalted(before),
-    moved: before.some((row) => row.value + 1n < target),
-    notes: aboutEarlierPeriods(before[0], shown),
+    moved: before.some((row) => row.value + 1n < floor),
+    notes: aboutEarlierPeriods(before[0], evidence?.shown.get(name)),
     ...evidence?.report,
   }
+}
+
+/** IDs are only a lower bound on what a halted business has lost, so they lift a halt as they do for `resume`. */
+async function resumeWith(
+  members: Member[],
+  [{ name }]: Rows,
+  { force }: AdvanceSettings,
+  evidence: IdEvidence,
+): Promise<bigint> {
+  const { businesses } = await resumeOn(members, { businesses: [name], force }, evidence)
+  const problem = businesses[0]?.problem
+  if (problem) throw new IdgenError('HALTED', problem)
+  const [{ floor }] = await requireRows(members, name)
+  return floor
+}
+
+/** Gives the counter value that it was told to go on from. */
+async function move(
+  members: Member[],
+  before: Rows,
+  settings: AdvanceSettings,
+  evidence: IdEvidence | undefined,
+): Promise<bigint> {
+  const [{ name, base }] = before
+  const { force } = settings
+  const shown = evidence?.shown.get(name)
+  if (evidence && shown)
+    checkMove(before, shown, { force, command: `idgen advance ${name} ${evidence.flags}` })
+  const target = evidence ? largest(base, shown?.highest ?? 0n) + 1n : targetOf(before, settings)
+  const wrongMark = wrongMarkOf(before, settings)
+  const placed = shown ? inPeriodShown(before, shown) : before
+  const plan = planAdvance(placed, { target, isNamed: settings.to !== undefined, force, wrongMark })
+  // A trial on every member first, so that one's refusal cannot come after another has been changed.
+  for (const [index, { connection }] of members.entries()) plan(before[index] as SequenceRow, connection)
+  // A halt that is not just a wrong mark shows that the database went back, perhaps to before some business was added.
+  const endsRestore = before.some((row) => isHaltedRow(wrongMark ? withOverruled(row, wrongMark) : row))
+  for (const { connection } of members) {
+    if (endsRestore) await recordRestore(connection)
+    await changeRow(connection, name, (row) => plan(row, connection))
+  }
+  return target
 }
 
 /** The next number that `to` or `by` asks for, as a counter value. */

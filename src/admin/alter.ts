@@ -39,7 +39,7 @@ export async function alterOn(
   name: string,
   options: BusinessSettings,
 ): Promise<BusinessInfo> {
-  const plan = planAlter(members, await requireRows(members, name), options)
+  const plan = planAlter(await requireRows(members, name), options)
   if (plan.mayCollide) {
     // This loads Kysely, which is slow to load and which most changes do not need.
     const { refuseCollision } = await import('./shared/collision.js')

@@ -1,4 +1,5 @@
 import { IdgenError, OptionError } from '../base/errors.js'
+import { toBusinessName } from '../base/input/business-name.js'
 import { smallest } from '../base/input/integer.js'
 import { checkOptions, toKebabCase } from '../base/input/options.js'
 import { toPlan } from '../capacity/plan.js'
@@ -14,6 +15,7 @@ import type { SequenceRow } from '../row/row.js'
 import { nextOf } from '../row/share.js'
 import { kyselyOn } from '../sql/kysely.js'
 import { findOtherForm, findOtherKey, type NewRow } from '../sql/tables/registration.js'
+import { asLost, refuseNewAndLost, refuseUnlessTold, resumeLost } from './resume/missing.js'
 import { type Described, formDifferences, hasSameZone } from './shared/business-settings.js'
 import { refuseCollision } from './shared/collision.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
@@ -25,23 +27,9 @@ import {
   readEvidence,
 } from './shared/evidence/evidence.js'
 import { aboutEarlierPeriods, aboutLateStart } from './shared/evidence/why-unmoved.js'
-import {
-  type Member,
-  requireWhole,
-  setSizeOf,
-  wasRestored,
-  withMembers,
-  withWholeSet,
-} from './shared/members.js'
-import {
-  firstRow,
-  neededNext,
-  readStoreTimeMs,
-  refuseHaltedStore,
-  registerCommand,
-  toNewRow,
-} from './shared/new-row.js'
-import { findRows, requireRows, type Rows } from './shared/rows.js'
+import { type Member, requireWhole, setSizeOf, withMembers, withWholeSet } from './shared/members.js'
+import { firstRow, neededNext, readStoreTimeMs, registerCommand, toNewRow } from './shared/new-row.js'
+import { findRows, isHalted, requireRows, type Rows } from './shared/rows.js'
 import { completeShares, insertMissing } from './shared/shares.js'
 import { subjectOf } from './shared/subject.js'
 
@@ -55,6 +43,8 @@ export interface RegisterResult extends BusinessInfo, Partial<EvidenceReport> {
   differences: string[]
   /** What is worth knowing before it is used, such as that it would soon run out, or that its start moved nothing. */
   notes: string[]
+  /** With `lost`: what the business needs, if it stays halted. */
+  problem?: string
 }
 
 /**
@@ -67,6 +57,7 @@ export interface RegisterResult extends BusinessInfo, Partial<EvidenceReport> {
  */
 export async function register(options: StoreOptions & RegisterSettings): Promise<RegisterResult> {
   checkOptions('register', options, { ...STORE_OPTIONS, ...REGISTER_OPTIONS })
+  refuseNewAndLost(options)
   const wanted = toNewRow(options)
   return withMembers(options, async (listed) => {
     requireWhole(listed, setSizeOf(listed))
@@ -88,7 +79,7 @@ async function readEvidenceOf(
   return readEvidence(members, settings, [existing?.[0] ?? wanted], { withNumber })
 }
 
-async function registerOn(
+export async function registerOn(
   members: Member[],
   wanted: NewRow,
   settings: RegisterSettings,
@@ -97,28 +88,22 @@ async function registerOn(
   const { name } = wanted
   const start = wanted.value + 1n
   const existing = await findRows(members, name)
+  // A repeat of `lost` finishes what the first run left halted.
+  const isLost = Boolean(settings.lost) && (!existing || isHalted(existing))
   if (existing) {
     await refuseConflict(members, existing, wanted)
-    refuseBehind(existing, start, evidence)
+    if (settings.lost) refuseUnmoved(existing)
+    if (!isLost) refuseBehind(existing, start, evidence)
     await completeShares(members, existing)
   } else {
-    await refuseHaltedStore(members)
-    const withRoom = (room: Room, force: boolean): string =>
-      `If that ID is right, ${runAgain(registerCommand(settings, { ...room, force }))}.`
-    const newRow = firstRow(members, settings, { evidence, nowMs: await readStoreTimeMs(members), withRoom })
-    if (!settings.allowOverlap) await refuseCollision(members, newRow)
-    await insertMissing(members, [newRow])
+    await add(members, settings, evidence)
   }
+  const problem = isLost && (await resumeLost(members, name, { evidence, force: settings.force }))
 
   const rows = await requireRows(members, name)
   const [row] = rows
   const notes = existing ? aboutLateStart(rows, start) : adviceOn(rows)
   notes.push(...aboutEarlierPeriods(row, evidence?.shown.get(name)))
-  const startsAtOne = toSerial(row, row.value) === 0n
-  if (!existing && startsAtOne && wasRestored(members))
-    notes.push(
-      `If the backup that this store was restored from lacks ${name}, advance it past its old IDs before you use it.`,
-    )
   return {
     ...describe(rows),
     created: !existing,
@@ -126,8 +111,34 @@ async function registerOn(
     shardCounts: row.geneMod ? suitedShardCounts(row.geneMod) : [],
     differences: tuningDifferences(row, wanted, settings),
     notes,
+    ...(problem && { problem }),
     ...evidence?.report,
   }
+}
+
+async function add(
+  members: Member[],
+  settings: RegisterSettings,
+  evidence: IdEvidence | undefined,
+): Promise<void> {
+  const name = toBusinessName(settings.business)
+  await refuseUnlessTold(members, settings, { name, command: registerCommand(settings, { lost: true }) })
+  const withRoom = (room: Room, force: boolean): string =>
+    `If that ID is right, ${runAgain(registerCommand(settings, { ...room, force }))}.`
+  const row = firstRow(settings, { evidence, nowMs: await readStoreTimeMs(members), withRoom })
+  if (!settings.allowOverlap) await refuseCollision(members, row)
+  await insertMissing(members, settings.lost ? await asLost(members, [row]) : [row])
+}
+
+/** A business that was registered again without `lost` has not been moved past its old IDs. */
+function refuseUnmoved(rows: Rows): void {
+  if (isHalted(rows) || rows.every(({ floor }) => floor > 0n)) return
+  const [{ name }] = rows
+  throw new IdgenError(
+    'CONFLICT',
+    `${name} is already registered, and not as a lost business.`,
+    `To move it past its old IDs, run \`idgen resume ${name} --force\`.`,
+  )
 }
 
 function sampleId(row: SequenceRow): string {

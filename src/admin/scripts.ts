@@ -44,6 +44,13 @@ export function registerSql(settings: RegisterSettings): string {
       (spell) => `Use ${spell('start')}.`,
     )
   }
+  if (settings.lost) {
+    throw invalidOption(
+      'lost',
+      (spell) => `${spell('lost')} has to read the store, and a script is made with no connection.`,
+      'Register the business with the command itself.',
+    )
+  }
   if (periods && row.value > 0n) {
     throw invalidOption(
       'start',
@@ -58,5 +65,5 @@ export function registerSql(settings: RegisterSettings): string {
       (spell) => `Make one with \`openssl rand -hex 32 > FILE\`, and pass ${spell('keyFile', 'FILE')}.`,
     )
   }
-  return registerScript(row, { allowsOverlap: settings.allowOverlap ?? false })
+  return registerScript(row, { allowsOverlap: settings.allowOverlap ?? false, isNew: settings.new ?? false })
 }

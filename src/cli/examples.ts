@@ -10,7 +10,7 @@ const EXAMPLES: Record<string, string[]> = {
   alter: ['alter SON --step 20000'],
   advance: ['advance orders --above orders.id', 'advance SON --ids orders.csv'],
   retire: ['retire SON'],
-  resume: ['resume --dry-run'],
+  resume: ['resume --ids ids.txt --dry-run', 'resume --clone'],
   key: ['key coupons > coupons.key'],
   doctor: ['doctor --db mysql://app@db/shop', 'doctor --ids orders.csv'],
   migrate: ['migrate status'],

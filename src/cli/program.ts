@@ -99,8 +99,8 @@ const COMMANDS: CommandSpec[] = [
     load: async () => (await import('./commands/retire.js')).runRetire,
   },
   {
-    usage: 'resume',
-    description: 'end a restore: move every counter on, and lift every halt',
+    usage: 'resume [biz...]',
+    description: 'go on after a restore: move counters past what was lost, and lift their halts',
     flags: RESUME_OPTIONS,
     load: async () => (await import('./commands/resume.js')).runResume,
   },

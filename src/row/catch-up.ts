@@ -4,7 +4,7 @@
 import { largest, MAX_NUMBER, smallest } from '../base/input/integer.js'
 import type { NamedFormat } from '../format/definition.js'
 import { periodsIn } from '../format/format.js'
-import { MARGIN_CLAIMS } from './halt.js'
+import { leastMarginOf } from './margin.js'
 import { isImpossibleMark } from './marks.js'
 import { toSerial } from './period.js'
 import type { SequenceRow } from './row.js'
@@ -46,8 +46,8 @@ export function highestRemembered(row: SequenceRow, all: Remembered[] = []): big
 
 /** The margin is for what other machines claimed after this one. It takes at most a tenth of what is left. */
 export function planCatchUp(row: SequenceRow, remembered: bigint): CatchUp {
-  const margin = smallest(MARGIN_CLAIMS * BigInt(row.maxStep), remainingOf(row, remembered) / 10n)
-  const value = remembered + margin * BigInt(row.stride)
+  const tenth = (remainingOf(row, remembered) / 10n) * BigInt(row.stride)
+  const value = remembered + smallest(leastMarginOf(row), tenth)
   return { remembered, value, floor: smallest(value + 1n, MAX_NUMBER) }
 }
 

@@ -1,25 +1,17 @@
 // A halt stops a business because there is proof that its counter went back. It is recorded in the row, so that it
 // stops every process, and only an operator's `resume` or `advance` ends it.
-import { largest, smallest } from '../base/input/integer.js'
+import { largest } from '../base/input/integer.js'
 import { isImpossibleMark } from './marks.js'
-import type { SequenceRow } from './row.js'
-
-/** The margin, in claims of max-step, for what other processes took without leaving a mark. */
-export const MARGIN_CLAIMS = 100n
+import type { Changes, SequenceRow } from './row.js'
 
 /** The change that lifts a halt. */
 export const NO_HALT = { haltMark: 0n }
 
 const KEPT_OVERRULED = 16
 
-export interface ResumePoint {
-  /** The highest number known to have been claimed. */
-  known: bigint
-  margin: bigint
-  /** The first number to hand out afterwards. */
-  next: bigint
-  /** The margin is less than usual, as it may take at most half of what is left. */
-  wasCut: boolean
+/** The change that halts a row on an operator's word that it has gone back. No original has this canary. */
+export function haltAsRestored(row: SequenceRow): Changes {
+  return { canary: 0, haltMark: largest(row.haltMark, row.storedValue, 1n) }
 }
 
 export function isHaltedRow(row: SequenceRow): boolean {
@@ -31,15 +23,6 @@ export function hasHigherMark(row: SequenceRow): boolean {
   // A restored row whose counter is 0 is halted with a 1, since 0 means "not halted". That 1 proves no claim.
   const isPlaceholder = row.origin !== 'original' && row.haltMark === 1n
   return row.haltMark > row.value && !isPlaceholder
-}
-
-/** Where a halted business may go on. */
-export function resumePoint(row: SequenceRow): ResumePoint {
-  const known = largest(row.haltMark, row.value)
-  const fullMargin = MARGIN_CLAIMS * BigInt(row.maxStep) * BigInt(row.stride)
-  const left = largest(0n, row.ceiling - known + 1n)
-  const margin = smallest(fullMargin, left / 2n)
-  return { known, margin, next: known + margin + 1n, wasCut: margin < fullMargin }
 }
 
 /** Whether the row is halted because it came from a dump or a copy, and not because of a mark alone. */
@@ -76,8 +59,10 @@ export function canOverrule(row: SequenceRow, mark: bigint): boolean {
   return (isHaltedAt(row, mark) && hasHigherMark(row)) || row.overruled.includes(mark)
 }
 
-/** The row once an operator has declared a mark wrong. If that mark halted it, the halt is gone. */
+/** The row once an operator has declared a mark wrong. If that mark alone halted it, the halt is gone. */
 export function withOverruled(row: SequenceRow, mark: bigint): SequenceRow {
   const overruled = [...row.overruled.filter((other) => other !== mark), mark].slice(-KEPT_OVERRULED)
-  return isHaltedAt(row, mark) ? { ...row, ...NO_HALT, overruled } : { ...row, overruled }
+  if (!isHaltedAt(row, mark)) return { ...row, overruled }
+  const haltMark = isHaltedByRestore(row) ? largest(row.storedValue, 1n) : 0n
+  return { ...row, haltMark, overruled }
 }

@@ -3,7 +3,7 @@
 // handed out. That is a jump. Its size is a guess from the business's use; docs/failover.md gives the bounds.
 import { smallest } from '../base/input/integer.js'
 import type { Jump, RecordedJump } from '../capacity/measured.js'
-import { DAY_SECONDS } from '../capacity/plan.js'
+import { defaultSteps } from '../format/default-steps.js'
 import { changeOfLife, lifeColumnsOf } from './life.js'
 import type { Changes, SequenceRow } from './row.js'
 import { remainingOf } from './share.js'
@@ -12,17 +12,23 @@ import { remainingOf } from './share.js'
 const RESTART_FACTOR = 10
 /** A jump on another server is larger, as it also has to clear smaller jumps that were themselves lost. */
 const FAILOVER_FACTOR = 100
+/**
+ * Even a business that looks idle is taken to use one default step in this time. So a jump lands further on the later
+ * it is made, and a snapshot that is rolled back to twice does not go on from the same place.
+ */
+const SECONDS_PER_IDLE_STEP = 24_000
+/** A burst, divided by its own few seconds, would give an enormous rate. */
+const SHORTEST_AVERAGE_SECONDS = 60
 const KEPT_JUMPS = 8
 
 /** The jump that the row's next claim has to make. A business that was never claimed from needs none. */
 export function dueJump(row: SequenceRow): Jump | undefined {
   const change = changeOfLife(row)
   if (change === 'none' || change === 'harmless' || row.claimed === 0n) return undefined
-  // Only 0.1.0, which recorded no life, has written the row. So anything may have happened since.
-  if (row.lives.length === 0) return resumeJump(row)
-  if (change === 'failover') return failoverJump(row)
+  // A row with no life was last written by 0.1.0, so anything may have happened since.
+  if (change === 'failover' || row.lives.length === 0) return failoverJump(row)
   const signs = change === 'restart and rebuild' ? 2 : 1
-  return jumpOf(row, 'restart', signs * RESTART_FACTOR * recentUseOf(row))
+  return jumpOf(row, 'restart', signs * RESTART_FACTOR * (row.busiest + useWhileIdle(row)))
 }
 
 export function valueAfterJump(row: SequenceRow): bigint {
@@ -34,12 +40,19 @@ export function spanOf(row: SequenceRow, jump: Jump | undefined): bigint {
   return (jump?.count ?? 0n) * BigInt(row.stride)
 }
 
-/**
- * What `resume` adds to the margin. It grows with time even for an idle business, by a step each time that the
- * dump's age doubles, so that one dump restored twice resumes further on.
- */
-export function resumeJump(row: SequenceRow): Jump {
-  return failoverJump(row, row.step * Math.log2(1 + idleSecondsOf(row)))
+export function failoverJump(row: SequenceRow): Jump {
+  return jumpOf(row, 'failover', failoverSizeOf(row))
+}
+
+/** How many numbers a failover's jump skips if there is room for it. */
+export function failoverSizeOf(row: SequenceRow): number {
+  return FAILOVER_FACTOR * (Math.max(row.step, row.busiest) + useWhileIdle(row))
+}
+
+/** The time since the row was last claimed from, or else registered. After a restore, that includes the backup's age. */
+export function idleSecondsOf({ readAt, minuteAt, newerAt }: SequenceRow): number {
+  const lastClaimAt = Math.max(minuteAt, newerAt)
+  return lastClaimAt === 0 ? 0 : Math.max(0, readAt - lastClaimAt)
 }
 
 export interface LifeRecord {
@@ -58,16 +71,12 @@ export function recordLife(row: SequenceRow, { canary, jump }: LifeRecord): Chan
 export function describeJump(name: string, { count, cause, wasCut }: RecordedJump): string {
   const why =
     cause === 'restart'
-      ? "its server was restarted, its table rebuilt or its cluster's members changed"
+      ? "its server was restarted, its table or folder made anew, or its cluster's members changed"
       : 'it is on another server than it was last known to be, or its cluster was started anew'
   const cut = wasCut
-    ? ' That was cut short, to a tenth of what was left: if claims were lost, run `idgen resume`.'
+    ? ` That was cut short, to a tenth of what was left, so it may land where an earlier jump did. If claims were lost, run \`idgen resume ${name} --force\`.`
     : ''
   return `${name} skipped ${count} numbers, as ${why}, and the latest claims may have been lost.${cut}`
-}
-
-function failoverJump(row: SequenceRow, extraUse = 0): Jump {
-  return jumpOf(row, 'failover', FAILOVER_FACTOR * (Math.max(row.step, recentUseOf(row)) + extraUse))
 }
 
 /** No jump takes more than a tenth of what is left. */
@@ -77,18 +86,11 @@ function jumpOf(row: SequenceRow, cause: Jump['cause'], size: number): Jump {
   return { at: Math.floor(row.nowMs / 1000), count, cause, wasCut: count < wanted }
 }
 
-/** What was claimed in its busiest recent minute, plus its average rate times the time since its last claim. */
-function recentUseOf(row: SequenceRow): number {
-  const idleSeconds = idleSecondsOf(row)
-  const activeSeconds = Math.max(0, row.readAt - idleSeconds - row.olderAt)
-  // One burst, divided by its own few seconds, would give an enormous rate. So until there is a day of history,
-  // the idle time since the burst counts towards the average too.
-  const seconds = Math.max(activeSeconds, Math.min(DAY_SECONDS, activeSeconds + idleSeconds + 10))
-  const perSecond = Number(row.claimed - row.olderClaimed) / seconds
-  return row.busiest + perSecond * idleSeconds
-}
-
-function idleSecondsOf({ readAt, minuteAt, newerAt }: SequenceRow): number {
-  const lastClaimAt = Math.max(minuteAt, newerAt)
-  return lastClaimAt === 0 ? 0 : Math.max(0, readAt - lastClaimAt)
+/** A guess at what was claimed after the last claim that the row knows of. It only ever grows as time passes. */
+function useWhileIdle(row: SequenceRow): number {
+  // The average is over all the time up to now, so that a single batch is not read as a daily habit.
+  const seconds = Math.max(SHORTEST_AVERAGE_SECONDS, row.readAt - row.olderAt)
+  const averagePerSecond = Number(row.claimed - row.olderClaimed) / seconds
+  const leastPerSecond = defaultSteps(row.max).step / SECONDS_PER_IDLE_STEP
+  return (averagePerSecond + leastPerSecond) * idleSecondsOf(row)
 }

@@ -1,9 +1,8 @@
 // The errors that say why a business cannot be claimed from, each with its next step.
 import { BusinessError, IdgenError } from '../base/errors.js'
-import { DEFAULT_MAX_STEP, type Definition } from '../format/definition.js'
+import type { Definition } from '../format/definition.js'
 import { periodsIn } from '../format/format.js'
-import { PERIOD_SIZE } from '../format/period.js'
-import { MARGIN_CLAIMS, resumePoint } from './halt.js'
+import { hasHigherMark } from './halt.js'
 import { isInNextPeriod } from './marks.js'
 import { toSerial } from './period.js'
 import type { SequenceRow } from './row.js'
@@ -12,29 +11,41 @@ export function restored(label: string): IdgenError {
   return new IdgenError(
     'HALTED',
     `${label} is halted: it was loaded from a dump or is a copy, so its counters may be behind IDs that have been issued.`,
-    'Run `idgen resume`; or `idgen resume --moved` if nothing was claimed after the dump or copy was made.',
+    'After a restore, run `idgen resume`. Add --clone if it is a copy for staging or tests, or --moved if nothing was claimed after the dump or copy was made.',
   )
 }
 
 export function halted(row: SequenceRow): IdgenError {
   const { name, store } = row
   if (row.isRestored || row.origin === 'copy') return restored(store.label)
-  const { known, margin, next } = resumePoint(row)
+  const proof = hasHigherMark(row)
+    ? `its counter went back to ${toSerial(row, row.value)}, but numbers up to at least ${toSerial(row, row.haltMark)} were claimed`
+    : 'its counter has gone back, and may be behind IDs that have been issued'
   return new IdgenError(
     'HALTED',
-    `${name} is halted on ${store.label}: its counter went back to ${toSerial(row, row.value)}, but numbers up to at least ${toSerial(row, known)} were claimed.`,
-    `Run \`idgen advance ${name} --to ${toSerial(row, next)}\`, which adds a margin of ${margin}; after a restore, \`idgen resume\` does every business.`,
+    `${name} is halted on ${store.label}: ${proof}.`,
+    `Run \`idgen resume ${name}\`.`,
   )
 }
 
-/** The database has gone back to before the business was registered. */
-export function lost(name: string, mark: bigint, label: string): IdgenError {
-  const margin = MARGIN_CLAIMS * BigInt(DEFAULT_MAX_STEP)
+/** The database has gone back to before the business was registered. `was` is the business as it was last seen. */
+export function lost(name: string, label: string, was?: Definition): IdgenError {
+  const flags = was ? formFlagsOf(was) : []
+  const command = ['idgen register', name, ...flags, '--lost'].join(' ')
+  const settings = was ? 'any other settings that it had' : 'the format and settings that it had'
   return new IdgenError(
     'HALTED',
-    `${name} is gone from ${label}, but numbers up to at least ${mark} were claimed.`,
-    `Run \`idgen register ${name} --start ${mark + margin + 1n}\` with its old settings, and its old key if it is scrambled. That adds a margin of ${margin}. With a serial, start well past ${mark % PERIOD_SIZE} instead.`,
+    `${name} is gone from ${label}, although numbers were claimed from it.`,
+    `Run \`${command}\`, with ${settings}.`,
   )
+}
+
+/** A format holds no quote, so it needs no escaping for a shell. */
+function formFlagsOf({ format, geneMod, timezone }: Definition): string[] {
+  const flags = [`--format '${format}'`]
+  if (geneMod !== null) flags.push(`--gene-mod ${geneMod}`)
+  if (timezone !== 'UTC') flags.push(`--timezone ${timezone}`)
+  return flags
 }
 
 export function markInDoubt(row: SequenceRow, mark: bigint): IdgenError {

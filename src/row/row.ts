@@ -18,8 +18,6 @@ export interface StoreRow {
   lastMigration: string
   /** The oldest release that may use the store. Only a migration that must raises it. */
   oldestRelease: string
-  /** Whether it has been through a restore, and so may lack a business that it once had. */
-  wasResumed: boolean
 }
 
 /** A cluster's membership, as one of its nodes sees it now. */

@@ -214,13 +214,13 @@ test('above is a lower bound too', async () => {
 
 test('a restored store does not start a business that it lacks at 1 unasked, nor draw it a key', async () => {
   const url = await makeStore(newSqliteUrl())
-  await resume({ url })
-  const run = (settings) => apply({ url, businesses: { N: {}, LOST: settings } })
-  await expect(run({})).rejects.toThrow(/restored from a backup/)
+  await resume({ url, force: true })
+  const run = (settings, flags) => apply({ url, businesses: { N: {}, LOST: settings }, ...flags })
+  await expect(run({ start: 1 })).rejects.toThrow(/restored from a backup/)
   await expect(run({ format: 'L{scrambled:6}', start: 9, newKey: true })).rejects.toThrow(
     /cannot be declared/,
   )
-  expect((await run({ start: 1 })).changes).toHaveLength(1)
+  expect((await run({}, { new: true })).changes).toHaveLength(1)
 })
 
 test('a file does not take back the ceiling of a widened format', async () => {

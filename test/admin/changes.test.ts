@@ -125,7 +125,7 @@ withMysql('on MySQL', () => {
   test('a change of many rows that waits for one names it, and holds up no other', async () => {
     const url = await makeStore(newMysqlUrl(), { A: { numeric: true }, B: { numeric: true } })
     await lockRows(url, ['B'])
-    const outcome = resume({ url }).catch((error) => error)
+    const outcome = resume({ url, force: true }).catch((error) => error)
     const waiters = `SELECT id FROM information_schema.innodb_trx JOIN information_schema.processlist
       ON id = trx_mysql_thread_id WHERE db = DATABASE() AND trx_state = 'LOCK WAIT'`
     // InnoDB refreshes that table only once it has gone unread for 100 ms.
@@ -139,7 +139,7 @@ withMysql('on MySQL', () => {
     ['alter', (url) => alter({ url, business: 'N', step: 3 }), { step: 3 }],
     ['advance', (url) => advance({ url, business: 'N', by: 5 }), { halted: false }],
     ['retire', (url) => retire({ url, business: 'N' }), { retired: true }],
-    ['resume', (url) => resume({ url }), { halted: false }],
+    ['resume', (url) => resume({ url, force: true }), { halted: false }],
     ['init --set', (url, other) => init({ url: [url, other], set: true }), { halted: false }],
   ])('%s gets in between claims that never pause', async (_, command, outcome) => {
     const [url, other] = [await makeStore(newMysqlUrl()), newMysqlUrl()]

@@ -38,7 +38,10 @@ export async function benchAdministration(report, stage) {
       same: await time(['apply', file], 10),
       altered: await time(['apply', file], 20),
     }
-    const others = { '`list --yaml`': await time(['list', '--yaml']), '`resume`': await time(['resume']) }
+    const others = {
+      '`list --yaml`': await time(['list', '--yaml']),
+      '`resume`': await time(['resume', '--force']),
+    }
     const words = (times) =>
       Object.entries(times)
         .map(([what, seconds]) => `${what} ${brief(seconds)} s`)

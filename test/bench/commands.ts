@@ -135,7 +135,7 @@ export async function benchCommands(report, stage) {
     'list',
     'capacity SON --target-years 50 --growth 20',
     'doctor',
-    'resume --dry-run',
+    'resume --force --dry-run',
     'retire SON --undo',
     'list --yaml',
     'migrate status',

@@ -65,7 +65,14 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster'
     for (const command of ['alter N --step 10', 'advance N --to 100', 'retire N', 'retire N --undo'])
       await run(command)
     expect(await run('take N --reserve r.db')).toEqual(['100'])
-    for (const command of ['list', 'parse 100', 'capacity', 'resume --dry-run', 'migrate down', 'init'])
+    for (const command of [
+      'list',
+      'parse 100',
+      'capacity',
+      'resume --force --dry-run',
+      'migrate down',
+      'init',
+    ])
       await run(command)
   })
 

@@ -1,8 +1,10 @@
 import { rmSync } from 'node:fs'
+import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { openSource, resume } from '../../src/index.js'
 import { DbServer, dump, loadDump } from '../support/db-server.js'
 import { freePort } from '../support/ports.js'
+import { BIN, start } from '../support/processes.js'
 
 /** For the chaos run: a set of two servers, which crash, go back, and are restored from dumps. */
 export class SetStage {
@@ -14,7 +16,20 @@ export class SetStage {
     return Object.assign(new SetStage(), { servers: await Promise.all([DbServer.start(), DbServer.start()]) })
   }
 
-  faults({ servers, proxies, direct, fleet, record, random, during }) {
+  async faults({ servers, proxies, direct, fleet, record, random, during }) {
+    // All that the run claims is lost with these, which is more than any margin or jump covers.
+    const firstDumps = await Promise.all(direct().map((url) => dump(url)))
+    const firstSnapshots = servers.map((server) => server.snapshot())
+    const takeOnOneMachine = async (index) => {
+      const env = { IDGEN_STATE_DIR: join(servers[index].folder, 'state') }
+      const { code, stdout, stderr } = await start(
+        process.execPath,
+        [BIN, 'take', 'N', '--db', direct()[index]],
+        { env },
+      ).done
+      if (code !== 0) record.problems.push(`take on one machine: ${stderr}`)
+      record.ledger.reader()(Buffer.from(stdout))
+    }
     /** Backs up one member and lets the fleet go on. The caller then loses that stretch, with every process. */
     const backUpAndGoOn = async (index, backUp) => {
       // A claim, so that the backup is not from just before a jump that would be lost with the stretch.
@@ -51,6 +66,17 @@ export class SetStage {
         await resume({ url: direct() })
         record.restoringUntil = Date.now() + 3000
       },
+      'restore the first dumps, and resume with the highest ID': () =>
+        fleet.whileStopped(async () => {
+          for (const [index, text] of firstDumps.entries()) await loadDump(direct()[index], text)
+          await resume({ url: direct(), businesses: ['N'], ids: [[String(record.ledger.highest)]] })
+        }),
+      'roll back to the first snapshot, which one machine notices': (index) =>
+        fleet.whileStopped(async () => {
+          await takeOnOneMachine(index)
+          await servers[index].rollBack(firstSnapshots[index], {})
+          await takeOnOneMachine(index)
+        }),
       'roll a disk back': (index) => rollBack(index, { isAnotherServer: false }),
       'fail over to a copy that lags': (index) => rollBack(index, { isAnotherServer: true }),
       'kill -9 a server': (index) => crash([servers[index]]),

@@ -19,7 +19,7 @@ test('the ledger sees a repeat, across chunks and streams', () => {
 
 withOwnServers('a short chaos run', () => {
   test('repeats nothing, and every process recovers', async () => {
-    const run = runChaos(SetStage, { ids: 1_000_000, faults: 12, seconds: 85, seed: 1 })
+    const run = runChaos(SetStage, { ids: 1_000_000, faults: 14, seconds: 90, seed: 1 })
     // A run that overstays still has to stop its servers.
     onTestFinished(() => run.catch(() => {}), 300_000)
     const result = await run

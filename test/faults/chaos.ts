@@ -32,7 +32,7 @@ export async function runChaos(Stage, { ids, faults, seconds, seed, log = () => 
     await fleet.start({ urls: direct().map((url, index) => proxies[index].front(url)), pinned: stage.pinned })
 
     const scene = { servers: stage.servers, proxies, direct, fleet, record, random, pick, during }
-    const kinds = { ...stage.faults(scene), ...commonFaults(scene) }
+    const kinds = { ...(await stage.faults(scene)), ...commonFaults(scene) }
     const indexes = [...stage.servers.keys()]
     let injected = 0
     while (ledger.count < 100_000 && Date.now() < giveUpAt) await sleep(100)

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync, readdirSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
@@ -43,6 +43,19 @@ export class Fleet {
   /** Kills every process, so that fresh ones start. */
   redeploy() {
     for (const { child } of this.processes) child.kill('SIGKILL')
+  }
+
+  /** As the runbook says: stops every process and deletes the reserves, and starts afresh after `work`. */
+  async whileStopped(work) {
+    let release
+    const released = new Promise((resolve) => (release = resolve))
+    try {
+      await Promise.all(this.processes.map((each) => each.holdUntil(released)))
+      for (const name of readdirSync(this.#folder)) rmSync(join(this.#folder, name), { recursive: true })
+      await work()
+    } finally {
+      release()
+    }
   }
 
   /** Records a problem for each process that hands out no ID in the next 20 seconds. */

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
+import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { advance, capacity, doctor, init, list, migrateDown } from '../../src/index.js'
 import { dueJump } from '../../src/row/jump.js'
@@ -24,21 +25,14 @@ import {
   withMysql,
   withOwnServers,
 } from '../support/fixtures.js'
+import { age, changeLife, DAY } from '../support/going-back.js'
 import { nextSecond } from '../support/next-second.js'
 
 const DEFAULT = { N: { numeric: true } }
-const DAY = 86_400
 
-/** Makes the rows look last written under an earlier start of this server, or under another server. */
-async function changeLife(url, part) {
-  const [{ lives }] = await query(url, 'SELECT lives FROM idgen_sequence')
-  await query(
-    url,
-    `UPDATE idgen_sequence SET lives = '${lives
-      .split(':')
-      .with(part === 'server' ? 0 : 1, '1')
-      .join(':')}'`,
-  )
+/** Puts the last claim in the future, so that the size of the next jump does not depend on how long the test takes. */
+function stopClock(url) {
+  return query(url, 'UPDATE idgen_sequence SET minute_at = minute_at + 600')
 }
 
 function rowWith(changes) {
@@ -59,34 +53,45 @@ function rowWith(changes) {
     value: 50_000_000n,
     stride: 1,
     ceiling: 10n ** 11n,
+    max: 10n ** 11n,
   }
   return { ...steady, ...busiest, ...rest, ...changes }
 }
 
 test('in the reference case a restart costs a fifth of a day, and a failover two days', () => {
-  const days = (life) => Number(dueJump(rowWith({ life })).count) / 5_000_000
+  const days = (life) => Number((Number(dueJump(rowWith({ life })).count) / 5_000_000).toFixed(2))
   expect(['a:2:1', 'a:1:2', 'a:2:2', 'b:1:1'].map(days)).toEqual([0.2, 0.2, 0.4, 2])
 })
 
-test('a burst is no rate, but a steady rate counts for all the time since the last claim', () => {
-  const burst = {
-    claimed: 3n,
-    busiest: 3,
-    olderAt: DAY,
-    newerAt: DAY,
-    minuteAt: DAY,
-  }
-  expect([1, 3600].map((seconds) => dueJump(rowWith({ ...burst, readAt: DAY + seconds })).count)).toEqual([
-    33n,
-    60n,
-  ])
-  expect(dueJump(rowWith({ readAt: 111 * DAY })).count).toBe(10n * (50_000n + 100n * 5_000_000n))
+test('a batch is never read as a habit, but a steady rate counts for the time since the last claim', () => {
+  const batch = { claimed: 300n, busiest: 300, olderAt: DAY, newerAt: DAY, minuteAt: DAY, max: 999_999n }
+  const after = (seconds) => dueJump(rowWith({ ...batch, readAt: DAY + seconds })).count
+  expect([0, 3600, 30 * DAY].map(after)).toEqual([3000n, 6002n, 7080n])
+  // Ten days at 5 million a day, and then one idle day, of which the row may have lost the claims.
+  expect(Number(dueJump(rowWith({ readAt: 12 * DAY })).count) / 5_000_000).toBeCloseTo(9.2, 1)
+})
+
+test('whatever the history, a later jump lands further on', () => {
+  const history = fc.record({
+    claimed: fc.bigInt(1n, 10n ** 8n),
+    busiest: fc.integer({ min: 1, max: 1e6 }),
+    step: fc.integer({ min: 1, max: 1e5 }),
+    olderAt: fc.integer({ min: DAY, max: 11 * DAY }),
+    life: fc.constantFrom('a:2:1', 'a:2:2', 'b:1:1'),
+  })
+  const property = fc.property(history, fc.integer({ min: 0, max: 400 * DAY }), (changes, idle) => {
+    const after = (seconds) =>
+      dueJump(rowWith({ ...changes, ceiling: 10n ** 18n, readAt: 11 * DAY + seconds })).count
+    expect(after(idle + 600) - after(idle)).toBeGreaterThan(1200n)
+  })
+  fc.assert(property, { seed: 21 })
 })
 
 onEachStore((newUrl) => {
   test('a jump is made once however many race, and is told of', async () => {
     const url = await makeStore(newUrl(), { N: { numeric: true, step: 10, maxStep: 10 } })
     await take(url, 5)
+    await stopClock(url)
     await changeLife(url, 'server')
     expect((await doctor({ url })).findings.find(({ check }) => check === 'jumps').detail).toContain(
       '1 of the businesses will jump',
@@ -118,23 +123,48 @@ onEachStore((newUrl) => {
 
   test('it follows the busiest recent minute, and leaves out earlier jumps and an advance', async () => {
     const url = await makeStore(newUrl(), DEFAULT)
-    const age = (seconds) =>
-      query(
-        url,
-        `UPDATE idgen_sequence SET minute_at = minute_at - ${seconds}, older_at = older_at - ${seconds}, newer_at = newer_at - ${seconds}`,
-      )
     const jump = async () => {
       await changeLife(url, 'start')
       const before = await nextOf(url)
       return (await take(url))[0] - before
     }
-    for (const count of [1000, 10]) await take(url, count).then(() => age(DAY))
+    for (const count of [1000, 10]) await take(url, count).then(() => age(url, DAY))
     await advance({ url, business: 'N', by: 1e9 })
     await take(url)
     const jumps = [await jump(), await jump()]
-    for (const _ of range(1, 3)) await age(8 * DAY).then(() => take(url))
+    for (const _ of range(1, 3)) await age(url, 8 * DAY).then(() => take(url))
     jumps.push(await jump())
     expect(jumps.map((size) => Math.round(size / 100))).toEqual([100, 100, 0])
+  })
+
+  test.each([
+    ['invoices', { format: 'INV-{seq:6}' }, 300],
+    ['INT keys', { numeric: true, max: 2 ** 31 - 1 }, 1_000_000],
+  ])('one batch of %s, 30 idle days and a restart skip at most 25 batches', async (_, settings, batch) => {
+    const url = await makeStore(newUrl(), { N: settings })
+    await take(url, batch)
+    await age(url, 30 * DAY)
+    await changeLife(url, 'start')
+    await take(url)
+    const skipped = Number(await nextOf(url)) - batch - 2
+    expect(skipped / batch).toSatisfy((batches) => batches > 10 && batches <= 25)
+  })
+
+  test('doctor names a host name that changes at each start, but not a failover and the way back', async () => {
+    const url = await makeStore(newUrl(), { N: { numeric: true, max: 2 ** 31 - 1 } })
+    await take(url, 300_000)
+    const findings = []
+    for (const _ of range(1, 9)) {
+      await changeLife(url, 'server')
+      await take(url)
+      findings.push((await doctor({ url })).findings.find(({ check }) => check === 'jumps'))
+    }
+    expect(findings[1].status).toBe('ok')
+    expect(findings[8]).toMatchObject({
+      status: 'warn',
+      detail: expect.stringMatching(/8 times this week.* \d+% of its range.*new host name/),
+      fix: expect.stringContaining('fixed host name'),
+    })
   })
 
   test('a move does not cancel one that was due', async () => {
@@ -152,6 +182,7 @@ onEachStore((newUrl) => {
   test('advance does not skip one that is due, and capacity counts those that recur', async () => {
     const url = await makeStore(newUrl(), { N: { numeric: true, step: 10 } })
     await take(url)
+    await stopClock(url)
     await changeLife(url, 'server')
     expect(await advance({ url, business: 'N', by: 5 })).toMatchObject({ next: '1002' })
     await query(url, `UPDATE idgen_sequence SET older_at = older_at - ${2 * DAY}`)
@@ -240,6 +271,22 @@ withOwnServers('a real server', () => {
     const held = await handle.take(9000)
     expect(held[0]).toBe('601')
     expect(repeatsIn(held)).toBe(0)
+  }, 240_000)
+
+  test('that is restarted, and ten minutes later rolled back to before that, repeats nothing', async () => {
+    const server = await ownServer()
+    const url = await makeStore(`${server.url}/shop`, { SON: {} })
+    const takeSome = async (count) => (await cli(`take SON --user 1 -n ${count}`, { url })).lines
+    const ids = await takeSome(3)
+    await nextSecond()
+    const snapshot = server.snapshot()
+    await server.kill('SIGTERM')
+    await server.restart()
+    ids.push(...(await takeSome(1000)))
+    await server.rollBack(snapshot)
+    await age(url, 600)
+    ids.push(...(await takeSome(1000)))
+    expect([ids.length, repeatsIn(ids)]).toEqual([2003, 0])
   }, 240_000)
 
   test('with a binary log that is not synced is refused, unless that was accepted', async () => {

@@ -3,6 +3,7 @@ const PAGE_BITS = 2 ** 20
 /** A bit for every number seen, so that hundreds of millions of IDs can be checked as they stream by. */
 export class Ledger {
   count = 0
+  highest = 0
   repeats = []
   #pages = new Map()
 
@@ -14,6 +15,7 @@ export class Ledger {
     if (page[bit >> 3] & (1 << (bit & 7)) && this.repeats.length < 10) this.repeats.push(number)
     page[bit >> 3] |= 1 << (bit & 7)
     this.count++
+    if (number > this.highest) this.highest = number
   }
 
   /** Gives a function that takes chunks of one stream of lines. A last line that was cut short never counts. */

@@ -111,8 +111,11 @@ function suite(newUrl, ways, asApplication) {
     await expect(advance({ url, business: 'N', by: 5 })).rejects.toThrow(/`force`/)
     await advance({ url, business: 'N', to: 2e8 })
     expect(await take(url)).toEqual(['200000000'])
-    for (const command of ['take idle', 'register NEW'])
-      expect(await cli(command, { url })).toMatchObject(HALTED)
+    expect(await cli('take idle', { url })).toMatchObject(HALTED)
+    expect(await cli('register NEW', { url })).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('--lost'),
+    })
   })
 
   test('undoing and repeating the migration lifts no halt', async () => {
@@ -228,7 +231,8 @@ withMysql('mysql', () => {
   test('neither script lifts or hides a halt', async () => {
     const { url } = await restoredStore(newMysqlUrl, loadedBack)
     await query(url, initSql())
-    await expect(query(url, registerSql({ business: 'NEW' }))).rejects.toThrow(/halted until idgen resume/)
+    for (const settings of [{ business: 'NEW' }, { business: 'NEW', new: true }])
+      await expect(query(url, registerSql(settings))).rejects.toThrow(/halted until idgen resume/)
     expect(await cli('take N', { url })).toMatchObject(HALTED)
   })
 

@@ -64,6 +64,7 @@ export class SimulatedDatabase {
     schema ??= await applyMigrations(this.console()).then(() => dumpOf(this.file))
     load(this.file, schema)
     this.file.query('UPDATE idgen_store SET store_id = ?', [this.id])
+    this.file.query('UPDATE idgen_migration SET timestamp = ?', [new Date(this.#clock.now()).toISOString()])
   }
 
   get row() {
@@ -131,7 +132,7 @@ export class SimulatedDatabase {
       const connection = this.#connection(transact, { isOpen: true, close })
       return connection
     }
-    return { label: this.label, connect }
+    return { label: this.label, addresses: () => [this.label], connect }
   }
 
   #deliver(statements, reply) {

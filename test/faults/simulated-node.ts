@@ -13,6 +13,7 @@ export class SimulatedDisk {
 
   constructor() {
     prepareSchema(this.file)
+    this.blank = this.snapshot()
   }
 
   snapshot() {
@@ -37,6 +38,20 @@ export class SimulatedDisk {
   }
 }
 
+/** A machine's state folder. */
+export class SimulatedMemory {
+  #numbers = new Map()
+
+  read({ member }) {
+    return this.#numbers.get(member) ?? []
+  }
+
+  record({ member }, claimed) {
+    const higher = this.read({ member }).filter(({ number }) => number > claimed.number)
+    this.#numbers.set(member, [...higher, claimed])
+  }
+}
+
 /** One life of a process: the real generator, reserve and stores, wired to simulated surroundings. */
 export class SimulatedProcess {
   alive = true
@@ -55,7 +70,7 @@ export class SimulatedProcess {
   #freezes = 0
   #steadyAheadMs = 0
 
-  constructor(world, databases, disk, step) {
+  constructor(world, databases, disk, step, memory) {
     this.clock = {
       ...world,
       now: () => world.now() + this.aheadMs,
@@ -65,6 +80,7 @@ export class SimulatedProcess {
     const shared = {
       clock: this.clock,
       marks: new MarkBook(),
+      memory,
       idleMs: 1000,
       attemptMs: 2000,
       timeoutMs: 5000,

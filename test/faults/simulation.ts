@@ -2,7 +2,6 @@ import assert from 'node:assert/strict'
 import { advanceOn } from '../../src/admin/advance.js'
 import { alterOn } from '../../src/admin/alter.js'
 import { formSet } from '../../src/admin/init/form-set.js'
-import { resumeOn } from '../../src/admin/resume.js'
 import { identify, requireOneSet } from '../../src/admin/shared/members.js'
 import { toNewRow } from '../../src/admin/shared/new-row.js'
 import { findRows, isHalted } from '../../src/admin/shared/rows.js'
@@ -10,10 +9,11 @@ import { insertMissing } from '../../src/admin/shared/shares.js'
 import { systemClock } from '../../src/base/clock.js'
 import { largest, smallest } from '../../src/base/input/integer.js'
 import { lastOf } from '../../src/engine/run.js'
-import { resumePoint } from '../../src/row/halt.js'
+import { resumePoint } from '../../src/row/margin.js'
 import { FakeClock } from '../support/fake-clock.js'
 import { dumpOf, load, SimulatedDatabase } from './simulated-database.js'
-import { SimulatedDisk, SimulatedProcess } from './simulated-node.js'
+import { SimulatedDisk, SimulatedMemory, SimulatedProcess } from './simulated-node.js'
+import { endRestore, loseBusiness } from './simulated-operator.js'
 
 const DAY_MS = 86_400_000
 const ROUNDS = 120
@@ -24,8 +24,10 @@ const EXPECTED_REFUSALS = ['UNREACHABLE', 'BUSY', 'EXHAUSTED', 'CLOSED']
  *   faults:  any failure of the network, servers, processes and disks; no copies and no rewinds
  *   copies:  reserves are cloned and rolled back, while the database stays reachable
  *   copies in outages: copies and faults together, where a number that was drawn in an outage may repeat
- *   restores: faults, and text dumps loaded back, of which `resume`'s margin covers the loss
+ *   restores: faults, backups that lack the business, and text dumps loaded back. `resume`'s margin covers the loss,
+ *     unless it cannot fit: then any amount is lost, and the operator has to give evidence
  *   rollbacks: faults, and snapshots or lagging replicas taking over, of which the jump covers the loss
+ *   one machine: faults, and rollbacks that lose any amount, with one state folder for every process
  *   rewinds: faults and rewinds, with one node that remembers every claim
  *
  * In some seeds the business is a daily serial, and midnight falls within the run. Its clocks are then either true,
@@ -52,6 +54,9 @@ export async function simulate(seed) {
 
 class World {
   issued = new Set()
+  ids = []
+  /** How many of `ids` had been issued when the backup that was last restored was made. */
+  idsInBackup = 0
   problems = []
   stopped = []
   processes = []
@@ -69,6 +74,7 @@ class World {
       'copies in outages',
       'restores',
       'rollbacks',
+      'one machine',
       'rewinds',
     ])
     this.databases = ['a', 'b', 'c']
@@ -78,7 +84,8 @@ class World {
     this.disks = [new SimulatedDisk(), new SimulatedDisk()]
     this.ceiling = this.pick([300, 3000, 1e12, 1e12])
     this.isSerial = this.mode !== 'rewinds' && this.clock.random() < 0.3
-    this.hasTrueClocks = !this.isSerial || this.clock.random() < 0.5
+    this.hasTrueClocks = !this.isSerial || this.mode === 'one machine' || this.clock.random() < 0.5
+    this.memory = this.mode === 'one machine' ? new SimulatedMemory() : undefined
     if (this.isSerial) {
       this.clock.epochMs -= this.below(12_000)
       this.ceiling = this.pick([300, 3000, 999_999_999, 999_999_999])
@@ -158,7 +165,13 @@ class World {
   start(node) {
     const shuffled = this.inUse.toSorted(() => this.clock.random() - 0.5)
     const listed = this.pick([shuffled, shuffled, shuffled.slice(0, 1)])
-    node.process = new SimulatedProcess(this.clock, listed, node.disk, this.pick([undefined, undefined, 2]))
+    node.process = new SimulatedProcess(
+      this.clock,
+      listed,
+      node.disk,
+      this.pick([undefined, undefined, 2]),
+      this.memory,
+    )
     this.processes.push(node.process)
   }
 
@@ -192,6 +205,7 @@ class World {
       if (this.forms.add(id.replace(/\d+/g, '')).size > 1)
         this.problems.push('IDs were issued in two formats')
       this.issued.add(number)
+      this.ids.push(id)
     }
   }
 
@@ -259,7 +273,7 @@ class World {
         stop,
         (node) => (node.process.diskFaultRate = this.pick([0, 0.02])),
       ]
-    if (this.mode === 'restores' || this.mode === 'rollbacks') {
+    if (['restores', 'rollbacks', 'one machine'].includes(this.mode)) {
       const [backUp, goBack] = [() => this.backUp(), () => this.goBack()]
       const restart = () => this.pick(this.inUse).renew('start')
       const redeploy = () => this.nodes.filter((node) => node.process).forEach(crash)
@@ -275,6 +289,7 @@ class World {
         goBack,
         goBack,
         () => (redeploy(), goBack()),
+        () => this.clock.random() < 0.3 && this.meetRareTrouble(),
       ]
     }
     if (this.mode.startsWith('copies')) {
@@ -298,31 +313,63 @@ class World {
     ]
   }
 
+  /** The first two steps of the runbook: no process is left, and no reserve. */
+  stopEverything() {
+    for (const process of this.processes) process.alive = false
+    for (const node of this.nodes) node.process = undefined
+    for (const disk of this.disks) disk.restore(disk.blank)
+    this.stopped = []
+  }
+
+  async meetRareTrouble() {
+    if (this.inUse.length < this.databases.length) return
+    await this.finishAlter()
+    this.stopEverything()
+    if (this.mode === 'restores') {
+      this.idsInBackup = 0
+      await loseBusiness(this)
+    } else if (!this.isSerial && this.clock.timeMs <= 55_000) {
+      await this.clock.advance(600_000)
+      this.goBack({ isTenMinutesLater: true })
+    }
+  }
+
   backUp() {
     const database = this.pick(this.inUse)
     const isSettled = this.inUse.length === this.databases.length && !this.altering && !this.unfinished
     if (isSettled && database.row.claimed > 1n)
-      this.backups.push({ database, row: database.row, dump: dumpOf(database.file) })
+      this.backups.push({
+        database,
+        row: database.row,
+        dump: dumpOf(database.file),
+        idCount: this.ids.length,
+      })
   }
 
   /** Goes back to a recent backup, if what that loses is within the documented bound. */
-  goBack() {
-    const { database, row, dump } = this.pick(this.backups.slice(-2)) ?? {}
+  goBack({ isTenMinutesLater = false } = {}) {
+    const { database, row, dump, idCount } = this.pick(this.backups.slice(-2)) ?? {}
     // Within its first minute, all that a business has claimed is its busiest minute.
-    if (!database || this.altering || this.unfinished || this.clock.timeMs > 55_000) return
+    if (!database || this.altering || this.unfinished) return
+    if (this.clock.timeMs > 55_000 && !isTenMinutesLater) return
     const kind = this.mode === 'restores' ? 'dump' : this.pick(['start', 'server'])
     const size = this.isSerial ? 10n ** 9n : 10n ** 19n
     const left = (row.ceiling - (row.value % size)) / row.stride - 1n
     // A leap of the server's clock ends its minute early.
     const busiest = database.hasLeapt ? largest(row.newer_busiest, row.minute_count) : row.claimed
+    const forTime = isTenMinutesLater && this.ceiling === 1e12 ? 1200n : 0n
     const bound = {
-      dump: smallest(100n * row.max_step, left / 2n - 1n),
-      start: smallest(10n * busiest, left / 10n),
+      dump: smallest(100n * row.max_step, left / 10n),
+      start: smallest(10n * busiest + forTime, left / 10n),
       server: smallest(100n * largest(busiest, row.step), left / 10n),
     }[kind]
     // In each period, from where the backup would have it go on.
     const lost = [...database.reached].map((value) => value - largest(row.value, value - (value % size)))
-    if (lost.some((stretch) => stretch > bound * row.stride)) return
+    const staysHalted = kind === 'dump' && this.ceiling <= 3000 && 100n * row.max_step > row.ceiling / 10n
+    if (this.memory) this.stopEverything()
+    else if (!staysHalted && lost.some((stretch) => stretch > bound * row.stride)) return
+    this.idsInBackup = this.isRestoring ? Math.min(idCount, this.idsInBackup) : idCount
+    this.isRestoring = true
     this.wasRestored ||= kind === 'dump'
     if (kind === 'dump') return database.loadText(dump)
     load(database.file, dump)
@@ -333,7 +380,10 @@ class World {
   async advance() {
     if (this.altering || this.unfinished) return
     const members = await this.members()
-    if (this.mode === 'restores' && isHalted(await findRows(members, 'N'))) return resumeOn(members, {})
+    if (this.mode === 'restores' && isHalted(await findRows(members, 'N'))) {
+      this.isRestoring = false
+      return endRestore(this)
+    }
     const halted = (await findRows(members, 'N')).filter((row) => row.haltMark > 0n)
     const jump =
       halted.length > 0
@@ -358,6 +408,7 @@ class World {
     for (const node of this.nodes) {
       for (let tries = 0; tries === 0 || (node.lastOutcome === 'HALTED' && tries < 5); tries++) {
         if (tries > 0) await this.advance()
+        if (!node.process) this.start(node)
         this.ask(node, 30)
         await this.clock.advance(5100)
       }

@@ -6,6 +6,7 @@ import { spawnIsolated } from '../support/processes.js'
 export class Supervised {
   printed = 0
   #stopped = false
+  #held
 
   constructor(name, args, record) {
     const { ledger, problems } = record
@@ -22,9 +23,19 @@ export class Supervised {
           problems.push(`${name}: ${chunk}`)
       })
       this.ended = once(this.child, 'close')
-      void this.ended.then(() => sleep(200)).then(() => this.#stopped || launch())
+      void this.ended
+        .then(() => sleep(200))
+        .then(() => this.#held)
+        .then(() => this.#stopped || launch())
     }
     launch()
+  }
+
+  /** Kills it, and starts it again only once `released` has settled. */
+  holdUntil(released) {
+    this.#held = released
+    this.child.kill('SIGKILL')
+    return this.ended
   }
 
   stop() {

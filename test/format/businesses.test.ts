@@ -93,7 +93,7 @@ onEachStore((newUrl) => {
       'doctor --json',
       `register C --format ${CODE.format} --json`,
       'take C --trace',
-      'resume --json',
+      'resume --force --json',
     ]
     for (const command of commands)
       expect(JSON.stringify(await cli(command, { url })), command).not.toContain(printed.trim())

@@ -78,7 +78,7 @@ describe('on the embedded store', () => {
     await expect(handle.next()).rejects.toThrow(/confirm it with `idgen advance ORD --to 1 --force`/)
     await expect(advance({ url, business: 'ORD', to: 1 })).rejects.toThrow(/confirm/)
     await alter({ url, business: 'ORD', description: 'x' })
-    expect((await resume({ url })).businesses[0].problem).toContain('confirm')
+    expect((await resume({ url, force: true, dryRun: true })).businesses[0].problem).toContain('confirm')
     setClock('2027-01-02T12:01Z')
     expect(await handle.next()).toMatch(/^ORD-20270102-/)
     setClock('2031-01-02T12:00Z')
@@ -154,7 +154,7 @@ describe('on the embedded store', () => {
     }
     const more = async () =>
       repeatsIn([...ids, ...(await (await (await open({ url: copy })).business('ORD')).take(20))])
-    return { url: copy, more }
+    return { url: copy, ids, more }
   }
 
   test('a process that has had serials of the next period waits for it, and halts nothing', async () => {
@@ -168,17 +168,20 @@ describe('on the embedded store', () => {
 
   test('confirming a leap of the clock lifts no halt', async () => {
     const yearly = { format: 'I{date:yyyy}/{serial:6}' }
-    const { url, more } = await restoredFrom('2025-12-30', yearly, ['2026-06-01', '2027-01-02'])
+    const { url, ids, more } = await restoredFrom('2025-12-30', yearly, ['2026-06-01', '2027-01-02'])
     expect((await resume({ url })).businesses[0].problem).toMatch(/--to 1 --force/)
     expect((await advance({ url, business: 'ORD', to: 1, force: true })).halted).toBe(true)
-    await resume({ url })
+    await resume({ url, ids: [ids] })
     expect(await more()).toBe(0)
   })
 
   test('resume clears a period that a lost server had opened minutes early', async () => {
-    const { url, more } = await restoredFrom('2027-01-02T12:00Z', DAILY, '2027-01-03T00:01Z')
+    const { url, ids, more } = await restoredFrom('2027-01-02T12:00Z', DAILY, [
+      '2027-01-02T23:50Z',
+      '2027-01-03T00:01Z',
+    ])
     setClock('2027-01-02T23:58Z')
-    await resume({ url })
+    await resume({ url, ids: [ids.slice(0, 5)] })
     expect((await doctor({ url })).findings).toContainEqual(
       expect.objectContaining({ check: 'jumps', detail: 'None so far.' }),
     )
@@ -209,7 +212,7 @@ withMysql('on MySQL', () => {
     const text = await dump(url)
     const ids = await take(url, 900, 'ORD')
     await loadDump(url, text)
-    await resume({ url })
+    await resume({ url, ids: [ids] })
     expect(ids[0].slice(-4)).toBe('0001')
     expect(repeatsIn([...ids, ...(await take(url, 900, 'ORD'))])).toBe(0)
   })
@@ -222,7 +225,7 @@ withMysql('on MySQL', () => {
     const text = await dump(ahead)
     const ids = await take(ahead, 20, 'ORD')
     await loadDump(ahead, text)
-    await resume({ url })
+    await resume({ url, ids: [ids] })
     for (const member of url) ids.push(...(await take(member, 20, 'ORD')))
     expect(repeatsIn(ids)).toBe(0)
   })

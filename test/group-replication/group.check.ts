@@ -59,7 +59,7 @@ describe('a healthy group with one primary', () => {
     for (const command of ['alter N --step 10', 'advance N --to 100', 'retire N', 'retire N --undo'])
       await run(command)
     expect(await run('take N --reserve r.db')).toEqual(['100'])
-    for (const command of ['list', 'parse 100', 'capacity', 'resume --dry-run']) await run(command)
+    for (const command of ['list', 'parse 100', 'capacity', 'resume --force --dry-run']) await run(command)
     for (const command of ['migrate down', 'init']) await run(command)
   })
 

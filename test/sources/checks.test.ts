@@ -148,10 +148,7 @@ describe('a wrong mark', () => {
     await query(url, "UPDATE idgen_sequence SET halt_mark = 9223372036854775807 WHERE name = 'N'")
     const { code: exit, stderr } = await cli('resume', { url })
     expect(exit).toBe(4)
-    expect((await resume({ url, dryRun: true })).businesses.map(({ wasHalted }) => wasHalted)).toEqual([
-      true,
-      false,
-    ])
+    expect((await list({ url })).map(({ halted }) => halted)).toEqual([true, false])
     await cli(/`idgen (advance.*?)`/.exec(stderr)[1], { url })
     expect(await take(url)).toEqual(['2'])
   })

@@ -20,7 +20,7 @@ onEachStore((newUrl) => {
     expect(handle.tryNext()).toBeUndefined()
     const fresh = await cli('take N', { url })
     expect(fresh).toMatchObject({ code: 4, stdout: '' })
-    expect(fresh.stderr).toContain('`idgen advance N --to 1031`, which adds a margin of 1000')
+    expect(fresh.stderr).toContain('up to at least 30 were claimed. Run `idgen resume N`.')
     expect(await cli('advance N --to 1031', { url })).toMatchObject({
       code: 0,
       stdout: expect.stringContaining('halt is lifted'),
@@ -53,7 +53,7 @@ onEachStore((newUrl) => {
     const url = await makeStore(newUrl())
     const handle = await (await open({ url })).business('N')
     await query(url, 'DELETE FROM idgen_sequence')
-    await expect(handle.take(11)).rejects.toThrow(/--start 100000011/)
+    await expect(handle.take(11)).rejects.toThrow("`idgen register N --format '{seq}' --lost`")
     await register({ url, business: 'N', numeric: true })
     await expect(handle.next()).rejects.toMatchObject(code('HALTED'))
   })

@@ -3,12 +3,14 @@ import { checkOptions, type OptionsOf } from '../../base/input/options.js'
 import { APPLY_OPTIONS, type Declared, DECLARED_OPTIONS } from '../../config/options/declared.js'
 import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
 import { collisionCheck } from '../../format/collision.js'
+import { asLost, refuseNewAndLost, refuseUnlessTold, resumeLost } from '../resume/missing.js'
 import { changeRow, changeRows, setRetired } from '../shared/change-rows.js'
+import { commandLine, quoteForShell } from '../shared/command-line.js'
 import { readEntries } from '../shared/declared/entries.js'
 import { type Entry, withPlaceInErrors } from '../shared/declared/entry.js'
 import type { EvidenceReport, IdEvidence } from '../shared/evidence/evidence.js'
 import { type Member, requireWhole, setSizeOf, withMembers, withWholeSet } from '../shared/members.js'
-import { readStoreTimeMs, refuseHaltedStore } from '../shared/new-row.js'
+import { readStoreTimeMs } from '../shared/new-row.js'
 import { carryOutAlter } from '../shared/plan-alter.js'
 import { readBusinesses } from '../shared/rows.js'
 import { completeShares, insertMissing } from '../shared/shares.js'
@@ -26,6 +28,8 @@ export interface ApplyResult {
   undeclared: string[]
   /** Why a `start` or an `above` moved nothing, where that is not plain. */
   notes: string[]
+  /** With `lost`: what each business that stays halted needs. */
+  problems: string[]
   /** What each `above` read. */
   evidence: (EvidenceReport & { business: string })[]
 }
@@ -41,15 +45,17 @@ export interface ApplyResult {
  */
 export async function apply(options: ApplyOptions): Promise<ApplyResult> {
   checkOptions('apply', options, { ...STORE_OPTIONS, ...DECLARED_OPTIONS, ...APPLY_OPTIONS })
+  refuseNewAndLost(options)
   const entries = await readEntries(options)
   const dryRun = Boolean(options.dryRun || options.check)
   return withMembers(options, async (listed) => {
     requireWhole(listed, setSizeOf(listed))
     const evidence = await readAbove(listed, entries, options.onProgress)
     const run = async (members: Member[]): Promise<ApplyResult> => {
-      const { plans, undeclared } = await planAll(members, entries, evidence)
+      const { plans, undeclared } = await planAll(members, entries, evidence, options)
       const needed = plans.filter((plan) => plan.differences.length > 0 || plan.isUnfinished)
       if (!dryRun) await carryOut(members, needed)
+      const problems = dryRun ? [] : await addMissing(members, needed, evidence, options)
       return {
         dryRun,
         changes: needed.map(({ target, create, differences }) => {
@@ -57,6 +63,7 @@ export async function apply(options: ApplyOptions): Promise<ApplyResult> {
         }),
         unchanged: entries.length - needed.length,
         undeclared,
+        problems,
         notes: plans.flatMap(({ notes }) => notes),
         evidence: [...evidence].flatMap(([{ settings }, read]) =>
           read ? { business: settings.business, ...read.report } : [],
@@ -71,13 +78,17 @@ async function planAll(
   members: Member[],
   entries: Entry[],
   evidence: Map<Entry, IdEvidence | undefined>,
+  options: ApplyOptions,
 ): Promise<{ plans: EntryPlan[]; undeclared: string[] }> {
   const registered = await readBusinesses(members)
   // Each entry takes its business out of this, which leaves the undeclared ones.
   const unmatched = new ByName(registered.map((rows) => [rows[0].name, rows]))
   let nowMs = 0
-  if (entries.some(({ settings }) => !unmatched.has(settings.business))) {
-    await refuseHaltedStore(members)
+  const missing = entries.find(({ settings }) => !unmatched.has(settings.business))
+  if (missing) {
+    const { file, dryRun, check } = options
+    const command = commandLine('apply', file ? quoteForShell(file) : '', { dryRun, check, lost: true })
+    await refuseUnlessTold(members, options, { name: missing.settings.business, command })
     nowMs = await readStoreTimeMs(members)
   }
   const plans: EntryPlan[] = []
@@ -86,8 +97,8 @@ async function planAll(
     unmatched.delete(entry.settings.business)
     const plan = await withPlaceInErrors(entry, () =>
       rows
-        ? planExisting(members, entry, evidence.get(entry), rows)
-        : planNew(members, entry, evidence.get(entry), nowMs),
+        ? planExisting(entry, evidence.get(entry), { rows, memberCount: members.length })
+        : planNew(entry, evidence.get(entry), { nowMs, lost: options.lost }),
     )
     plans.push(plan)
   }
@@ -121,8 +132,24 @@ async function carryOut(members: Member[], plans: EntryPlan[]): Promise<void> {
     }
     if (retired) await setRetired(members, target.name, { retired })
   }
+}
+
+/** Gives what each lost business that stays halted needs. */
+async function addMissing(
+  members: Member[],
+  plans: EntryPlan[],
+  evidence: Map<Entry, IdEvidence | undefined>,
+  { lost }: ApplyOptions,
+): Promise<string[]> {
   const newRows = plans.flatMap(({ create }) => create ?? [])
-  await insertMissing(members, newRows)
+  await insertMissing(members, lost ? await asLost(members, newRows) : newRows)
+  const problems: string[] = []
+  for (const { create, entry } of plans) {
+    const problem =
+      lost && create && (await resumeLost(members, create.name, { evidence: evidence.get(entry) }))
+    if (problem) problems.push(problem)
+  }
+  return problems
 }
 
 function mayNeedPause({ alter, isUnfinished }: EntryPlan): boolean {

@@ -1,4 +1,4 @@
-import { IdgenError, invalidOption, type Wording } from '../../base/errors.js'
+import { invalidOption, type Wording } from '../../base/errors.js'
 import { toBigInt } from '../../base/input/integer.js'
 import type { BusinessSettings } from '../../config/options/business.js'
 import { formatOf, NUMERIC_FORMAT, parseFormat, wideningsOf } from '../../format/format.js'
@@ -12,7 +12,6 @@ import type { Entry } from '../shared/declared/entry.js'
 import { checkMove, type Room } from '../shared/evidence/check-move.js'
 import type { IdEvidence } from '../shared/evidence/evidence.js'
 import { aboutEarlierPeriods, aboutLateStart } from '../shared/evidence/why-unmoved.js'
-import { type Member, wasRestored } from '../shared/members.js'
 import { firstRow, neededNext } from '../shared/new-row.js'
 import { type AdvancePlan, planAdvance } from '../shared/plan-advance.js'
 import { type AlterPlan, planAlter } from '../shared/plan-alter.js'
@@ -47,26 +46,18 @@ export interface EntryPlan {
 }
 
 export function planNew(
-  members: Member[],
   entry: Entry,
   evidence: IdEvidence | undefined,
-  nowMs: number,
+  { nowMs, lost }: { nowMs: number; lost: boolean | undefined },
 ): EntryPlan {
   const { settings } = entry
-  if (wasRestored(members) && (settings.start ?? settings.above) === undefined) {
-    throw new IdgenError(
-      'REFUSED',
-      `This store has been restored from a backup, which may lack ${settings.business} and the IDs that it issued.`,
-      'Give it a start past those, or "start: 1" if it is new.',
-    )
-  }
-  const row = firstRow(members, settings, { evidence, nowMs, withRoom })
+  const row = firstRow({ ...settings, lost }, { evidence, nowMs, withRoom })
   const start = String(toSerial({ base: row.startBase }, row.value) + 1n)
   return {
     entry,
     differences: [
       { key: 'format', from: null, to: row.format },
-      { key: 'next', from: null, to: start },
+      { key: 'next', from: null, to: lost ? 'as resume moves it' : start },
     ],
     notes: aboutEarlierPeriods({ ...row, base: row.startBase }, evidence?.shown.get(row.name)),
     target: row,
@@ -76,7 +67,7 @@ export function planNew(
 }
 
 /** The change of settings that an entry asks of an existing business. */
-export function planSettings(members: Member[], entry: Entry, rows: Rows): AlterPlan {
+export function planSettings(entry: Entry, rows: Rows): AlterPlan {
   const { start: _start, above: _above, retired, ...given } = entry.settings
   const [first] = rows
   if (given.numeric === false && given.format === undefined && first.format === NUMERIC_FORMAT)
@@ -87,18 +78,17 @@ export function planSettings(members: Member[], entry: Entry, rows: Rows): Alter
     )
   // A business that the entry puts back in use is altered after that, so it is planned as one that is in use.
   const rowsInUse = retired === false ? (rows.map((row) => ({ ...row, retired: false })) as Rows) : rows
-  return planAlter(members, rowsInUse, keepWidening(first, given))
+  return planAlter(rowsInUse, keepWidening(first, given))
 }
 
 export function planExisting(
-  members: Member[],
   entry: Entry,
   evidence: IdEvidence | undefined,
-  rows: Rows,
+  { rows, memberCount }: { rows: Rows; memberCount: number },
 ): EntryPlan {
   const { retired } = entry.settings
   const [first] = rows
-  const alter = planSettings(members, entry, rows)
+  const alter = planSettings(entry, rows)
   const { target } = alter
   const differences = rows.map((row) => differencesOf(row, target)).find((each) => each.length > 0) ?? []
   const isPaused = rows.some((row) => row.paused)
@@ -109,7 +99,7 @@ export function planExisting(
     target,
     mayCollide: alter.mayCollide,
     rows,
-    isUnfinished: isPaused || rows.length < members.length,
+    isUnfinished: isPaused || rows.length < memberCount,
     alter: differences.length > 0 || isPaused ? alter : undefined,
   }
 

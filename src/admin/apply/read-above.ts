@@ -26,7 +26,7 @@ export async function readAbove(
     // A retired business's tables may have been dropped, so its columns are not read.
     if (rows && (retired ?? rows[0].retired)) continue
     await withPlaceInErrors(entry, async () => {
-      const target = rows ? planSettings(members, entry, rows).target : toNewRow(entry.settings)
+      const target = rows ? planSettings(entry, rows).target : toNewRow(entry.settings)
       evidence.set(
         entry,
         await readEvidence(members, { above, onProgress }, [target], { withNumber, registered }),

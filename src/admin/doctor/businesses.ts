@@ -1,9 +1,8 @@
-import { DAY_SECONDS, toPlan } from '../../capacity/plan.js'
+import { toPlan } from '../../capacity/plan.js'
 import { buildReports } from '../../capacity/report.js'
 import { judge, summarize } from '../../capacity/verdict.js'
 import { findCollisions } from '../../format/collision.js'
-import { isHaltedByRestore, isHaltedRow } from '../../row/halt.js'
-import { describeJump, dueJump } from '../../row/jump.js'
+import { isHaltedByRestore } from '../../row/halt.js'
 import { restored } from '../../row/refusals.js'
 import { type Member, setSizeOf } from '../shared/members.js'
 import type { Rows } from '../shared/rows.js'
@@ -27,7 +26,7 @@ export function checkHeadroom(all: Rows[]): Outcome {
     status === 'critical' ? 'fail' : 'warn',
     `${troubled.slice(0, MAX_NAMED).map(summarize).join('; ')}${more}.`,
     'A business that is halted, or at its ceiling, refuses every claim.',
-    'Lift a halt with `idgen resume` or `idgen advance`; raise a ceiling or widen a number with `idgen alter`.',
+    'Lift a halt with `idgen resume`; raise a ceiling or widen a number with `idgen alter`.',
   )
 }
 
@@ -57,33 +56,6 @@ export function checkRestore(all: Rows[]): Outcome {
     rows.some((row) => row.origin === 'original')
       ? 'No sign of a dump or a copy.'
       : 'No business has a canary yet.',
-  )
-}
-
-/** Shows the latest jump. One that was cut short is a warning for a week, or until that business jumps again. */
-export function checkJumps(all: Rows[]): Outcome {
-  const rows = all.flat()
-  const due = rows.filter((row) => !row.retired && !isHaltedRow(row) && dueJump(row)).length
-  const pending =
-    due > 0
-      ? ` ${due} of the businesses will jump at the next claim, as the server has had a restart or a failover.`
-      : ''
-  const latest = rows.flatMap(({ name, readAt, jumps }) =>
-    jumps
-      .slice(-1)
-      .filter(({ cause }) => cause !== 'resume')
-      .map((jump) => ({ name, jump, age: readAt - jump.at })),
-  )
-  const cut = latest.find(({ jump, age }) => jump.wasCut && age < 7 * DAY_SECONDS)
-  const shown = cut ?? latest.sort((a, b) => a.age - b.age)[0]
-  if (!shown) return ok(`None so far.${pending}`)
-  const detail = `At ${new Date(shown.jump.at * 1000).toISOString().slice(0, 19)}Z, ${describeJump(shown.name, shown.jump)}${pending}`
-  if (!cut) return ok(detail)
-  return problem(
-    'warn',
-    detail,
-    'A jump that is too short can repeat IDs.',
-    'Raise its ceiling with `idgen alter --max`, or widen its number with `idgen alter --format`.',
   )
 }
 

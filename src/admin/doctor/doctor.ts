@@ -18,11 +18,12 @@ import {
 } from '../shared/evidence/evidence.js'
 import { identify, type Member, requireOneSet, setSizeOf } from '../shared/members.js'
 import { readBusinesses } from '../shared/rows.js'
-import { checkHeadroom, checkJumps, checkOverlap, checkRestore, checkShares } from './businesses.js'
+import { checkHeadroom, checkOverlap, checkRestore, checkShares } from './businesses.js'
 import { checkClock, checkDurability, checkEngine, checkGrants, checkWritable, fromError } from './checks.js'
 import { examineCluster, type Listed } from './cluster.js'
 import { checkEvidence } from './evidence.js'
 import { type Finding, ok, type Outcome } from './finding.js'
+import { checkJumps } from './jumps.js'
 import { checkReplication } from './replication.js'
 
 export interface DoctorOptions extends StoreOptions, OptionsOf<typeof DOCTOR_OPTIONS> {}

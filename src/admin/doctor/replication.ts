@@ -60,7 +60,7 @@ export function checkReplication(facts: ServerFacts): Outcome {
     if (!facts.has('cluster_members')) return problem('fail', ASYNCHRONOUS, risk, fix)
     // A cluster fails over to its own nodes, so its replica is a risk only if somebody promotes it.
     const advice =
-      "Fail over only to the cluster's nodes. If the replica ever takes over, run `idgen resume`."
+      "Fail over only to the cluster's nodes. If the replica ever takes over, run `idgen resume --force`."
     return problem('warn', ASYNCHRONOUS, risk, advice)
   }
   if (isOn('rpl_semi_sync_master_status'))

@@ -4,7 +4,8 @@ import { readOptions } from '../../base/input/options.js'
 import { type BusinessSettings, STEP_OPTIONS } from '../../config/options/business.js'
 import type { Steps } from '../../engine/claim-sizer.js'
 import { standardZone, toTimezone } from '../../format/calendar.js'
-import { DEFAULT_MAX_STEP, DEFAULT_STEP, type Definition, definitionOf } from '../../format/definition.js'
+import { defaultSteps } from '../../format/default-steps.js'
+import { type Definition, definitionOf } from '../../format/definition.js'
 import { DEFAULT_FORMAT, type Format, formatOf, NUMERIC_FORMAT, parseFormat } from '../../format/format.js'
 import { readKeyFile } from './keys.js'
 
@@ -12,10 +13,6 @@ import { readKeyFile } from './keys.js'
 export type Described = Omit<Definition, 'ceiling'> & { max: bigint; description: string }
 
 const MAX_DESCRIPTION = 255
-
-/** Under a low `max`, the default step and max-step are at most these fractions of it. */
-const STEPS_IN_MAX = 20_000_000
-const MAX_STEPS_IN_MAX = 1000
 
 export function defaultsFor(name: string): Described {
   const { ceiling: max, gene } = parseFormat(DEFAULT_FORMAT)
@@ -54,21 +51,6 @@ export function applySettings(current: Described, settings: BusinessSettings): D
     max,
     description,
   }
-}
-
-/** A restart loses what is left of a process's claims, so a business with few numbers gets small claims. */
-function defaultSteps(max: bigint): Steps {
-  const stepOf = (divisor: number, usual: number): number => {
-    const fraction = Math.floor(Number(max + 1n) / divisor)
-    return floorToOneFigure(Math.min(usual, Math.max(1, fraction)))
-  }
-  return { step: stepOf(STEPS_IN_MAX, DEFAULT_STEP), maxStep: stepOf(MAX_STEPS_IN_MAX, DEFAULT_MAX_STEP) }
-}
-
-/** 4999 gives 4000. */
-function floorToOneFigure(value: number): number {
-  const digits = String(value)
-  return Number(digits.charAt(0).padEnd(digits.length, '0'))
 }
 
 /** The steps under a new `max`. One that was the default under the old `max` becomes the default under the new. */

@@ -2,7 +2,7 @@ import { toKebabCase } from '../../base/input/options.js'
 
 /** A command that can be pasted into a shell, from options as the library takes them. */
 export function commandLine(command: string, business: string, options: object): string {
-  return `idgen ${command} ${business} ${toFlags(options)}`.trimEnd()
+  return ['idgen', command, business, toFlags(options)].filter(Boolean).join(' ')
 }
 
 /** Leaves out an option that is off or is a function. A stream has no name, so it is written as `-`, for stdin. */

@@ -4,7 +4,6 @@ import { readText } from '../../config/read-text.js'
 import type { Definition, NamedFormat } from '../../format/definition.js'
 import { isKey } from '../../format/ff1.js'
 import { formatOf } from '../../format/format.js'
-import { type Member, wasRestored } from './members.js'
 
 /** The error never repeats what the file holds. */
 export function readKeyFile(path: string): string {
@@ -37,7 +36,17 @@ export function withKey<Business extends NamedFormat & Pick<Definition, 'key'>>(
 }
 
 /** The reason to suspect that a business which starts at `start` has had a key before, if there is one. */
-export function doubtAboutKey(members: Member[], start: bigint): string | undefined {
-  if (start > 1n) return 'it does not start at 1'
-  return wasRestored(members) ? 'this store has been restored from a backup' : undefined
+export function doubtAboutKey(start: bigint): string | undefined {
+  return start > 1n ? 'it does not start at 1' : undefined
+}
+
+/** A lost business has had a key, and under another its IDs could repeat wherever it starts. */
+export function requireOldKey(business: NamedFormat & Pick<Definition, 'key'>): void {
+  if (business.key || !formatOf(business).isScrambled) return
+  throw new OptionError(
+    'REFUSED',
+    'keyFile',
+    `${business.name} needs its old key, as under another its IDs could repeat.`,
+    (spell) => `Give ${spell('keyFile')}, with what \`idgen key\` printed.`,
+  )
 }

@@ -115,11 +115,6 @@ export function requireWhole<T>(listed: T[], size: number): T[] {
   )
 }
 
-/** Whether the store has ever been resumed after a restore, and so may lack a business that it once had. */
-export function wasRestored(members: Member[]): boolean {
-  return members.some(({ store }) => store.wasResumed)
-}
-
 /** How many members the set has, whether listed or not. It is 0 for a database on its own. */
 export function setSizeOf([member]: Member[]): number {
   return member?.store.members.length ?? 0

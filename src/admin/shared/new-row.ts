@@ -5,16 +5,15 @@ import { REGISTER_OPTIONS, type RegisterSettings } from '../../config/options/bu
 import { lastNumberWithin } from '../../format/integer-ids.js'
 import { NO_HALT } from '../../row/halt.js'
 import { periodAt, toCounter } from '../../row/period.js'
-import { restored } from '../../row/refusals.js'
 import type { NewRow } from '../../sql/tables/registration.js'
-import { readSequence, readStoreHalt } from '../../sql/tables/sequence.js'
+import { readSequence } from '../../sql/tables/sequence.js'
 import { applySettings, defaultsFor, startOf, stepsUnder } from './business-settings.js'
 import { commandLine } from './command-line.js'
 import { checkMove, type MoveOptions } from './evidence/check-move.js'
 import { hasEvidence, type IdEvidence } from './evidence/evidence.js'
 import { parseColumns } from './evidence/read-columns.js'
 import { isPastCounter, type Shown } from './evidence/shown.js'
-import { doubtAboutKey, withKey } from './keys.js'
+import { doubtAboutKey, requireOldKey, withKey } from './keys.js'
 import type { Member } from './members.js'
 import type { Rows } from './rows.js'
 
@@ -27,14 +26,6 @@ export function toNewRow(settings: RegisterSettings): NewRow {
     throw invalidOption('force', (spell) => `${spell('force')} needs ${spell('ids')} or ${spell('above')}.`)
   const value = startOf(settings, described.max) - 1n
   return { ...described, value, floor: 0n, ...NO_HALT, startBase: 0n, retired: false }
-}
-
-/** A restored store may have lost a business that has issued IDs, so nothing is registered until it is resumed. */
-export async function refuseHaltedStore(members: Member[]): Promise<void> {
-  for (const { connection, label } of members) {
-    const { isHalted } = await readStoreHalt(connection)
-    if (isHalted) throw restored(label)
-  }
 }
 
 /** The store's clock, which decides the period that a new serial starts in. */
@@ -50,7 +41,6 @@ export async function readStoreTimeMs(members: Member[]): Promise<number> {
  * says how to ask for a higher ceiling, if the evidence calls for one.
  */
 export function firstRow(
-  members: Member[],
   settings: RegisterSettings,
   {
     evidence,
@@ -61,15 +51,18 @@ export function firstRow(
   const wanted = toNewRow(settings)
   const { base } = periodAt(wanted, nowMs)
   let row = { ...wanted, startBase: base, value: toCounter({ base }, wanted.value) }
-  if (evidence) {
+  if (evidence) row = fitColumns(row, evidence, settings)
+  if (settings.lost) {
+    // It is moved past the evidence afterwards, when it is resumed.
+    requireOldKey(row)
+  } else if (evidence) {
     const shown = evidence.shown.get(row.name)
     const highest = shown?.highest ?? 0n
-    row = fitColumns(row, evidence, settings)
     const command = registerCommand(settings, { force: false })
     if (shown) checkMove([{ ...row, base }], shown, { force: settings.force, command, withRoom })
     row = { ...row, value: largest(row.value, highest), floor: largest(base, highest) + 1n }
   }
-  return withKey(row, { newKey: settings.newKey, doubt: doubtAboutKey(members, wanted.value + 1n) })
+  return withKey(row, { newKey: settings.newKey, doubt: doubtAboutKey(wanted.value + 1n) })
 }
 
 /** The command that registers the business with these settings, but for the `changes`. */

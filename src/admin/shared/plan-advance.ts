@@ -1,8 +1,9 @@
 import { IdgenError, OptionError } from '../../base/errors.js'
 import { largest } from '../../base/input/integer.js'
-import { isHaltedAt, isHaltedRow, resumePoint, withOverruled } from '../../row/halt.js'
+import { isHaltedAt, isHaltedRow, withOverruled } from '../../row/halt.js'
 import { dueJump, recordLife, valueAfterJump } from '../../row/jump.js'
 import { hasNewLife } from '../../row/life.js'
+import { leastMarginOf, resumePoint } from '../../row/margin.js'
 import { toSerial } from '../../row/period.js'
 import { clockLeap } from '../../row/refusals.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
@@ -14,6 +15,8 @@ import { isHalted, type Rows } from './rows.js'
 export interface Move {
   /** The next number to hand out, as a counter value. */
   target: bigint
+  /** The operator named this very number, and not just a distance. */
+  isNamed?: boolean | undefined
   force?: boolean | undefined
   /** A mark that the operator declares to be wrong, as a counter value. */
   wrongMark?: bigint | undefined
@@ -29,6 +32,9 @@ export function planAdvance(rows: Rows, move: Move): AdvancePlan {
   if (!move.force) refuseOverHalf(rows, move)
   return (stored, { fingerprint }) => {
     const row = move.wrongMark ? withOverruled(stored, move.wrongMark) : stored
+    // Dismissing a mark says nothing about what else the business has lost, so any other halt stays for `resume`.
+    if (move.wrongMark && !move.isNamed && isHaltedRow(row))
+      return { haltMark: row.haltMark, overruled: row.overruled }
     const changes = isHaltedRow(row) ? liftHalt(row, fingerprint, move) : moveOn(row, fingerprint, move)
     return { ...changes, overruled: row.overruled }
   }
@@ -62,31 +68,30 @@ function refuseOverHalf(rows: Rows, { target, wrongMark }: Move): void {
   )
 }
 
-function liftHalt(row: SequenceRow, fingerprint: Fingerprint, { target, force }: Move): Changes {
+function liftHalt(row: SequenceRow, fingerprint: Fingerprint, { target, isNamed, force }: Move): Changes {
   // This move only confirms a date far ahead. It says nothing about the lost claims, so the halt stays for `resume`.
   if (row.isLeap) return { value: largest(row.value, target - 1n) }
   const point = resumePoint(row)
   const known = toSerial(row, point.known)
-  const suggested = toSerial(row, point.next)
+  const useResume = `Run \`idgen resume ${row.name}\`.`
   if (target <= point.known) {
     throw new OptionError(
       'REFUSED',
       'to',
       `${row.name} has claimed numbers up to at least ${known}, so ${toSerial(row, target)} would repeat IDs.`,
       (spell) =>
-        `Use ${spell('to', suggested)}. If you are sure that this mark is wrong, add ${spell('overrule', known)}.`,
+        `${useResume} If you are sure that this mark is wrong, add ${spell('overrule', known)} here instead.`,
     )
   }
-  if (target < point.next && !force) {
-    throw new OptionError(
-      'REFUSED',
-      'to',
-      `${row.name} has claimed numbers up to at least ${known}, and perhaps far more.`,
-      (spell) =>
-        `Use ${spell('to', suggested)}, which adds a margin of ${point.margin}, or ${spell('force')} if you know the highest number ever issued.`,
-    )
-  }
-  return resumedAt(row, fingerprint, target)
+  // Where the margin does not fit, `resume` has no safer number to offer, so the one that an operator names stands.
+  const isEnough = point.isCut ? isNamed : target > point.known + leastMarginOf(row)
+  if (isEnough || force) return resumedAt(row, fingerprint, target)
+  throw new OptionError(
+    'REFUSED',
+    'to',
+    `${row.name} has claimed numbers up to at least ${known}, and perhaps far more.`,
+    (spell) => `${useResume} If you know the highest number ever issued, add ${spell('force')} here instead.`,
+  )
 }
 
 /** A jump that is due is made as part of the move. Otherwise the next claim would jump past the number we report. */

@@ -24,11 +24,11 @@ export interface AlterPlan {
 }
 
 /** Changes nothing yet, so that one member's refusal cannot come after another has been changed. */
-export function planAlter(members: Member[], rows: Rows, settings: BusinessSettings): AlterPlan {
+export function planAlter(rows: Rows, settings: BusinessSettings): AlterPlan {
   const [first] = rows
   const nextSerial = toSerial(first, first.value) + 1n
   const wanted = applySettings({ ...first, key: first.storedKey }, settings)
-  const target = withKey(wanted, { newKey: settings.newKey, doubt: doubtAboutKey(members, nextSerial) })
+  const target = withKey(wanted, { newKey: settings.newKey, doubt: doubtAboutKey(nextSerial) })
   refuseOtherKey(first, target)
   if (!settings.allowOverlap) refuseAmbiguousWidening(first, target)
 

@@ -1,13 +1,15 @@
 // Giving each member of a set its share of a business. `members` is always the whole store, in order of share.
 import { inBatches } from '../../base/batches.js'
 import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
-import { highestHaltMark, resumePoint } from '../../row/halt.js'
+import { highestHaltMark } from '../../row/halt.js'
 import { valueAfterJump } from '../../row/jump.js'
+import { resumePoint } from '../../row/margin.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
 import { kyselyOn } from '../../sql/kysely.js'
 import type { Param, Sql } from '../../sql/session.js'
 import { insertRow, type NewRow } from '../../sql/tables/registration.js'
-import { readRow } from '../../sql/tables/sequence.js'
+import { readRow, readStoreHalt } from '../../sql/tables/sequence.js'
+import { readMayLackBusinesses } from '../../sql/tables/store.js'
 import { changeRow, ROWS_A_COMMIT } from './change-rows.js'
 import type { Member } from './members.js'
 import { isUsed, type Rows } from './rows.js'
@@ -50,15 +52,27 @@ export async function narrowToShares(members: Member[], rows: Rows): Promise<New
   const mayBeRestored = hasOverlapped || narrowed.some(isUsed)
   const safeCounters = rows.map((row) => (mayBeRestored ? resumePoint(row).next - 1n : valueAfterJump(row)))
   let highest = largest(...safeCounters)
+  // Where a restore is certain and the margin does not fit, the member waits for `resume` to be given evidence.
+  const isCut = mayBeRestored && rows.some((row) => resumePoint(row).isCut)
+  const mustHalt = isCut && (hasOverlapped || (await isRestored(members)))
+  const haltMarkOf = (present: bigint): bigint =>
+    mustHalt ? largest(present, ...rows.map((row) => row.value), 1n) : present
 
   // This comes first in case the command is cut off: once every row is narrowed, a repeat would see no overlap.
   if (hasOverlapped) highest = await raiseNarrowed(members, first.name, highest)
   highest = await changeEach(members, first.name, highest, (row, value, share) =>
-    row.stride === stride ? undefined : { stride, share, value },
+    row.stride === stride ? undefined : { stride, share, value, haltMark: haltMarkOf(row.haltMark) },
   )
   // The member that owned every number could go on claiming until it was narrowed, so the others move again.
   if (hasOverlapped) highest = await raiseNarrowed(members, first.name, highest)
-  return { ...first, value: highest, haltMark: highestHaltMark(rows) }
+  return { ...first, value: highest, haltMark: haltMarkOf(highestHaltMark(rows)) }
+}
+
+async function isRestored(members: Member[]): Promise<boolean> {
+  for (const { connection } of members) {
+    if ((await readStoreHalt(connection)).isHalted || (await readMayLackBusinesses(connection))) return true
+  }
+  return false
 }
 
 /** Moves the rows that own a share past `highest`, and sets their floor so that processes drop what they hold. */

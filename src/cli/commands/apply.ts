@@ -5,6 +5,7 @@ import type { OptionsOf } from '../../base/input/options.js'
 import { APPLY_OPTIONS } from '../../config/options/declared.js'
 import type { Context } from '../context.js'
 import { evidenceLines, withEvidence } from '../evidence.js'
+import { reportHalts } from '../halts.js'
 import { printMessage } from '../output.js'
 
 const MAX_NAMED = 10
@@ -30,7 +31,7 @@ export async function runApply(
     const more = undeclared.length > MAX_NAMED ? ` and ${undeclared.length - MAX_NAMED} more` : ''
     printMessage(`note: not in ${file}, and left alone: ${named}${more}.`)
   }
-  return flags.check && changes.length > 0 ? 1 : 0
+  return flags.check && changes.length > 0 ? 1 : reportHalts(result.problems)
 }
 
 function describeChange({ action, business, differences }: ApplyResult['changes'][number]): string {

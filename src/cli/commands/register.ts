@@ -7,6 +7,7 @@ import { details, field } from '../business-text.js'
 import { Context } from '../context.js'
 import { evidenceLines, withEvidence } from '../evidence.js'
 import { SQL_FLAG } from '../flags.js'
+import { reportHalts } from '../halts.js'
 import { printMessage } from '../output.js'
 import { wrapped } from '../text.js'
 
@@ -14,7 +15,7 @@ export async function runRegister(
   context: Context,
   { sql: wantsScript, ...flags }: RegisterSettings & OptionsOf<typeof SQL_FLAG>,
   business: string,
-): Promise<void> {
+): Promise<number | void> {
   if (wantsScript) {
     context.refuseStore('--sql')
     const sql = registerSql({ ...flags, business })
@@ -39,4 +40,5 @@ export async function runRegister(
       `Its settings differ, and were left as they are. To change them: idgen alter ${result.business} ${words.join(' ')}`,
     )
   }
+  return reportHalts(result.problem ? [result.problem] : [])
 }

@@ -67,6 +67,16 @@ export const SETTINGS_OPTIONS = { ...STEP_OPTIONS, ...ID_OPTIONS, ...CONSENT_OPT
 export interface BusinessSettings
   extends OptionsOf<typeof STEP_OPTIONS>, OptionsOf<typeof ID_OPTIONS>, OptionsOf<typeof CONSENT_OPTIONS> {}
 
+/** After a restore, a business is added only with one of these. They are for one run, so no file can hold them. */
+export const MISSING_OPTIONS = {
+  /** The business has never issued an ID, so it starts as usual. */
+  new: { kind: BOOLEAN, help: 'after a restore: what is added has never issued an ID' },
+  /** The backup lacks the business, so it starts where `resume` would move it. */
+  lost: { kind: BOOLEAN, help: 'after a restore: the backup lacks what is added, so skip its old IDs' },
+}
+
+export interface MissingSettings extends OptionsOf<typeof MISSING_OPTIONS> {}
+
 const FORCE_OPTION = {
   /** Start past `ids` or `above` even if that skips over half of the numbers, or into a future period. */
   force: {
@@ -80,10 +90,11 @@ export const REGISTER_OPTIONS = {
   ...SETTINGS_OPTIONS,
   ...EVIDENCE_OPTIONS,
   ...FORCE_OPTION,
+  ...MISSING_OPTIONS,
 }
 
 export interface RegisterSettings
-  extends OneBusiness, BusinessSettings, EvidenceSettings, OptionsOf<typeof FORCE_OPTION> {}
+  extends OneBusiness, BusinessSettings, EvidenceSettings, MissingSettings, OptionsOf<typeof FORCE_OPTION> {}
 
 export const ADVANCE_OPTIONS = {
   /** The next number to hand out. */

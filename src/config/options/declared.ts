@@ -1,7 +1,7 @@
 // The options of the functions that take many businesses at once, from a program or from a YAML file.
 import { BOOLEAN, integer, object, TEXT } from '../../base/input/kinds.js'
 import type { OptionsOf } from '../../base/input/options.js'
-import { type BusinessSettings, SETTINGS_OPTIONS } from './business.js'
+import { type BusinessSettings, MISSING_OPTIONS, SETTINGS_OPTIONS } from './business.js'
 import { ABOVE_OPTION, PROGRESS_OPTION } from './evidence.js'
 
 export const RETIRED_OPTION = {
@@ -31,6 +31,7 @@ export const APPLY_OPTIONS = {
   dryRun: { kind: BOOLEAN, help: 'only show what would change' },
   /** The same as `dryRun`. On the command line it also sets the exit code. */
   check: { kind: BOOLEAN, help: 'the same, and exit 1 if anything would' },
+  ...MISSING_OPTIONS,
   ...PROGRESS_OPTION,
 }
 

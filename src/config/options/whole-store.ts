@@ -1,6 +1,7 @@
 // The options of the commands that act on a store as a whole.
-import { BOOLEAN } from '../../base/input/kinds.js'
+import { BOOLEAN, TEXTS } from '../../base/input/kinds.js'
 import type { OptionsOf } from '../../base/input/options.js'
+import { EVIDENCE_OPTIONS } from './evidence.js'
 
 export const SET_OPTION = {
   /** Make the listed databases one set. */
@@ -13,10 +14,25 @@ export const DURABILITY_OPTION = {
 }
 
 export const RESUME_OPTIONS = {
-  /** Only show where each business would go on. */
-  dryRun: { kind: BOOLEAN, help: 'only show where each business would go on' },
+  /** The businesses to resume. By default, all that are halted. */
+  businesses: { kind: TEXTS },
+  ...EVIDENCE_OPTIONS,
   /** Leave no gap, because you know that nothing was claimed after the dump or copy was made. */
   moved: { kind: BOOLEAN, help: 'nothing was claimed after the dump or copy was made, so leave no gap' },
+  /** Make this copy a store of its own, with no gap. It is for staging, a laptop or a test. */
+  clone: {
+    kind: BOOLEAN,
+    help: 'this copy is for staging or tests: make it a store of its own, with no gap',
+  },
+  /** Say that the backup lacks no business, so that `register` and `apply` stop asking. */
+  complete: { kind: BOOLEAN, help: 'the backup lacks no business, so register and apply may stop asking' },
+  /** Also resume businesses that are not halted, and accept evidence that is far ahead. */
+  force: {
+    kind: BOOLEAN,
+    help: 'also resume what is not halted, as after a snapshot; accept evidence that is far ahead',
+  },
+  /** Only show where each business would go on. */
+  dryRun: { kind: BOOLEAN, help: 'only show where each business would go on' },
 }
 
 export interface ResumeSettings extends OptionsOf<typeof RESUME_OPTIONS> {}

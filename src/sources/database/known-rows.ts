@@ -80,7 +80,10 @@ export class KnownRows {
       const row = rows.get(name)
       if (row) this.remember(row)
       if (row && evidence.hasRepeated && isHaltedRow(row)) this.#repeated.delete(name)
-      views.set(name, row ? { row, evidence, isStoreRestored } : missing(name, evidence, connection.label))
+      views.set(
+        name,
+        row ? { row, evidence, isStoreRestored } : this.#missing(name, evidence, connection.label),
+      )
     }
     return views
   }
@@ -168,12 +171,12 @@ export class KnownRows {
     return memory?.read({ addresses: database.addresses(), member: this.store?.member ?? '', business })
   }
 
+  #missing(business: string, { ownMark, callerMark }: Evidence, label: string): IdgenError {
+    const wasClaimed = ownMark > 0n || callerMark > 0n
+    return wasClaimed ? lost(business, label, this.#rows.get(business)) : unknownBusiness(business)
+  }
+
   #storeTimeMs(): number {
     return this.#options.clock.now() + this.#aheadMs
   }
-}
-
-function missing(business: string, { ownMark, callerMark }: Evidence, label: string): IdgenError {
-  const mark = largest(ownMark, callerMark)
-  return mark > 0n ? lost(business, mark, label) : unknownBusiness(business)
 }

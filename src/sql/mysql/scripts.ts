@@ -15,7 +15,8 @@ import {
   insertRow,
   type NewRow,
 } from '../tables/registration.js'
-import { isStoreHalted } from '../tables/sequence.js'
+import { isStoreHalted, isStoreRestored } from '../tables/sequence.js'
+import { mayLackBusinesses } from '../tables/store.js'
 import { mysqlDialect, SQL_MODE } from './dialect.js'
 import { mysqlFingerprint } from './fingerprint.js'
 import { ADMIN_LOCK_NAME } from './locks.js'
@@ -49,7 +50,10 @@ EXECUTE idgen_step`
  * A plain script has no IF and cannot raise an error. So it works out the reason to refuse, if any, inserts only if
  * there is none, and ends by setting that reason as the sql_mode, which fails with an error that quotes it.
  */
-export function registerScript(row: NewRow, { allowsOverlap }: { allowsOverlap: boolean }): string {
+export function registerScript(
+  row: NewRow,
+  { allowsOverlap, isNew }: { allowsOverlap: boolean; isNew: boolean },
+): string {
   const db = kyselyFor(mysqlDialect)
   const exists = (query: Compilable): string => `EXISTS (${inline(query)})`
   return script(`Registers ${row.name} with idgen. Safe to repeat.`, [
@@ -64,7 +68,8 @@ export function registerScript(row: NewRow, { allowsOverlap }: { allowsOverlap: 
   WHEN ${row.key ? exists(findOtherKey(db, row)) : 'FALSE'} THEN 'idgen: already registered with another key'
   WHEN ${exists(findBelowStart(db, row))} THEN 'idgen: already registered with a lower counter'
   WHEN ${exists(findBusiness(db, row.name))} THEN NULL
-  WHEN ${isStoreHalted(mysqlFingerprint)} THEN 'idgen: the store is halted until idgen resume'
+  WHEN ${isNew ? 'FALSE' : mayLackBusinesses(mysqlDialect)} THEN 'idgen: after a restore it needs --new or --lost'
+  WHEN ${isNew ? isStoreRestored(mysqlFingerprint) : isStoreHalted(mysqlFingerprint)} THEN 'idgen: the store is halted until idgen resume'
   WHEN ${allowsOverlap ? 'FALSE' : exists(findNear(db, row))}
     THEN 'idgen: its IDs could collide with those of another business'
 END`,

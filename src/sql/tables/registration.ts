@@ -13,7 +13,10 @@ import { toColumns } from './sequence-row.js'
 import type { Tables } from './types.js'
 
 export type NewRow = Omit<Definition, 'ceiling'> &
-  Pick<SequenceRow, 'max' | 'description' | 'value' | 'floor' | 'haltMark' | 'startBase' | 'retired'>
+  Pick<SequenceRow, 'max' | 'description' | 'value' | 'floor' | 'haltMark' | 'startBase' | 'retired'> & {
+    /** From when it counts as idle, in Unix seconds. By default, from its insertion. */
+    idleSince?: number
+  }
 
 type Names = SelectQueryBuilder<Tables, 'idgen_sequence', { name: string }>
 
@@ -124,7 +127,11 @@ export function insertRow(
     canary: fingerprint.canary,
     ...place,
   })
-  const columns = { ...given, lives: sql.raw(fingerprint.life), minute_at: sql.raw(dialect.now) }
+  const columns = {
+    ...given,
+    lives: sql.raw(fingerprint.life),
+    minute_at: row.idleSince ?? sql.raw(dialect.now),
+  }
   return db
     .insertInto('idgen_sequence')
     .columns(Object.keys(columns) as (keyof Tables['idgen_sequence'])[])

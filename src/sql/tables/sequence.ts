@@ -23,8 +23,7 @@ const ROW_COLUMNS = `name, value, step, max_step, ceiling, format, gene_mod, tim
   halt_mark, overruled, paused, stride, share, claimed, older_at, older_claimed, newer_at, newer_claimed, revision,
   minute_at, jumps, lives, scramble_key, start_base, fullest`
 
-const STORE_COLUMNS =
-  'store_id, members, allow_unsafe_durability, last_migration, oldest_release, was_resumed'
+const STORE_COLUMNS = 'store_id, members, allow_unsafe_durability, last_migration, oldest_release'
 
 /** SQL for: some row shows that it was dumped or copied, and none shows that it was not. */
 export function isStoreRestored({ canary }: Fingerprint): string {

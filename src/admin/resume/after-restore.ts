@@ -1,0 +1,135 @@
+// After a restore, a business goes on past every mark and all evidence, by a margin. Where that margin does not fit,
+// it takes evidence or the operator's word, as a shorter margin would be a guess.
+import { hasCode, IdgenError } from '../../base/errors.js'
+import { largest } from '../../base/input/integer.js'
+import {
+  haltAsRestored,
+  hasHigherMark,
+  hasImpossibleHalt,
+  highestClaimed,
+  isHaltedRow,
+} from '../../row/halt.js'
+import { type ResumePoint, resumePoint } from '../../row/margin.js'
+import { toSerial } from '../../row/period.js'
+import { clockLeap } from '../../row/refusals.js'
+import { type SequenceRow, withCounter } from '../../row/row.js'
+import { checkMove } from '../shared/evidence/check-move.js'
+import type { IdEvidence } from '../shared/evidence/evidence.js'
+import { isPastCounter, type Shown } from '../shared/evidence/shown.js'
+import { resumedAt } from '../shared/move-counter.js'
+import { isHalted, type Rows } from '../shared/rows.js'
+import type { ResumePlan } from './plan.js'
+
+export interface Restore {
+  evidence?: IdEvidence | undefined
+  force?: boolean | undefined
+}
+
+export function planRestore(rows: Rows, restore: Restore): ResumePlan {
+  // The members of a set may be in different periods of a serial, and each that went back needs its margin in its own.
+  const points = new Map<bigint, ResumePoint>()
+  for (const row of suspectsIn(rows)) {
+    const point = pointOrRefusal(inSamePeriod(row, rows), restore)
+    if (point instanceof IdgenError) return planHalt(rows, point, restore)
+    points.set(row.base, point)
+  }
+  const [reported] = [...points.values()] as [ResumePoint]
+  return {
+    next: toSerial(withCounter(rows[0], reported.next - 1n), reported.next),
+    wasCut: reported.isCut,
+    decide: (row, fingerprint) => {
+      const planned = points.get(row.base)
+      // Since the plan was made, a new period may have begun, or a process may have halted the row with a higher mark.
+      const isOutdated = !planned || (hasHigherMark(row) && row.haltMark > planned.known)
+      const point = isOutdated ? pointOrRefusal([row], restore) : planned
+      return point instanceof IdgenError ? undefined : resumedAt(row, fingerprint, point.next)
+    },
+  }
+}
+
+function planHalt(rows: Rows, refusal: IdgenError, { force }: Restore): ResumePlan {
+  if (isHalted(rows)) return { problem: refusal.message, decide: () => undefined }
+  // The operator has said that the business went back, so it must not go on from where it is either.
+  if (force) return { problem: refusal.message, decide: haltAsRestored }
+  throw refusal
+}
+
+/** The rows that may have gone back: those that are halted, or if none is, all of them. */
+function suspectsIn(rows: Rows): SequenceRow[] {
+  return isHalted(rows) ? rows.filter(isHaltedRow) : rows
+}
+
+/** Every member goes on from the same number, which is past the highest that any is known to have claimed. */
+function pointOrRefusal(rows: Rows, { evidence, force }: Restore): ResumePoint | IdgenError {
+  const [first] = rows
+  if (rows.some((row) => row.isLeap)) return clockLeap(first)
+  const impossible = rows.find(hasImpossibleHalt)
+  if (impossible) return impossibleMark(impossible)
+  const shown = evidence?.shown.get(first.name)
+  const objection = evidence && objectionTo(evidence, rows, force)
+  if (objection) return objection
+  const known = largest(...rows.map(highestClaimed), shown?.highest ?? 0n)
+  const points = rows.map((row) => resumePoint(row, known))
+  const cut = points.find(({ isCut }) => isCut)
+  if (!cut) return points.reduce((furthest, point) => (point.next > furthest.next ? point : furthest))
+  return shown && showsLoss(rows, shown) ? cut : needsEvidence(rows, cut, { hasEvidence: Boolean(evidence) })
+}
+
+/** One business's evidence that is too far ahead must not keep the other businesses from going on. */
+function objectionTo(
+  { shown, flags }: IdEvidence,
+  rows: Rows,
+  force: boolean | undefined,
+): IdgenError | undefined {
+  const [{ name }] = rows
+  const ids = shown.get(name)
+  try {
+    if (ids) checkMove(rows, ids, { force, command: `idgen resume ${name} ${flags}` })
+    return undefined
+  } catch (error) {
+    if (hasCode(error, 'REFUSED')) return error
+    throw error
+  }
+}
+
+/** Evidence with no ID past a restored counter may have come from the backup itself, and so says nothing of the loss. */
+function showsLoss(rows: Rows, shown: Shown): boolean {
+  // The counters are taken as they were restored, so that a serial's IDs count even if their period has ended since.
+  return isPastCounter(
+    suspectsIn(rows).map((row) => ({ ...row, value: row.storedValue })),
+    shown,
+  )
+}
+
+function inSamePeriod(row: SequenceRow, rows: Rows): Rows {
+  return [row, ...rows.filter((other) => other !== row && other.base === row.base)]
+}
+
+function needsEvidence(
+  rows: Rows,
+  { fullMargin, known }: ResumePoint,
+  { hasEvidence }: { hasEvidence: boolean },
+): IdgenError {
+  const [{ name }] = rows
+  const noRoom = `${name} stays halted: a safe margin of ${fullMargin} would take over a tenth of the numbers that it has left.`
+  const giveIds = `Put the IDs that it issued since the backup in ids.txt, and run \`idgen resume ${name} --ids ids.txt\`.`
+  if (!hasEvidence) return new IdgenError('HALTED', noRoom, giveIds)
+  const reason = `${noRoom} The evidence has no ID of it that the backup lacks, so it may be from the backup itself.`
+  const marked = rows.find(hasHigherMark)
+  if (!marked) {
+    const giveWord = `If you are sure that it issued none since the backup, run \`idgen resume ${name} --moved\`.`
+    return new IdgenError('HALTED', reason, giveWord)
+  }
+  const last = toSerial(marked, known)
+  const giveNumber = `If you are sure that it issued no number past ${last}, run \`idgen advance ${name} --to ${last + 1n}\`.`
+  return new IdgenError('HALTED', reason, giveNumber)
+}
+
+function impossibleMark(row: SequenceRow): IdgenError {
+  const mark = toSerial(row, row.haltMark)
+  return new IdgenError(
+    'HALTED',
+    `${row.name} stays halted: its mark, ${mark}, is out of its range.`,
+    `If that mark is wrong, run \`idgen advance ${row.name} --by 1 --overrule ${mark}\`. If not, raise its ceiling first.`,
+  )
+}

@@ -1,0 +1,198 @@
+import { invalidOption, OptionError } from '../../base/errors.js'
+import { ByName, toBusinessName } from '../../base/input/business-name.js'
+import { largest } from '../../base/input/integer.js'
+import { checkOptions } from '../../base/input/options.js'
+import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
+import { RESUME_OPTIONS, type ResumeSettings } from '../../config/options/whole-store.js'
+import { highestClaimed } from '../../row/halt.js'
+import { toSerial } from '../../row/period.js'
+import { recordComplete, recordRestore } from '../../sql/tables/store.js'
+import { changeRows } from '../shared/change-rows.js'
+import { commandLine } from '../shared/command-line.js'
+import { describe } from '../shared/describe.js'
+import { runAgain } from '../shared/evidence/check-move.js'
+import {
+  type EvidenceReport,
+  hasEvidence,
+  type IdEvidence,
+  readEvidence,
+} from '../shared/evidence/evidence.js'
+import { isPastCounter } from '../shared/evidence/shown.js'
+import { type Member, requireOneSet, withLocks, withMembers } from '../shared/members.js'
+import { isHalted, readBusinesses, type Rows } from '../shared/rows.js'
+import { jumpsDueBeforeMove, planMove } from './after-move.js'
+import { planRestore } from './after-restore.js'
+import { giveNewIds, requireCopy } from './clone.js'
+import type { ResumePlan } from './plan.js'
+
+export interface Resumed {
+  business: string
+  previousNext: string
+  /** Where it goes on. Null if it stays halted, and `problem` then says what it needs. */
+  next: string | null
+  problem?: string
+  wasHalted: boolean
+  /** The highest number that the database knows to have been claimed. */
+  known: string
+  /** The margin is less than usual, as too few numbers are left. Only evidence allows that. */
+  wasCut: boolean
+}
+
+export interface ResumeResult extends Partial<EvidenceReport> {
+  /** The address of the store. */
+  store: string
+  dryRun: boolean
+  businesses: Resumed[]
+  /** How many businesses were left alone, as they are not halted. */
+  notHalted: number
+}
+
+/**
+ * Ends a restore: moves each halted counter past whatever the backup lacks, and lifts its halt. A business that has
+ * too few numbers left for a safe margin stays halted, until it is given the IDs that it issued.
+ *
+ * ```ts
+ * const { businesses } = await resume({ url, ids: 'ids.txt' })
+ * for (const { problem } of businesses) if (problem) console.error(problem)
+ * ```
+ */
+export async function resume(options: StoreOptions & ResumeSettings): Promise<ResumeResult> {
+  checkOptions('resume', options, { ...STORE_OPTIONS, ...RESUME_OPTIONS })
+  refuseContradictions(options)
+  const names = namesIn(options)
+  return withMembers(options, async (listed) => {
+    const evidence = hasEvidence(options) ? await readEvidenceOf(listed, names, options) : undefined
+    if (options.dryRun) return resumeOn(listed, options, evidence)
+    return withLocks(listed, (members) => resumeOn(requireOneSet(members), options, evidence))
+  })
+}
+
+async function readEvidenceOf(
+  members: Member[],
+  names: string[],
+  settings: ResumeSettings,
+): Promise<IdEvidence | undefined> {
+  const businesses = (await readBusinesses(members, names)).map(([row]) => row)
+  const naming = (name: string): string => commandOf({ ...settings, businesses: [name] })
+  return readEvidence(members, settings, businesses, { areNamed: names.length > 0, naming })
+}
+
+export async function resumeOn(
+  members: Member[],
+  settings: ResumeSettings,
+  evidence?: IdEvidence,
+): Promise<ResumeResult> {
+  const { dryRun = false, clone, complete, force } = settings
+  const store = members.map(({ label }) => label).join(' ')
+  const named = await readBusinesses(members, namesIn(settings))
+  if (clone) requireCopy(members, named, store)
+  const chosen = named.filter((rows) => force || hasGoneBack(rows, evidence))
+  if (chosen.length === 0 && !force && !complete) throw nothingHalted(store, settings)
+
+  // Every business is planned before any is changed, so that a refusal changes nothing.
+  const planFor = await plannerFor(members, settings, evidence)
+  const planned = chosen.map((rows) => ({ rows, plan: planFor(rows) }))
+  if (!dryRun)
+    await carryOut(members, settings, new ByName(planned.map(({ rows, plan }) => [rows[0].name, plan])))
+  return {
+    store,
+    dryRun,
+    businesses: planned.map(({ rows, plan }) => toResumed(rows, plan)),
+    notHalted: named.length - chosen.length,
+    ...evidence?.report,
+  }
+}
+
+/** An ID that is past its counter is as good a proof as any that halts a business. */
+function hasGoneBack(rows: Rows, evidence: IdEvidence | undefined): boolean {
+  const shown = evidence?.shown.get(rows[0].name)
+  return isHalted(rows) || (shown !== undefined && isPastCounter(rows, shown))
+}
+
+async function plannerFor(
+  members: Member[],
+  { moved, clone, force }: ResumeSettings,
+  evidence: IdEvidence | undefined,
+): Promise<(rows: Rows) => ResumePlan> {
+  if (clone) return (rows) => planMove(rows, { option: 'clone', jumpOf: () => undefined })
+  if (!moved) return (rows) => planRestore(rows, { evidence, force })
+  const all = await readBusinesses(members)
+  const jumpOf = jumpsDueBeforeMove(all.flat(), { isSet: members.length > 1 })
+  return (rows) => planMove(rows, { option: 'moved', jumpOf })
+}
+
+/** What guards against a repeat is written before any halt is lifted, in case the command is cut off. */
+async function carryOut(
+  members: Member[],
+  settings: ResumeSettings,
+  plans: ByName<ResumePlan>,
+): Promise<void> {
+  const { moved, clone, complete } = settings
+  if (clone) await giveNewIds(members)
+  for (const { connection } of members) {
+    if (clone || complete) await recordComplete(connection)
+    else if (!moved) await recordRestore(connection)
+  }
+  for (const member of members) {
+    const { connection } = member
+    const latest = await readBusinesses([member])
+    await changeRows(connection, latest.flat(), (row) =>
+      plans.get(row.name)?.decide(row, connection.fingerprint),
+    )
+  }
+}
+
+function toResumed(rows: Rows, { next, problem, wasCut = false }: ResumePlan): Resumed {
+  const { business, next: previousNext, halted: wasHalted } = describe(rows)
+  const known = String(toSerial(rows[0], largest(...rows.map(highestClaimed))))
+  const result = {
+    business,
+    previousNext,
+    next: next === undefined ? null : String(next),
+    wasHalted,
+    known,
+    wasCut,
+  }
+  return problem ? { ...result, problem } : result
+}
+
+function namesIn({ businesses = [] }: ResumeSettings): string[] {
+  return businesses.map(toBusinessName)
+}
+
+function refuseContradictions(settings: ResumeSettings): void {
+  const { moved, clone, force, ids, above, businesses = [] } = settings
+  const given = Object.entries({ moved, clone, ids, above })
+    .filter(([, value]) => value !== undefined && value !== false)
+    .map(([name]) => name)
+  const [first = '', second] = given
+  if ((moved || clone) && second)
+    throw invalidOption(first, (spell) => `Give ${spell(first)} or ${spell(second)}, not both.`)
+  if (clone && (force || businesses.length > 0)) {
+    throw invalidOption(
+      'clone',
+      (spell) =>
+        `${spell('clone')} is for a whole store that is halted, so it takes no business and no ${spell('force')}.`,
+    )
+  }
+}
+
+function nothingHalted(store: string, settings: ResumeSettings): OptionError {
+  const names = namesIn(settings)
+  const what = names.length > 0 ? `No halt stops ${names.join(' or ')}` : 'Nothing is halted'
+  const when = settings.moved
+    ? 'If its files have been moved'
+    : 'If it has gone back all the same, as after a snapshot'
+  return new OptionError(
+    'REFUSED',
+    'force',
+    `${what} on ${store}, so nothing was changed.`,
+    `${when}, ${runAgain(commandOf({ ...settings, force: true }))}.`,
+  )
+}
+
+/** The settings may come with others, such as the store's URL and password, so each is named here. */
+function commandOf(settings: ResumeSettings): string {
+  const { ids, above, moved, force, dryRun } = settings
+  return commandLine('resume', namesIn(settings).join(' '), { ids, above, moved, force, dryRun })
+}

@@ -1,0 +1,42 @@
+// After a restore, nothing in the database says how much was lost. So a business goes on past the highest number that
+// is known to have been claimed, by a margin for the claims that nobody knows of.
+import { largest, smallest } from '../base/input/integer.js'
+import { highestClaimed } from './halt.js'
+import { failoverSizeOf, idleSecondsOf } from './jump.js'
+import { type SequenceRow, withCounter } from './row.js'
+
+/** The least margin, in claims of max-step, for what other processes took without leaving a mark. */
+const MARGIN_CLAIMS = 100
+
+export interface ResumePoint {
+  /** The highest number known to have been claimed. */
+  known: bigint
+  /** The margin that the business's settings, use and age call for. */
+  fullMargin: bigint
+  /** The full margin is over a tenth of what is left, so `next` is only that tenth past `known`. */
+  isCut: boolean
+  /** The first number to hand out afterwards. */
+  next: bigint
+}
+
+/** Where a business may go on. `issued` is the highest number that others know of: other members, or evidence. */
+export function resumePoint(row: SequenceRow, issued = 0n): ResumePoint {
+  const known = largest(highestClaimed(row), issued)
+  // With a serial, that number may be in a later period than the row, and so have another ceiling.
+  const { ceiling } = withCounter(row, known)
+  const tenth = largest(0n, ceiling - known) / 10n
+  const fullMargin = fullMarginOf(row)
+  return { known, fullMargin, isCut: fullMargin > tenth, next: known + smallest(fullMargin, tenth) + 1n }
+}
+
+/** The part of the margin that does not depend on the time. */
+export function leastMarginOf({ maxStep, stride }: SequenceRow): bigint {
+  return BigInt(MARGIN_CLAIMS * maxStep * stride)
+}
+
+function fullMarginOf(row: SequenceRow): bigint {
+  // The margin grows with the backup's age, so that one backup that is restored twice goes on from two places. A square
+  // root grows fast enough in the first minutes, and yet leaves room for a business that has been idle for years.
+  const forAge = (row.maxStep * Math.sqrt(idleSecondsOf(row))) / 10
+  return leastMarginOf(row) + BigInt(Math.ceil(forAge + failoverSizeOf(row))) * BigInt(row.stride)
+}

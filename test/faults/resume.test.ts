@@ -1,0 +1,396 @@
+// What an operator does after a restore. Every command is a fresh process that remembers nothing.
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
+import { alter, doctor, list, register, registerSql, resume } from '../../src/index.js'
+import { dump, loadDump } from '../support/db-server.js'
+import {
+  cli,
+  code,
+  makeStore,
+  newMysqlUrl,
+  nextOf,
+  onEachStore,
+  open,
+  query,
+  range,
+  repeatsIn,
+  take,
+  tempFolder,
+  withMysql,
+} from '../support/fixtures.js'
+import { age, DAY, folderWithIds, paste } from '../support/going-back.js'
+
+const INVOICES = { format: 'INV/{date:yyyy}/{serial:6}' }
+const INT_KEY = { numeric: true, max: 2 ** 31 - 1 }
+const labelOf = (url) => url.replace(/\w+@/, '')
+const REFUSED = (text) => ({ code: 2, stderr: expect.stringContaining(text) })
+
+/** Dumps a store, and gives a function that loads the dump back as if it were this many seconds old. */
+async function backUp(url) {
+  const text = await dump(url)
+  return async (seconds = 0, target = url) => {
+    await loadDump(target, text)
+    await age(target, seconds)
+  }
+}
+
+function folderWithYaml(businesses) {
+  const cwd = tempFolder()
+  writeFileSync(join(cwd, 'idgen.yaml'), JSON.stringify({ businesses }))
+  return cwd
+}
+
+async function isHalted(url, business = 'N') {
+  return (await list({ url, business }))[0].halted
+}
+
+withMysql('after a dump is loaded', () => {
+  async function restoredTickets() {
+    const url = await makeStore(newMysqlUrl(), { N: { format: '{biz}-{date}-{serial:4}' }, SON: {} })
+    const today = await take(url, 5000)
+    // That was yesterday's work.
+    await query(url, "UPDATE idgen_sequence SET value = value - 1000000000 WHERE name = 'N'")
+    const [year, month, day] = /(\d{4})(\d\d)(\d\d)/.exec(today[0]).slice(1)
+    const yesterday = new Date(Date.UTC(year, month - 1, day - 1))
+      .toISOString()
+      .slice(0, 10)
+      .replaceAll('-', '')
+    const inBackup = today.map((id) => id.replace(/\d{8}/, yesterday))
+    const restore = await backUp(url)
+    const lost = await take(url, 3001)
+    await restore(DAY / 2)
+    return { url, inBackup, lost }
+  }
+
+  test('a daily serial stays halted until it is given the IDs of the day, while the others go on', async () => {
+    const { url, inBackup, lost } = await restoredTickets()
+    const first = await cli('resume', { url })
+    expect(first).toMatchObject({ code: 4, stdout: expect.stringContaining(`Store: ${labelOf(url)}`) })
+    expect([await isHalted(url), await isHalted(url, 'SON')]).toEqual([true, false])
+    expect((await cli('take N', { url })).code).toBe(4)
+
+    const cwd = folderWithIds([...lost, ...inBackup])
+    expect((await paste(first.stderr, { url, cwd })).code).toBe(0)
+    const after = await take(url, 4000)
+    expect(repeatsIn([...lost, ...after])).toBe(0)
+    expect(after[0]).toMatch(/-3701$/)
+    expect((await cli('doctor --ids ids.txt', { url, cwd })).code).toBe(0)
+  })
+
+  test('IDs from the backup itself lift nothing, but the word of the operator does', async () => {
+    const { url, inBackup } = await restoredTickets()
+    const refusal = await cli('resume --ids ids.txt', { url, cwd: folderWithIds(inBackup) })
+    expect(refusal).toMatchObject({ code: 4, stderr: expect.stringContaining('from the backup itself') })
+    expect(await cli('advance N --ids ids.txt', { url, cwd: folderWithIds(inBackup) })).toMatchObject({
+      code: 4,
+    })
+    expect(await cli('advance N --by 2000', { url })).toMatchObject(REFUSED('`idgen resume N`'))
+    const resumedAt = await nextOf(url, 'SON')
+    expect((await paste(refusal.stderr, { url })).code).toBe(0)
+    expect((await take(url))[0]).toMatch(/-0001$/)
+    expect(await nextOf(url, 'SON')).toBe(resumedAt)
+    expect(await cli('register LATER', { url })).toMatchObject(REFUSED('--new'))
+  })
+
+  test('advance lifts the halt with a number, or with IDs as resume does', async () => {
+    const named = await restoredTickets()
+    expect((await cli('advance N --to 3002', { url: named.url })).code).toBe(0)
+    expect((await take(named.url))[0]).toMatch(/-3002$/)
+    const { url, lost } = await restoredTickets()
+    expect((await cli('advance N --ids ids.txt', { url, cwd: folderWithIds(lost) })).code).toBe(0)
+    expect((await take(url))[0]).toMatch(/-3701$/)
+  })
+
+  test('IDs that would take over half of what is left need --force', async () => {
+    const { url, lost } = await restoredTickets()
+    const cwd = folderWithIds([lost[0].replace(/\d+$/, '9000')])
+    const refusal = await cli('resume --ids ids.txt', { url, cwd })
+    expect([refusal.code, await isHalted(url)]).toEqual([4, true])
+    expect((await paste(refusal.stderr, { url, cwd })).code).toBe(0)
+    expect((await take(url))[0]).toMatch(/-9100$/)
+  })
+
+  test.each([
+    ['{seq:6}', { format: 'A{seq:6}' }, true],
+    ['{scrambled:6}', { format: '{scrambled:6}' }, true],
+    ['a yearly serial', INVOICES, true],
+    ['an INT key', INT_KEY, false],
+    ['{seq:11}', { format: 'A{seq:11}' }, false],
+  ])(
+    'resuming %s from one dump twice, half an hour apart, repeats nothing',
+    async (_, settings, staysHalted) => {
+      const url = await makeStore(newMysqlUrl(), { N: settings })
+      const ids = await take(url, 50)
+      const restore = await backUp(url)
+      for (const seconds of [DAY, DAY + 1800]) {
+        await restore(seconds)
+        const codes = [(await cli('resume', { url })).code]
+        const taken = await cli('take N -n 2000', { url })
+        expect([...codes, taken.code]).toEqual(staysHalted ? [4, 4] : [0, 0])
+        ids.push(...taken.lines)
+      }
+      expect(repeatsIn(ids)).toBe(0)
+    },
+  )
+
+  test('a number that was widened after the dump stays halted through apply, and its wider IDs count', async () => {
+    const url = await makeStore(newMysqlUrl(), { N: { format: 'A{seq:6}', start: 990_000 } })
+    await take(url)
+    const restore = await backUp(url)
+    const ids = await take(url, 1000)
+    await alter({ url, business: 'N', format: 'A{seq:7}' })
+    ids.push(...(await take(url, 20_000)))
+    await restore(DAY)
+    const cwd = folderWithIds(ids)
+    expect((await cli('resume', { url })).code).toBe(4)
+    expect((await cli('resume --ids ids.txt --force', { url, cwd })).code).toBe(4)
+    expect((await cli('apply', { url, cwd: folderWithYaml({ N: { format: 'A{seq:7}' } }) })).code).toBe(0)
+    for (const command of ['take N', 'resume']) expect((await cli(command, { url })).code).toBe(4)
+    expect((await cli('resume --ids ids.txt', { url, cwd })).code).toBe(0)
+    expect(Number((await take(url))[0].slice(1))).toBeGreaterThan(1_011_000)
+  })
+
+  test('overruling a wrong mark leaves the halt of the restore', async () => {
+    const url = await makeStore(newMysqlUrl(), { N: INT_KEY, M: { numeric: true } })
+    const copy = newMysqlUrl()
+    await (
+      await backUp(url)
+    )(0, copy)
+    await cli('resume M', { url: copy })
+    await query(copy, "UPDATE idgen_sequence SET halt_mark = 9000000000 WHERE name = 'N'")
+    const refusal = await cli('resume', { url: copy })
+    expect(await paste(refusal.stderr, { url: copy })).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('stays halted'),
+    })
+    expect((await cli('resume', { url: copy })).code).toBe(0)
+    expect(Number(await take(copy))).toSatisfy((next) => next > 1e8 && next < 2e8)
+  })
+
+  test('a member of a set that lacks a short business gets it halted, while the other member serves', async () => {
+    const url = await makeStore([newMysqlUrl(), newMysqlUrl()], { OLD: { numeric: true } })
+    const restore = await backUp(url[1])
+    await register({ url, business: 'N', format: 'N{seq:4}' })
+    const ids = [...(await take(url[0], 5)), ...(await take(url[1], 1500))]
+    await restore()
+    await cli('resume', { url })
+    expect((await cli('register N --format N{seq:4}', { url })).code).toBe(0)
+    expect((await cli('take N', { url: url[1] })).code).toBe(4)
+    ids.push(...(await take(url, 5)))
+    expect((await cli('resume --ids ids.txt', { url, cwd: folderWithIds(ids) })).code).toBe(0)
+    expect(repeatsIn([...ids, ...(await take(url[1], 1500))])).toBe(0)
+  })
+
+  test('resume with names leaves the others halted, and a second run has nothing to do', async () => {
+    const url = await makeStore(newMysqlUrl(), { N: { numeric: true }, M: { numeric: true } })
+    await (
+      await backUp(url)
+    )()
+    expect((await cli('resume n', { url })).code).toBe(0)
+    expect([await isHalted(url), await isHalted(url, 'M')]).toEqual([false, true])
+    const next = await nextOf(url)
+    expect(await cli('resume N', { url })).toMatchObject(REFUSED('--force'))
+    expect(await cli('resume OTHER', { url })).toMatchObject(REFUSED('OTHER'))
+    expect((await cli('resume', { url })).stdout).toContain('Left alone, as not halted: 1.')
+    expect(await nextOf(url)).toBe(next)
+  })
+})
+
+withMysql('a business that the backup lacks', () => {
+  async function restoredWithout(settings, endIt = 'resume') {
+    const url = await makeStore(newMysqlUrl(), { OLD: { numeric: true } })
+    const restore = await backUp(url)
+    await register({ url, business: 'N', ...settings })
+    const ids = await take(url, 500)
+    await restore()
+    expect((await cli(endIt, { url })).code).toBe(0)
+    return { url, ids, restore }
+  }
+
+  test.each(['resume', 'advance OLD --to 200000000'])('is refused after %s, until --lost', async (endIt) => {
+    const settings = { format: 'N{seq:11}', start: 100 }
+    const { url, ids } = await restoredWithout(settings, endIt)
+    const cwd = folderWithYaml({ N: settings })
+    for (const command of ['register N --format N{seq:11} --start 100', 'apply', 'apply --dry-run'])
+      expect(await cli(command, { url, cwd }), command).toMatchObject(REFUSED('--lost'))
+    await expect(query(url, registerSql({ business: 'N' }))).rejects.toThrow(/--new or --lost/)
+    expect((await cli('apply --lost', { url, cwd })).code).toBe(0)
+    const next = await nextOf(url)
+    for (const command of ['apply --lost', 'apply', 'register N --format N{seq:11} --lost'])
+      expect((await cli(command, { url, cwd })).code, command).toBe(0)
+    expect(await nextOf(url)).toBe(next)
+    expect(Number(next)).toBeGreaterThan(100_000_000)
+    expect(repeatsIn([...ids, ...(await take(url, 500))])).toBe(0)
+  })
+
+  test('with a short number is added halted, and goes on with its IDs', async () => {
+    const { url, ids } = await restoredWithout(INVOICES)
+    const refusal = await cli(`register N --format ${INVOICES.format} --lost`, { url })
+    expect([refusal.code, await isHalted(url)]).toEqual([4, true])
+    expect(await cli('resume N --moved', { url })).toMatchObject({ code: 2 })
+    expect((await paste(refusal.stderr, { url, cwd: folderWithIds(ids) })).code).toBe(0)
+    expect(repeatsIn([...ids, ...(await take(url, 500))])).toBe(0)
+  })
+
+  test('takes its IDs with --lost at once, though not without it', async () => {
+    const { url, ids } = await restoredWithout(INVOICES)
+    const command = `register N --format ${INVOICES.format} --ids ids.txt`
+    const cwd = folderWithIds(ids)
+    expect(await cli(command, { url, cwd })).toMatchObject(REFUSED('--lost'))
+    expect((await cli(`${command} --lost`, { url, cwd })).code).toBe(0)
+    expect(await nextOf(url)).toBe('100450')
+  })
+
+  test('that is lost twice goes on from two places', async () => {
+    const { url, ids, restore } = await restoredWithout({ numeric: true })
+    for (const _ of range(1, 2)) {
+      await cli('register N --numeric --lost', { url })
+      ids.push(...(await take(url, 3000)))
+      await restore()
+      await cli('resume', { url })
+    }
+    expect(repeatsIn(ids)).toBe(0)
+  })
+
+  test('needs its old key if it is scrambled', async () => {
+    const { url } = await restoredWithout({ format: 'N{scrambled:12}' })
+    for (const flags of ['--lost', '--lost --new-key'])
+      expect(await cli(`register N --format N{scrambled:12} ${flags}`, { url })).toMatchObject(
+        REFUSED('--key-file'),
+      )
+  })
+
+  test('is told from a new one by --new, until resume --complete or for 30 days', async () => {
+    const { url } = await restoredWithout({ numeric: true })
+    expect(await cli('register A --new --lost', { url })).toMatchObject(REFUSED('not both'))
+    expect(await cli('apply', { url, cwd: folderWithYaml({ A: { new: true } }) })).toMatchObject({ code: 2 })
+    expect((await cli('register A --format A{scrambled:6} --new', { url })).code).toBe(0)
+    await query(url, registerSql({ business: 'B', new: true }))
+    expect([await nextOf(url, 'A'), await nextOf(url, 'B')]).toEqual(['1', '1'])
+    expect(await cli('register A --format A{scrambled:6} --lost', { url })).toMatchObject({ code: 1 })
+
+    const goBack = (days) => query(url, `UPDATE idgen_store SET restored_at = restored_at - ${days * DAY}`)
+    await goBack(29)
+    expect(await cli('register C', { url })).toMatchObject(REFUSED('--new'))
+    await goBack(2)
+    expect((await cli('register C', { url })).code).toBe(0)
+    await goBack(-31)
+    expect((await cli('resume --complete', { url })).code).toBe(0)
+    expect((await cli('register D', { url })).code).toBe(0)
+    expect(await nextOf(url, 'A')).toBe('1')
+  })
+
+  test('is named by a process that knew it, with a command that brings it back', async () => {
+    const url = await makeStore(newMysqlUrl(), { OLD: { numeric: true } })
+    const restore = await backUp(url)
+    await register({ url, business: 'N', format: '{biz}{date}{serial:5}', timezone: 'Asia/Tokyo' })
+    const idgen = await open({ url })
+    const ids = await (await idgen.business('N')).take(5)
+    await restore()
+    await resume({ url })
+    const error = await (await idgen.business('N')).take(500).catch((refusal) => refusal)
+    expect(error).toMatchObject(code('HALTED'))
+    const added = await paste(error.message, { url })
+    expect((await paste(added.stderr, { url, cwd: folderWithIds(ids) })).code).toBe(0)
+    expect(await list({ url, business: 'N' })).toMatchObject([{ timezone: 'Asia/Tokyo', halted: false }])
+  })
+})
+
+withMysql('a copy for staging', () => {
+  test('becomes a store of its own each night, with no gap, and apply asks nothing', async () => {
+    const production = await makeStore(newMysqlUrl(), { N: INVOICES, M: { numeric: true } })
+    await resume({ url: production, businesses: ['M'], force: true })
+    const url = newMysqlUrl()
+    const cwd = folderWithYaml({ N: INVOICES, TRIAL: { format: 'T{scrambled:8}' } })
+    const idOf = async (store) => (await query(store, 'SELECT store_id FROM idgen_store'))[0].store_id
+    const storeIds = [await idOf(production)]
+    for (const _ of range(1, 2)) {
+      await take(production, 20)
+      await (
+        await backUp(production)
+      )(0, url)
+      expect((await cli('resume --clone', { url })).code).toBe(0)
+      expect(await nextOf(url)).toBe(await nextOf(production))
+      expect(await cli('apply', { url, cwd })).toMatchObject({ code: 0 })
+      expect(await cli('take N -n 500', { url })).toMatchObject({ code: 0, stderr: '' })
+      storeIds.push(await idOf(url))
+    }
+    expect(repeatsIn(storeIds)).toBe(0)
+    expect(await cli('resume --clone', { url: production })).toMatchObject(REFUSED('halted as a copy'))
+  })
+
+  test('is refused where a mark is past a counter, and then keeps its id', async () => {
+    const url = await makeStore(newMysqlUrl())
+    await (
+      await backUp(url)
+    )()
+    await query(url, 'UPDATE idgen_sequence SET halt_mark = 50')
+    const before = await query(url, 'SELECT * FROM idgen_store')
+    expect(await cli('resume --clone', { url })).toMatchObject(REFUSED('at least 50'))
+    expect(await query(url, 'SELECT * FROM idgen_store')).toEqual(before)
+  })
+
+  test('of a set is a set of its own, once every member has been copied', async () => {
+    const production = await makeStore([newMysqlUrl(), newMysqlUrl()])
+    const url = [newMysqlUrl(), newMysqlUrl()]
+    for (const index of [0, 1]) await (await backUp(production[index]))(0, url[index])
+    for (const listed of [[url[0]], [url[0], production[1]]])
+      expect((await cli('resume --clone', { url: listed })).code).toBe(2)
+    expect((await cli('resume --clone', { url })).code).toBe(0)
+    expect(repeatsIn([...(await take(url[0], 9)), ...(await take(url[1], 9))])).toBe(0)
+    expect((await doctor({ url })).ok).toBe(true)
+    expect((await cli('take N', { url: [url[0], production[1]] })).code).toBe(2)
+  })
+})
+
+onEachStore((newUrl) => {
+  test('resume on a healthy store is refused, and with --force halts what has no room for a margin', async () => {
+    const url = await makeStore(newUrl(), { N: INVOICES, M: { numeric: true } })
+    const ids = await take(url, 30)
+    const cwd = folderWithIds(ids)
+    for (const flags of ['', ' --moved', ' --dry-run', ' --ids ids.txt'])
+      expect(await cli(`resume${flags}`, { url, cwd }), flags).toMatchObject(
+        REFUSED(`Nothing is halted on ${labelOf(url)}`),
+      )
+    expect((await cli('resume --force --dry-run', { url })).code).toBe(4)
+    expect([await nextOf(url), await nextOf(url, 'M'), await isHalted(url)]).toEqual(['31', '1', false])
+    expect((await cli('register OTHER', { url })).code).toBe(0)
+
+    expect((await cli('resume --force', { url })).code).toBe(4)
+    expect((await cli('take N', { url })).code).toBe(4)
+    expect(Number(await take(url, 1, 'M'))).toBeGreaterThan(100_000_000)
+    expect((await cli('resume --moved', { url })).code).toBe(0)
+    expect((await take(url))[0]).toMatch(/000031$/)
+  })
+
+  test('IDs past a counter that is not halted fail doctor, whose command mends it', async () => {
+    const url = await makeStore(newUrl(), { N: INVOICES, M: { numeric: true } })
+    const ids = await take(url, 30)
+    await query(url, "UPDATE idgen_sequence SET value = value - 20 WHERE name = 'N'")
+    const cwd = folderWithIds(ids)
+    const { findings } = JSON.parse((await cli('doctor --ids ids.txt --json', { url, cwd })).stdout)
+    const { fix } = findings.find(({ status }) => status === 'fail')
+    expect((await paste(fix, { url, cwd })).code).toBe(0)
+    expect(repeatsIn([...ids, ...(await take(url, 30))])).toBe(0)
+    expect(await nextOf(url, 'M')).toBe('1')
+  })
+
+  test('a wrong file halts no healthy business', async () => {
+    const url = await makeStore(newUrl(), { N: { format: '{seq:6}' } })
+    expect((await cli('resume N --ids ids.txt', { url, cwd: folderWithIds(['987654']) })).code).toBe(2)
+    expect(await take(url)).toEqual(['000001'])
+  })
+
+  test('flags that contradict each other are refused', async () => {
+    const url = await makeStore(newUrl())
+    for (const flags of [
+      '--moved --clone',
+      '--moved --ids ids.txt',
+      '--clone --above a.b',
+      '--clone N',
+      '--clone --force',
+    ])
+      expect(await cli(`resume ${flags}`, { url }), flags).toMatchObject(REFUSED(flags.split(' ')[0]))
+  })
+})

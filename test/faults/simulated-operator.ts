@@ -1,0 +1,54 @@
+// What the runbook tells an operator to do, with the real commands.
+import assert from 'node:assert/strict'
+import { advanceOn } from '../../src/admin/advance.js'
+import { registerOn } from '../../src/admin/register.js'
+import { resumeOn } from '../../src/admin/resume/resume.js'
+import { readEvidence } from '../../src/admin/shared/evidence/evidence.js'
+import { toNewRow } from '../../src/admin/shared/new-row.js'
+import { findRows } from '../../src/admin/shared/rows.js'
+
+/** Resumes on the margin alone. Only if that leaves the business halted does the operator go to any more trouble. */
+export async function endRestore(world) {
+  const members = await world.members()
+  const { businesses } = await resumeOn(members, {})
+  if (businesses[0].problem) await resumeWithEvidence(world, members)
+}
+
+/** Restores every member to before the business was registered, and then deploys. */
+export async function loseBusiness(world) {
+  const members = await world.members()
+  const [{ format, step, maxStep, max }] = await findRows(members, 'N')
+  world.stopEverything()
+  for (const { file } of world.inUse) file.query('DELETE FROM idgen_sequence')
+  await resumeOn(members, { force: true })
+  const settings = { business: 'N', format, step, maxStep, max }
+  const register = (flags, evidence) =>
+    registerOn(members, toNewRow(settings), { ...settings, ...flags }, evidence)
+  await register({}).catch((error) => assert.match(error.message, /--lost/))
+  const evidence = await evidenceFor(world, members, toNewRow(settings))
+  const { problem } = await register(
+    { lost: true, ...(evidence && { ids: [world.ids], force: true }) },
+    evidence,
+  )
+  if (problem) await resumeWithEvidence(world, members)
+}
+
+async function resumeWithEvidence(world, members) {
+  world.stopEverything()
+  const [row] = await findRows(members, 'N')
+  // The first file to hand may be an export from the backup itself.
+  const inBackup = world.ids.slice(0, world.idsInBackup)
+  for (const ids of [inBackup, world.ids]) {
+    const evidence = await evidenceFor({ ids }, members, row)
+    const [{ problem, known }] = (await resumeOn(members, { force: true }, evidence)).businesses
+    if (!problem) return
+    if (ids === inBackup) continue
+    // No ID is past the counter, so the operator can give their word.
+    const [, to] = /--to (\d+)/.exec(problem) ?? [undefined, evidence ? undefined : BigInt(known) + 1n]
+    await (to ? advanceOn(members, { business: 'N', to, force: true }) : resumeOn(members, { moved: true }))
+  }
+}
+
+function evidenceFor({ ids }, members, business) {
+  return ids.length > 0 ? readEvidence(members, { ids: [ids] }, [business]) : undefined
+}

@@ -1,0 +1,36 @@
+// Ways to let time pass for a store, and to take it back, with no waiting.
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { cli, query, tempFolder } from './fixtures.js'
+
+export const DAY = 86_400
+
+/** Makes every claim look as if it was made this much earlier. */
+export function age(url, seconds) {
+  const earlier = (column) => `${column} = CASE WHEN ${column} = 0 THEN 0 ELSE ${column} - ${seconds} END`
+  return query(
+    url,
+    `UPDATE idgen_sequence SET ${['minute_at', 'older_at', 'newer_at'].map(earlier).join(', ')}`,
+  )
+}
+
+/** Makes the rows look last written under an earlier start of this server, or under another server. */
+export async function changeLife(url, part) {
+  const [{ lives }] = await query(url, 'SELECT lives FROM idgen_sequence')
+  const earlier = lives.split(':').with(part === 'server' ? 0 : 1, '1')
+  await query(url, `UPDATE idgen_sequence SET lives = '${earlier.join(':')}'`)
+}
+
+/** A folder with these IDs in ids.txt. */
+export function folderWithIds(ids) {
+  const cwd = tempFolder()
+  writeFileSync(join(cwd, 'ids.txt'), `${ids.join('\n')}\n`)
+  return cwd
+}
+
+/** Runs the first command that a message names, as if it were pasted into a shell. */
+export function paste(message, options) {
+  const [, command] = /`idgen ([^`]+)`/.exec(message)
+  const words = command.match(/'[^']*'|\S+/g).map((word) => word.replace(/^'(.*)'$/, '$1'))
+  return cli(words, options)
+}
