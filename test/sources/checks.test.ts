@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { Generator } from '../../src/engine/generator.js'
-import { advance, list, resume } from '../../src/index.js'
+import { advance, list } from '../../src/index.js'
 import {
   cli,
   code,
