@@ -11,7 +11,7 @@ import { recordRestore } from '../sql/tables/store.js'
 import { resumeOn } from './resume/resume.js'
 import { changeRow } from './shared/change-rows.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
-import { advanceCommand, checkMove } from './shared/evidence/check-move.js'
+import { advanceToCount, checkMove } from './shared/evidence/check-move.js'
 import {
   type EvidenceReport,
   hasEvidence,
@@ -68,9 +68,7 @@ async function readEvidenceOf(
   settings: AdvanceSettings,
 ): Promise<IdEvidence | undefined> {
   const rows = await requireRows(members, name)
-  const withNumber = (next: bigint): string =>
-    `If it counts the numbers that have been used, run \`${advanceCommand(rows, next)}\`.`
-  return readEvidence(members, settings, [rows[0]], { withNumber })
+  return readEvidence(members, settings, [rows[0]], { withNumber: (next) => advanceToCount(rows, next) })
 }
 
 export async function advanceOn(

@@ -19,7 +19,13 @@ import { asLost, refuseNewAndLost, refuseUnlessTold, resumeLost } from './resume
 import { type Described, formDifferences, hasSameZone } from './shared/business-settings.js'
 import { refuseCollision } from './shared/collision.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
-import { advanceCommand, checkMove, type Room, runAgain } from './shared/evidence/check-move.js'
+import {
+  advanceCommand,
+  advanceToCount,
+  checkMove,
+  type Room,
+  runAgain,
+} from './shared/evidence/check-move.js'
 import {
   type EvidenceReport,
   hasEvidence,
@@ -74,8 +80,11 @@ async function readEvidenceOf(
   if (!hasEvidence(settings)) return undefined
   // Only the stored row has the business's key, and the widths that its number has had.
   const existing = await findRows(members, wanted.name)
-  const withNumber = (start: bigint): string =>
-    `If it counts the numbers that have been used, run \`${registerCommand(settings, { start, above: undefined, ids: undefined, force: false })}\`.`
+  const withNumber = (start: bigint): string | undefined => {
+    if (existing) return advanceToCount(existing, start)
+    const command = registerCommand(settings, { start, above: undefined, ids: undefined, force: false })
+    return `If it counts the numbers that have been used, run \`${command}\`.`
+  }
   return readEvidence(members, settings, [existing?.[0] ?? wanted], { withNumber })
 }
 

@@ -4,6 +4,9 @@ export const BASE32 = '0123456789ABCDEFGHJKMNPQRSTVWXYZ'
 /** The character code of each numeral, by its value. */
 export const CODES: Uint8Array = Uint8Array.from(BASE32, (numeral) => numeral.charCodeAt(0))
 
+/** The value of each numeral, by its character code. */
+const VALUES = Array.from({ length: 128 }, (_, code) => CODES.indexOf(code))
+
 /** Text as character codes, which unlike a string can be changed in place. */
 export type Codes = number[] | Uint8Array
 
@@ -19,6 +22,14 @@ export function toNumerals(number: bigint, radix: number, width: number): string
 
 export function fromNumerals(text: string, radix: number): bigint {
   return Array.from(text).reduce((sum, numeral) => sum * BigInt(radix) + BigInt(BASE32.indexOf(numeral)), 0n)
+}
+
+/** The value of the numerals from `from` up to `to`. It must be below 2^53, as this does without a BigInt. */
+export function readNumerals(text: string, from: number, to: number, radix: number): number {
+  let value = 0
+  for (let index = from; index < to; index++)
+    value = value * radix + (VALUES[text.charCodeAt(index)] as number)
+  return value
 }
 
 /** Corrects base32 as people type it: in any case, with O for 0, and I or L for 1. */

@@ -4,7 +4,7 @@ import { formatOf, isAllDigits, wideningsOf } from './format.js'
 import { IdMatcher, type Match, type MatcherOptions, MISTYPED, WHOLE_TEXT } from './id-matcher.js'
 import { shapeOf } from './tokens.js'
 
-export type OnId = (business: Readable, match: Match) => void
+export type OnId = (match: Match) => void
 
 /**
  * An ID is not part of a longer run of letters and digits. But it may follow one that ends an escape, as in `\n`,
@@ -58,7 +58,7 @@ export class IdFinder {
   /** Where one business's ID is the beginning of another's, only the longer counts. It returns that length, or 0. */
   #reportLongest(text: string, at: number, onId: OnId): number {
     let longest = 0
-    let found: [Readable, Match][] = []
+    let found: Match[] | undefined
     for (const stemLength of this.#stemLengths) {
       const matchers = this.#byStem.get(text.slice(at, at + stemLength).toLowerCase())
       if (!matchers) continue
@@ -66,12 +66,12 @@ export class IdFinder {
         const match = matcher.matchAt(text, at)
         if (match === undefined || match === MISTYPED) continue
         const { length } = match.groups[0] as string
-        if (length > longest) found = []
+        if (length > longest) found = [match]
+        if (length === longest) found?.push(match)
         longest = Math.max(longest, length)
-        if (length === longest) found.push([matcher.definition, match])
       }
     }
-    for (const [business, match] of found) onId(business, match)
+    found?.forEach(onId)
     return longest
   }
 }

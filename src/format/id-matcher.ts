@@ -1,11 +1,12 @@
 import { toStandardBase32 } from './alphabets.js'
-import { checkCharacter } from './check.js'
+import { checkState, coveredPlaces } from './check.js'
 import type { Readable } from './definition.js'
 import { type Format, formatOf, partOf } from './format.js'
 import { type Part, shapeOf } from './tokens.js'
 
 /** Text that has the shape of an ID, a real date and the right check character. */
 export interface Match {
+  business: Readable
   /** The whole text, and then the text of each part of the format. */
   groups: string[]
   /** The number as it is written, which may be padded or scrambled. */
@@ -30,6 +31,9 @@ export const MISTYPED = 'mistyped'
 
 const MAX_REMEMBERED_DATES = 20_000
 
+/** The character codes of the ID whose check is being verified. All matchers use the same array, to spare making one. */
+const codes: number[] = []
+
 /** Recognizes the IDs of one business, with a regular expression that has a group for each part of the format. */
 export class IdMatcher {
   readonly definition: Readable
@@ -39,6 +43,8 @@ export class IdMatcher {
   readonly #groupOf: Record<'number' | 'date' | 'gene' | 'check', number>
   /** Checking a date is slow, and the IDs in a file have few different ones, so the results are kept. */
   readonly #dates = new Map<string, string | undefined>()
+  /** The places that the check character covers, and its own, in an ID of each length. */
+  readonly #checkedPlaces = new Map<number, number[]>()
   /** Compiled on first use, since a parser may have thousands of matchers and need only one. */
   #expression: RegExp | undefined
 
@@ -62,21 +68,37 @@ export class IdMatcher {
     this.#expression.lastIndex = at
     const groups: string[] | null = this.#expression.exec(text)
     if (!groups) return undefined
-    const { parts, number } = this.#format
     const groupOf = this.#groupOf
-    if (number.radix === 32) this.#correctBase32(groups)
-    if (groupOf.check && groups[groupOf.check] !== checkCharacter(parts, groups.slice(1, -1))) return MISTYPED
+    const wasCorrected = this.#format.number.radix === 32 && this.#correctBase32(groups)
+    const id = wasCorrected ? groups.slice(1).join('') : (groups[0] as string)
+    if (groupOf.check && !this.#passesCheck(id, groups)) return MISTYPED
     const date = groupOf.date ? this.#readDate(groups[groupOf.date] as string) : null
     if (date === undefined) return undefined
     const gene = groupOf.gene ? Number(groups[groupOf.gene]) : null
-    return { groups, numerals: groups[groupOf.number] as string, date, gene }
+    return { business: this.definition, groups, numerals: groups[groupOf.number] as string, date, gene }
   }
 
-  /** People type base32 IDs by hand, so the number and the check may be in lower case, or have O for 0. */
-  #correctBase32(groups: string[]): void {
+  /**
+   * People type base32 IDs by hand, so the number and the check may be in lower case, or have O for 0. It returns
+   * whether there was anything to correct.
+   */
+  #correctBase32(groups: string[]): boolean {
     const { number, check } = this.#groupOf
-    groups[number] = toStandardBase32(groups[number] as string)
-    if (check) groups[check] = toStandardBase32(groups[check] as string)
+    const typed = check ? [number, check] : [number]
+    if (!typed.some((group) => /[a-zOIL]/.test(groups[group] as string))) return false
+    for (const group of typed) groups[group] = toStandardBase32(groups[group] as string)
+    return true
+  }
+
+  #passesCheck(id: string, groups: string[]): boolean {
+    const { parts, number } = this.#format
+    let places = this.#checkedPlaces.get(id.length)
+    if (!places) {
+      places = coveredPlaces(parts, groups.slice(1))
+      this.#checkedPlaces.set(id.length, places)
+    }
+    for (let index = 0; index < id.length; index++) codes[index] = id.charCodeAt(index)
+    return checkState(number.radix ?? 10, codes, places) === 0
   }
 
   #readDate(text: string): string | undefined {

@@ -1,5 +1,6 @@
 import { inBatches } from '../base/batches.js'
-import { BASE32 } from './alphabets.js'
+import { MAX_NUMBER } from '../base/input/integer.js'
+import { readNumerals } from './alphabets.js'
 import type { Readable } from './definition.js'
 import { BATCH, cipherFor, UNSCRAMBLE } from './ff1.js'
 import { formatOf } from './format.js'
@@ -12,7 +13,7 @@ export function readNumbers(
   matches: Match[],
   onNumber: (number: bigint, match: Match) => void,
 ): void {
-  const { number: part, periods, isScrambled } = formatOf(business)
+  const { periods, isScrambled } = formatOf(business)
   if (isScrambled) return unscramble(business, matches, onNumber)
   // Working out a base is slow, and IDs that lie together mostly have one date.
   let date: string | null = null
@@ -22,8 +23,8 @@ export function readNumbers(
       date = match.date
       base = baseOn(periods, date as string)
     }
-    const digits = part.read?.(match.numerals)
-    if (digits && base >= 0n) onNumber(base + BigInt(digits), match)
+    const number = BigInt(match.numerals)
+    if (number > 0n && number <= MAX_NUMBER && base >= 0n) onNumber(base + number, match)
   }
 }
 
@@ -40,8 +41,12 @@ function unscramble(
     const lowSize = BigInt(cipher.sizes[1])
     const ofWidth = matches.filter(({ numerals }) => numerals.length === width)
     for (const batch of inBatches(ofWidth, BATCH)) {
-      const highs = new Int32Array(batch.map(({ numerals }) => valueOf(numerals, 0, highLength, radix)))
-      const lows = new Int32Array(batch.map(({ numerals }) => valueOf(numerals, highLength, width, radix)))
+      const highs = new Int32Array(batch.length)
+      const lows = new Int32Array(batch.length)
+      batch.forEach(({ numerals }, index) => {
+        highs[index] = readNumerals(numerals, 0, highLength, radix)
+        lows[index] = readNumerals(numerals, highLength, width, radix)
+      })
       cipher.permute([highs, lows], batch.length, UNSCRAMBLE)
       batch.forEach((match, index) => {
         const number = BigInt(highs[index] as number) * lowSize + BigInt(lows[index] as number)
@@ -49,10 +54,4 @@ function unscramble(
       })
     }
   }
-}
-
-function valueOf(numerals: string, from: number, to: number, radix: number): number {
-  let value = 0
-  for (let index = from; index < to; index++) value = value * radix + BASE32.indexOf(numerals.charAt(index))
-  return value
 }

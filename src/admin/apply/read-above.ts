@@ -1,11 +1,13 @@
 import type { Wording } from '../../base/errors.js'
 import { ByName } from '../../base/input/business-name.js'
 import type { EvidenceSettings } from '../../config/options/evidence.js'
+import type { Readable } from '../../format/definition.js'
+import { formatOf, wideningsOf } from '../../format/format.js'
 import { type Entry, withPlaceInErrors } from '../shared/declared/entry.js'
 import { type IdEvidence, readEvidence } from '../shared/evidence/evidence.js'
 import type { Member } from '../shared/members.js'
 import { toNewRow } from '../shared/new-row.js'
-import { readBusinesses } from '../shared/rows.js'
+import { readBusinesses, type Rows } from '../shared/rows.js'
 import { planSettings } from './plan-entry.js'
 
 /** Reads the columns of each entry that has `above`, for its business as the entry declares it. */
@@ -26,7 +28,7 @@ export async function readAbove(
     // A retired business's tables may have been dropped, so its columns are not read.
     if (rows && (retired ?? rows[0].retired)) continue
     await withPlaceInErrors(entry, async () => {
-      const target = rows ? planSettings(entry, rows).target : toNewRow(entry.settings)
+      const target = rows ? definitionAfter(entry, rows) : toNewRow(entry.settings)
       evidence.set(
         entry,
         await readEvidence(members, { above, onProgress }, [target], { withNumber, registered }),
@@ -34,6 +36,15 @@ export async function readAbove(
     })
   }
   return evidence
+}
+
+function definitionAfter(entry: Entry, rows: Rows): Readable {
+  const [row] = rows
+  const { target } = planSettings(entry, rows)
+  // The row reads IDs of its present width and of every wider one, whereas the target would miss the former.
+  if (wideningsOf(formatOf(row)).includes(target.format)) return row
+  // A key that the plan has only just drawn cannot read any ID.
+  return entry.settings.keyFile === undefined ? { ...target, key: row.storedKey } : target
 }
 
 function withNumber(next: bigint): Wording {

@@ -72,11 +72,15 @@ export class SqliteFile {
     return { rows: [], changed: Number(statement.run(...bound).changes) }
   }
 
-  /** Gives the first column of each row, one row at a time. */
+  /** Gives each value of a query for one column. Having SQLite call a function is over twice as fast as `iterate`. */
   scan(sql: string, onValue: (value: string) => void): void {
-    const statement = this.#database.prepare(sql)
-    statement.setReturnArrays(true)
-    for (const row of statement.iterate()) onValue((row as string[])[0] as string)
+    this.#database.function('idgen_scan', (value: string) => {
+      onValue(value)
+      return null
+    })
+    this.#database.exec(
+      `WITH idgen_scanned (value) AS (${sql}) SELECT COUNT(idgen_scan(value)) FROM idgen_scanned`,
+    )
   }
 
   /**

@@ -72,6 +72,12 @@ export function advanceCommand(counters: Counter[], next: bigint): string {
   return commandLine('advance', name, { to: next, force: isOverHalf(reached, next - 1n, max) })
 }
 
+/** What to do about a column that may count the business's numbers. Undefined if the counter has reached `next`. */
+export function advanceToCount(counters: Counter[], next: bigint): string | undefined {
+  if (counters.every(({ base, value }) => value + 1n >= base + next)) return undefined
+  return `If it counts the numbers that have been used, run \`${advanceCommand(counters, next)}\`.`
+}
+
 function isOverHalf(from: bigint, to: bigint, ceiling: bigint): boolean {
   return (to - from) * 2n > ceiling - from
 }

@@ -13,7 +13,7 @@ import type { Tally } from './tally.js'
 export type Above = string | readonly string[]
 
 /** The next step for a user whose column holds no IDs, but may count them. `next` is the first unused number. */
-export type WithNumber = (next: bigint) => Wording
+export type WithNumber = (next: bigint) => Wording | undefined
 
 /** What was found out about one column on one database. */
 export interface ColumnRange {
@@ -129,17 +129,15 @@ async function readIntegers(
   // Rows get deleted, so the column may have held more than it does.
   const highest = largest(0n, stored ?? 0n, lastGenerated)
   const number = numberUpTo(business, highest)
-  let hasIds = false
+  const idsBefore = tally.idsRead
   // In a set the highest value is of one member's share, and tells nothing about the others.
-  if (number === undefined || tally.stride > 1)
-    hasIds = (await readEveryValue(connection, column, tally)).hasIds
-  if (number) {
-    tally.addNumber(business, number, String(highest))
-    hasIds = true
-  } else if (lastGenerated > (stored ?? 0n)) {
-    hasIds = tally.add(String(lastGenerated)) || hasIds
+  if (number === undefined || tally.stride > 1) await readEveryValue(connection, column, tally)
+  if (number) tally.addNumber(business, number, String(highest))
+  if (number === undefined && lastGenerated > largest(0n, stored ?? 0n)) {
+    tally.add(String(lastGenerated))
     tally.flush()
   }
+  const hasIds = Boolean(number) || tally.idsRead > idsBefore
   const example = stored ?? (lastGenerated > 0n ? lastGenerated : undefined)
   return { hasIds, example: example?.toString(), bounds: { next: String(highest + 1n), max: String(max) } }
 }
@@ -171,9 +169,6 @@ function refuseOtherValues(reads: ColumnRead[], tally: Tally, withNumber: WithNu
   const reason = `${first.range.column} holds ${held}, and no ID of ${tally.expected}.`
   const next = largest(...used.map(({ range }) => BigInt(range.next ?? 0)))
   const isNumber = next > 1n && next <= formatOf(tally.wanted[0] as Readable).ceiling
-  throw invalidOption(
-    'above',
-    reason,
-    isNumber && withNumber ? withNumber(next) : 'Name the column that holds its IDs.',
-  )
+  const nextStep = isNumber ? withNumber?.(next) : undefined
+  throw invalidOption('above', reason, nextStep ?? 'Name the column that holds its IDs.')
 }

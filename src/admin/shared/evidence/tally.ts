@@ -95,17 +95,21 @@ export class Tally {
   flush(): void {
     for (const [business, matches] of this.#pending) {
       let shown: Shown | undefined
+      const before = this.idsRead
       readNumbers(business, matches, (number, { groups }) => {
         shown ??= this.#shownOf(business)
         this.#raise(shown, number, groups[0] as string)
         this.idsRead++
       })
+      // These have the shape of an ID, but a number that no counter gives.
+      this.unread += matches.length - (this.idsRead - before)
     }
     this.#pending.clear()
     this.#onProgress?.(this.idsRead)
   }
 
-  readonly #onId = (business: Readable, match: Match): void => {
+  readonly #onId = (match: Match): void => {
+    const { business } = match
     if (!this.#isWanted.has(business)) return
     this.#hasId = true
     const matches = this.#pending.get(business)
@@ -134,7 +138,7 @@ function findWhole(business: Readable): IdFinder['find'] {
   const readCell = cellReaderFor(business)
   return (text, from, to, onId) => {
     const match = from === 0 && to === text.length ? readCell(text) : undefined
-    if (match) onId(business, match)
+    if (match) onId(match)
     return to
   }
 }
