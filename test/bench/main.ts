@@ -11,6 +11,7 @@ import { start, startService } from '../support/processes.js'
 import { ensureTool } from '../support/tools.js'
 import { benchAdministration } from './administration.js'
 import { benchCommands } from './commands.js'
+import { benchEvidence } from './evidence.js'
 import { benchFleet } from './fleet.js'
 import { Report, run } from './harness.js'
 import { benchHttp } from './http.js'
@@ -25,7 +26,14 @@ try {
   const stage = await setStage((cleanUp) => cleanUps.unshift(cleanUp))
   const [{ version }] = await sql(stage.mysql, 'SELECT VERSION() AS version')
   console.log(`${cpus().length} ${process.arch} cores, Node ${process.version}, ${version}`)
-  for (const bench of [benchLibrary, benchCommands, benchAdministration, benchHttp, benchFleet])
+  for (const bench of [
+    benchLibrary,
+    benchCommands,
+    benchAdministration,
+    benchEvidence,
+    benchHttp,
+    benchFleet,
+  ])
     await bench(report, stage)
 } finally {
   for (const cleanUp of cleanUps) await cleanUp()

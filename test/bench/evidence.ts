@@ -1,0 +1,64 @@
+import { closeSync, openSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { loadSqlite, SqliteFile } from '../../src/sql/sqlite/file.js'
+import { sql } from '../support/db-server.js'
+import { BIN } from '../support/processes.js'
+import { benchProgram, brief, median, NEW_FORMATS, run } from './harness.js'
+
+const IDS = 5_000_000
+const FORMATS = { 'the default format': '{biz}{date}{seq:11}{gene:4}', numeric: '{seq}', ...NEW_FORMATS }
+
+/** How fast `advance` reads IDs from a file and from a text column, as a whole process. */
+export async function benchEvidence(report, stage) {
+  report.section('Evidence')
+  const path = join(stage.folder, 'issued')
+  const env = { NODE_OPTIONS: `--require ${benchProgram('peak-memory.cjs')}` }
+  const ways = [
+    ['`--ids`', stage.mysql, ['--ids', path], () => {}],
+    ['`--above`, MariaDB', stage.mysql, ['--above', 'issued.id'], loadIntoMysql],
+    ['`--above`, the embedded store', stage.sqlite, ['--above', 'issued.id'], loadIntoSqlite],
+  ]
+  for (const [way, url, flags, load] of ways) {
+    for (const [kind, format] of Object.entries(FORMATS)) {
+      const name = `${way}, ${kind}`
+      if (!report.wants(name)) continue
+      const business = await stage.business({ format, allowOverlap: true }, url)
+      const file = openSync(path, 'w')
+      const take = [
+        'take',
+        business,
+        '-n',
+        String(IDS),
+        ...(format.includes('gene') ? ['--user', '123'] : []),
+      ]
+      await run(process.execPath, [BIN, ...take, '--db', url], { stdio: ['ignore', file, 'pipe'] })
+      closeSync(file)
+      await load(url, readFileSync(path, 'utf8').trimEnd().split('\n'))
+      const runs = []
+      for (let round = 0; round < 3; round++)
+        runs.push(await run(process.execPath, [BIN, 'advance', business, ...flags, '--db', url], { env }))
+      const rate = median(runs.map(({ ms }) => (IDS / ms) * 1000))
+      const peak = median(runs.map(({ stderr }) => /peak (\d+)/.exec(stderr)[1] / 1024))
+      const isMet = rate >= 500_000 && peak < 200
+      report.row(name, `${brief(rate)}/s in ${brief(peak)} MB`, '', '', '>= 500k/s, < 200 MB', isMet)
+    }
+  }
+}
+
+function* statementsFor(ids) {
+  yield 'DROP TABLE IF EXISTS issued'
+  yield 'CREATE TABLE issued (id VARCHAR(40))'
+  for (let at = 0; at < ids.length; at += 100_000)
+    yield `INSERT INTO issued VALUES ('${ids.slice(at, at + 100_000).join("'),('")}')`
+}
+
+async function loadIntoMysql(url, ids) {
+  for (const statement of statementsFor(ids)) await sql(url, statement)
+}
+
+async function loadIntoSqlite(url, ids) {
+  await loadSqlite()
+  const file = new SqliteFile({ path: url.slice('sqlite:'.length), create: false, busyTimeoutMs: 5000 })
+  for (const statement of statementsFor(ids)) file.query(statement)
+  file.close()
+}
