@@ -168,6 +168,8 @@ onEachStore((newUrl) => {
     const behind = await cli(['doctor', '--ids', file], { url })
     expect(behind.code).toBe(1)
     expect(behind.stdout).toMatch(/FAIL +ids[^]*`idgen resume A --ids '.*s\.txt'`/)
+    await paste(behind.stdout, url)
+    expect((await cli(['doctor', '--ids', file], { url })).code).toBe(0)
     expect((await cli('doctor --ids - --business N', { url, input: '900' })).code).toBe(1)
     const bare = await makeStore(newUrl(), { N: { numeric: true, start: 901 } })
     await paste(await refusal(['doctor', '--ids', fileOf(['900'])], bare), bare)
