@@ -34,7 +34,14 @@ import {
 } from './shared/evidence/evidence.js'
 import { aboutEarlierPeriods, aboutLateStart } from './shared/evidence/why-unmoved.js'
 import { type Member, requireWhole, setSizeOf, withMembers, withWholeSet } from './shared/members.js'
-import { firstRow, neededNext, readStoreTimeMs, registerCommand, toNewRow } from './shared/new-row.js'
+import {
+  firstRow,
+  neededNext,
+  readStoreTimeMs,
+  registerCommand,
+  showsWhatWasLost,
+  toNewRow,
+} from './shared/new-row.js'
 import { findRows, isHalted, requireRows, type Rows } from './shared/rows.js'
 import { completeShares, insertMissing } from './shared/shares.js'
 import { subjectOf } from './shared/subject.js'
@@ -107,7 +114,8 @@ export async function registerOn(
   } else {
     await add(members, settings, evidence)
   }
-  const problem = isLost && (await resumeLost(members, name, { evidence, force: settings.force }))
+  const ofLoss = showsWhatWasLost(settings) ? { evidence, force: settings.force } : {}
+  const problem = isLost && (await resumeLost(members, name, ofLoss))
 
   const rows = await requireRows(members, name)
   const [row] = rows

@@ -201,12 +201,14 @@ withMysql('on a server', () => {
     await makeTable(url[0], 'INT', [10])
     const adopt = () => register({ url, business: 'N', numeric: true, above: 't.id' })
     await adopt()
-    await insert(url[0], await take(url[0], 50))
+    const taken = (await take(url[0], 50)).map(Number)
+    await insert(url[0], taken)
     await adopt()
     expect((await doctor({ url, business: 'N', above: 't.id' })).ok).toBe(true)
-    await insert(url[0], [21])
+    // Either member may own the even numbers, and this one is the other's.
+    await insert(url[0], [taken[0] + 9])
     expect((await doctor({ url, business: 'N', above: 't.id' })).ok).toBe(false)
-    await expect(adopt()).rejects.toThrow(/below 111/)
+    await expect(adopt()).rejects.toThrow(`below ${taken[49] + 1}`)
   })
 
   test("a column that a sequence fills is read past the sequence's deleted keys", async ({ skip }) => {

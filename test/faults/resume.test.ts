@@ -87,10 +87,49 @@ withMysql('after a dump is loaded', () => {
     })
     expect(await cli('advance N --by 2000', { url })).toMatchObject(REFUSED('`idgen resume N`'))
     const resumedAt = await nextOf(url, 'SON')
-    expect((await paste(refusal.stderr, { url })).code).toBe(0)
+    expect((await paste(refusal.stderr, { url, index: 1 })).code).toBe(0)
     expect((await take(url))[0]).toMatch(/-0001$/)
     expect(await nextOf(url, 'SON')).toBe(resumedAt)
     expect(await cli('register LATER', { url })).toMatchObject(REFUSED('--new'))
+  })
+
+  test("yesterday's IDs say nothing of today's, even if the backup lacks them", async () => {
+    const { url, inBackup } = await restoredTickets()
+    const cwd = folderWithIds([inBackup[0].replace(/\d+$/, '5005')])
+    expect(await cli('resume --ids ids.txt', { url, cwd })).toMatchObject({
+      code: 4,
+      stderr: expect.stringContaining('this day'),
+    })
+  })
+
+  test('a restore that is partly done is no clone, and one that is ended by name still guards against lost businesses', async () => {
+    const { url } = await restoredTickets()
+    expect((await cli('resume N --moved', { url })).code).toBe(0)
+    expect(await cli('register LATER', { url })).toMatchObject(REFUSED('--lost'))
+    const other = await restoredTickets()
+    await cli('resume', { url: other.url })
+    expect(await cli('resume --clone', { url: other.url })).toMatchObject(REFUSED('halted as a copy'))
+    expect((await cli('doctor', { url: other.url })).stdout).toContain('Still halted after a restore: N.')
+  })
+
+  test('plain digits that were not looked for are asked for, and a retired business can wait', async () => {
+    const url = await makeStore(newMysqlUrl(), {
+      N: { format: '{seq:6}' },
+      SON: { format: 'S{seq:11}' },
+      OLD: INVOICES,
+    })
+    await cli('retire OLD', { url })
+    const restore = await backUp(url)
+    const ids = await take(url, 500)
+    const cwd = folderWithIds([...ids, ...(await take(url, 5, 'SON'))])
+    await restore()
+    const { stderr } = await cli('resume --ids ids.txt', { url, cwd })
+    expect(stderr).not.toMatch(/--moved|OLD/)
+    expect((await paste(stderr, { url, cwd: folderWithIds(ids) })).code).toBe(0)
+    for (const command of ['doctor', 'resume --complete', 'register NEW'])
+      expect((await cli(command, { url })).code, command).toBe(0)
+    await cli('retire OLD --undo', { url })
+    expect((await cli('take OLD', { url })).code).toBe(4)
   })
 
   test('advance lifts the halt with a number, or with IDs as resume does', async () => {
@@ -168,19 +207,28 @@ withMysql('after a dump is loaded', () => {
     expect(Number(await take(copy))).toSatisfy((next) => next > 1e8 && next < 2e8)
   })
 
-  test('a member of a set that lacks a short business gets it halted, while the other member serves', async () => {
-    const url = await makeStore([newMysqlUrl(), newMysqlUrl()], { OLD: { numeric: true } })
-    const restore = await backUp(url[1])
-    await register({ url, business: 'N', format: 'N{seq:4}' })
-    const ids = [...(await take(url[0], 5)), ...(await take(url[1], 1500))]
-    await restore()
-    await cli('resume', { url })
-    expect((await cli('register N --format N{seq:4}', { url })).code).toBe(0)
-    expect((await cli('take N', { url: url[1] })).code).toBe(4)
-    ids.push(...(await take(url, 5)))
-    expect((await cli('resume --ids ids.txt', { url, cwd: folderWithIds(ids) })).code).toBe(0)
-    expect(repeatsIn([...ids, ...(await take(url[1], 1500))])).toBe(0)
-  })
+  test.each([
+    ['N{seq:4}', 5, ['resume', 'resume --complete', 'init --set']],
+    ['N{seq:4}', 0, ['init --set']],
+    ['N{seq:11}', 0, ['init --set']],
+    ['N{seq:11}', 0, ['resume --complete', 'init --set']],
+  ])(
+    'a member of a set that lacks %s, of which the other gave %i, repeats nothing after %j',
+    async (format, count, commands) => {
+      const url = await makeStore([newMysqlUrl(), newMysqlUrl()], { OLD: { numeric: true } })
+      const restore = await backUp(url[1])
+      await register({ url, business: 'N', format })
+      const ids = await take(url[1], 1500)
+      if (count > 0) ids.push(...(await take(url[0], count)))
+      await restore()
+      for (const command of commands) await cli(command, { url })
+      const early = await cli('take N -n 1500', { url: url[1] })
+      expect(early.code).toBe(format === 'N{seq:4}' ? 4 : 0)
+      ids.push(...early.lines, ...(await take(url, 5)))
+      await cli('resume --ids ids.txt', { url, cwd: folderWithIds(ids) })
+      expect(repeatsIn([...ids, ...(await take(url[1], 1500))])).toBe(0)
+    },
+  )
 
   test('resume with names leaves the others halted, and a second run has nothing to do', async () => {
     const url = await makeStore(newMysqlUrl(), { N: { numeric: true }, M: { numeric: true } })
@@ -240,6 +288,15 @@ withMysql('a business that the backup lacks', () => {
     expect(await cli(command, { url, cwd })).toMatchObject(REFUSED('--lost'))
     expect((await cli(`${command} --lost`, { url, cwd })).code).toBe(0)
     expect(await nextOf(url)).toBe('100450')
+  })
+
+  test("starts past a deploy's column, which is no evidence of what was lost", async () => {
+    const { url, ids } = await restoredWithout(INVOICES)
+    await query(url, `CREATE TABLE invoice (no TEXT); INSERT INTO invoice VALUES ('${ids[99]}')`)
+    const cwd = folderWithYaml({ N: { ...INVOICES, above: 'invoice.no' } })
+    expect((await cli('apply --lost', { url, cwd })).code).toBe(4)
+    const command = `register N --format ${INVOICES.format} --above invoice.no --lost`
+    expect([(await cli(command, { url })).code, await nextOf(url)]).toEqual([4, '101'])
   })
 
   test('that is lost twice goes on from two places', async () => {
@@ -374,6 +431,14 @@ onEachStore((newUrl) => {
     expect((await paste(fix, { url, cwd })).code).toBe(0)
     expect(repeatsIn([...ids, ...(await take(url, 30))])).toBe(0)
     expect(await nextOf(url, 'M')).toBe('1')
+  })
+
+  test('--force for a whole store lets no stray line move a business into the future', async () => {
+    const url = await makeStore(newUrl(), { N: INVOICES })
+    const cwd = folderWithIds([...(await take(url, 3)), 'GET /invoices/INV/2099/000001 404'])
+    const refusal = await cli('resume --force --ids ids.txt', { url, cwd })
+    expect(refusal).toMatchObject({ code: 4, stderr: expect.stringContaining('delete its line') })
+    expect([await nextOf(url), await isHalted(url)]).toEqual(['4', true])
   })
 
   test('a wrong file halts no healthy business', async () => {

@@ -328,7 +328,14 @@ class World {
     if (this.mode === 'restores') {
       this.idsInBackup = 0
       await loseBusiness(this)
-    } else if (!this.isSerial && this.clock.timeMs <= 55_000) {
+    } else if (this.ceiling === 1e12 && this.clock.timeMs <= 50_000) {
+      this.backups = []
+      this.backUp()
+      for (const database of this.inUse) database.renew('start')
+      this.start(this.nodes[0])
+      this.ask(this.nodes[0], 1000)
+      await this.clock.advance(2000)
+      this.stopEverything()
       await this.clock.advance(600_000)
       this.goBack({ isTenMinutesLater: true })
     }
@@ -357,7 +364,7 @@ class World {
     const left = (row.ceiling - (row.value % size)) / row.stride - 1n
     // A leap of the server's clock ends its minute early.
     const busiest = database.hasLeapt ? largest(row.newer_busiest, row.minute_count) : row.claimed
-    const forTime = isTenMinutesLater && this.ceiling === 1e12 ? 1200n : 0n
+    const forTime = isTenMinutesLater ? 1200n : 0n
     const bound = {
       dump: smallest(100n * row.max_step, left / 10n),
       start: smallest(10n * busiest + forTime, left / 10n),

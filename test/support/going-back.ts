@@ -28,9 +28,9 @@ export function folderWithIds(ids) {
   return cwd
 }
 
-/** Runs the first command that a message names, as if it were pasted into a shell. */
-export function paste(message, options) {
-  const [, command] = /`idgen ([^`]+)`/.exec(message)
+/** Runs a command that a message names, by default the first, as if it were pasted into a shell. */
+export function paste(message, { index = 0, ...options }) {
+  const [, command] = [...message.matchAll(/`idgen ([^`]+)`/g)][index]
   const words = command.match(/'[^']*'|\S+/g).map((word) => word.replace(/^'(.*)'$/, '$1'))
   return cli(words, options)
 }

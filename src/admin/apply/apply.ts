@@ -55,7 +55,7 @@ export async function apply(options: ApplyOptions): Promise<ApplyResult> {
       const { plans, undeclared } = await planAll(members, entries, evidence, options)
       const needed = plans.filter((plan) => plan.differences.length > 0 || plan.isUnfinished)
       if (!dryRun) await carryOut(members, needed)
-      const problems = dryRun ? [] : await addMissing(members, needed, evidence, options)
+      const problems = dryRun ? [] : await addMissing(members, needed, options)
       return {
         dryRun,
         changes: needed.map(({ target, create, differences }) => {
@@ -135,18 +135,12 @@ async function carryOut(members: Member[], plans: EntryPlan[]): Promise<void> {
 }
 
 /** Gives what each lost business that stays halted needs. */
-async function addMissing(
-  members: Member[],
-  plans: EntryPlan[],
-  evidence: Map<Entry, IdEvidence | undefined>,
-  { lost }: ApplyOptions,
-): Promise<string[]> {
+async function addMissing(members: Member[], plans: EntryPlan[], { lost }: ApplyOptions): Promise<string[]> {
   const newRows = plans.flatMap(({ create }) => create ?? [])
   await insertMissing(members, lost ? await asLost(members, newRows) : newRows)
   const problems: string[] = []
-  for (const { create, entry } of plans) {
-    const problem =
-      lost && create && (await resumeLost(members, create.name, { evidence: evidence.get(entry) }))
+  for (const { create } of plans) {
+    const problem = lost && create && (await resumeLost(members, create.name))
     if (problem) problems.push(problem)
   }
   return problems

@@ -51,7 +51,15 @@ export function checkShares(members: Member[], all: Rows[]): Outcome {
 
 export function checkRestore(all: Rows[]): Outcome {
   const rows = all.flat()
-  if (rows.some(isHaltedByRestore)) return fromError(restored('The store'), 'No IDs are given.')
+  const inUse = all.filter(([row]) => !row.retired)
+  const halted = inUse.filter((each) => each.some(isHaltedByRestore)).map(([{ name }]) => name)
+  if (halted.length > 0 && halted.length === inUse.length)
+    return fromError(restored('The store'), 'No IDs are given.')
+  if (halted.length > 0) {
+    const more = halted.length > MAX_NAMED ? ` and ${halted.length - MAX_NAMED} more` : ''
+    const detail = `Still halted after a restore: ${halted.slice(0, MAX_NAMED).join(', ')}${more}.`
+    return problem('fail', detail, 'Those give no IDs.', 'Run `idgen resume`, which says what each needs.')
+  }
   return ok(
     rows.some((row) => row.origin === 'original')
       ? 'No sign of a dump or a copy.'

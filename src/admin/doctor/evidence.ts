@@ -7,7 +7,7 @@ import { ok, type Outcome, problem } from './finding.js'
 const MAX_NAMED = 5
 
 /** `all` must have been read after the evidence. */
-export function checkEvidence(all: Rows[], { shown, flags }: IdEvidence): Outcome {
+export function checkEvidence(all: Rows[], { shown, flags, report }: IdEvidence): Outcome {
   const behind = all.flatMap((rows) => {
     const [{ name }] = rows
     const ids = shown.get(name)
@@ -16,7 +16,11 @@ export function checkEvidence(all: Rows[], { shown, flags }: IdEvidence): Outcom
   if (shown.size === 0) return ok('There is no ID to check.')
   if (behind.length === 0) {
     const whose = shown.size > MAX_NAMED ? `${shown.size} businesses` : [...shown.keys()].join(', ')
-    return ok(`Every ID that was read is below its counter, for ${whose}.`)
+    const unread =
+      report.unread > 0
+        ? ` ${report.unread} lines had no ID of those: if they have others, a business is missing or has to be named.`
+        : ''
+    return ok(`Every ID that was read is below its counter, for ${whose}.${unread}`)
   }
   const named = behind
     .slice(0, MAX_NAMED)

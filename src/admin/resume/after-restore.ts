@@ -2,6 +2,8 @@
 // it takes evidence or the operator's word, as a shorter margin would be a guess.
 import { hasCode, IdgenError } from '../../base/errors.js'
 import { largest } from '../../base/input/integer.js'
+import { periodsIn } from '../../format/format.js'
+import { fitsAnyNumber } from '../../format/id-finder.js'
 import {
   haltAsRestored,
   hasHigherMark,
@@ -15,14 +17,17 @@ import { clockLeap } from '../../row/refusals.js'
 import { type SequenceRow, withCounter } from '../../row/row.js'
 import { checkMove } from '../shared/evidence/check-move.js'
 import type { IdEvidence } from '../shared/evidence/evidence.js'
-import { isPastCounter, type Shown } from '../shared/evidence/shown.js'
+import { isPastCounter } from '../shared/evidence/shown.js'
 import { resumedAt } from '../shared/move-counter.js'
 import { isHalted, type Rows } from '../shared/rows.js'
 import type { ResumePlan } from './plan.js'
 
 export interface Restore {
   evidence?: IdEvidence | undefined
-  force?: boolean | undefined
+  /** The operator says that the business went back, whether or not it is halted. */
+  force: boolean
+  /** The operator accepts evidence that is over half of the range ahead, or in a future period. */
+  acceptsFar: boolean
 }
 
 export function planRestore(rows: Rows, restore: Restore): ResumePlan {
@@ -60,19 +65,21 @@ function suspectsIn(rows: Rows): SequenceRow[] {
 }
 
 /** Every member goes on from the same number, which is past the highest that any is known to have claimed. */
-function pointOrRefusal(rows: Rows, { evidence, force }: Restore): ResumePoint | IdgenError {
+function pointOrRefusal(rows: Rows, { evidence, acceptsFar }: Restore): ResumePoint | IdgenError {
   const [first] = rows
   if (rows.some((row) => row.isLeap)) return clockLeap(first)
   const impossible = rows.find(hasImpossibleHalt)
   if (impossible) return impossibleMark(impossible)
   const shown = evidence?.shown.get(first.name)
-  const objection = evidence && objectionTo(evidence, rows, force)
+  const objection = evidence && objectionTo(evidence, rows, acceptsFar)
   if (objection) return objection
   const known = largest(...rows.map(highestClaimed), shown?.highest ?? 0n)
   const points = rows.map((row) => resumePoint(row, known))
   const cut = points.find(({ isCut }) => isCut)
   if (!cut) return points.reduce((furthest, point) => (point.next > furthest.next ? point : furthest))
-  return shown && showsLoss(rows, shown) ? cut : needsEvidence(rows, cut, { hasEvidence: Boolean(evidence) })
+  // Evidence with no ID past a restored counter may have come from the backup itself, and so says nothing of the loss.
+  // Nor do a serial's IDs of an earlier period say anything of this one.
+  return shown && isPastCounter(suspectsIn(rows), shown) ? cut : needsEvidence(rows, cut, evidence)
 }
 
 /** One business's evidence that is too far ahead must not keep the other businesses from going on. */
@@ -92,15 +99,6 @@ function objectionTo(
   }
 }
 
-/** Evidence with no ID past a restored counter may have come from the backup itself, and so says nothing of the loss. */
-function showsLoss(rows: Rows, shown: Shown): boolean {
-  // The counters are taken as they were restored, so that a serial's IDs count even if their period has ended since.
-  return isPastCounter(
-    suspectsIn(rows).map((row) => ({ ...row, value: row.storedValue })),
-    shown,
-  )
-}
-
 function inSamePeriod(row: SequenceRow, rows: Rows): Rows {
   return [row, ...rows.filter((other) => other !== row && other.base === row.base)]
 }
@@ -108,21 +106,26 @@ function inSamePeriod(row: SequenceRow, rows: Rows): Rows {
 function needsEvidence(
   rows: Rows,
   { fullMargin, known }: ResumePoint,
-  { hasEvidence }: { hasEvidence: boolean },
+  evidence: IdEvidence | undefined,
 ): IdgenError {
-  const [{ name }] = rows
+  const [first] = rows
+  const { name } = first
   const noRoom = `${name} stays halted: a safe margin of ${fullMargin} would take over a tenth of the numbers that it has left.`
-  const giveIds = `Put the IDs that it issued since the backup in ids.txt, and run \`idgen resume ${name} --ids ids.txt\`.`
-  if (!hasEvidence) return new IdgenError('HALTED', noRoom, giveIds)
-  const reason = `${noRoom} The evidence has no ID of it that the backup lacks, so it may be from the backup itself.`
-  const marked = rows.find(hasHigherMark)
-  if (!marked) {
-    const giveWord = `If you are sure that it issued none since the backup, run \`idgen resume ${name} --moved\`.`
-    return new IdgenError('HALTED', reason, giveWord)
-  }
-  const last = toSerial(marked, known)
-  const giveNumber = `If you are sure that it issued no number past ${last}, run \`idgen advance ${name} --to ${last + 1n}\`.`
-  return new IdgenError('HALTED', reason, giveNumber)
+  const where = fitsAnyNumber(first) ? 'ids.txt, one on a line and with no other numbers,' : 'ids.txt,'
+  const giveIds = `Put the IDs that it issued since the backup in ${where} and run \`idgen resume ${name} --ids ids.txt\`.`
+  if (!evidence || evidence.report.leftOut.includes(name)) return new IdgenError('HALTED', noRoom, giveIds)
+
+  const last = toSerial(first, known)
+  const period = periodsIn(first)
+  const when = period ? ` this ${period.unit}` : ''
+  const word = rows.some(hasHigherMark)
+    ? `idgen advance ${name} --to ${last + 1n}`
+    : `idgen resume ${name} --moved`
+  return new IdgenError(
+    'HALTED',
+    `${noRoom} The evidence has no ID of it${when} that the backup lacks, so it may be from the backup itself.`,
+    `${giveIds} Only if you are sure that it issued no number past ${last}${when}, run \`${word}\`.`,
+  )
 }
 
 function impossibleMark(row: SequenceRow): IdgenError {

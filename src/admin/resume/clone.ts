@@ -12,11 +12,14 @@ export function requireCopy(members: Member[], all: Rows[], store: string): void
   const rows = all.flat()
   const isCopy = (member: Member): boolean =>
     rows.some((row) => row.store.member === member.store.member && isHaltedByRestore(row))
-  if (members.every(isCopy)) return
+  // A row that has been moved on since the copy was made shows that this is a restore, which is partly done.
+  const isPartlyResumed = rows.some((row) => row.origin === 'original' && row.floor > 0n)
+  if (members.every(isCopy) && !isPartlyResumed) return
   throw new OptionError(
     'REFUSED',
     'clone',
-    (spell) => `${spell('clone')} is for a store that is halted as a copy, and ${store} is not.`,
+    (spell) =>
+      `${spell('clone')} is for a store that is halted as a copy in all its businesses, and ${store} is not.`,
     'Check that this is the database that the dump or the file was loaded into.',
   )
 }

@@ -51,7 +51,7 @@ export async function asLost(members: Member[], rows: NewRow[]): Promise<NewRow[
 export async function resumeLost(
   members: Member[],
   name: string,
-  { evidence, force }: { evidence: IdEvidence | undefined; force?: boolean | undefined },
+  { evidence, force }: { evidence?: IdEvidence | undefined; force?: boolean | undefined } = {},
 ): Promise<string | undefined> {
   const { businesses } = await resumeOn(members, { businesses: [name], force }, evidence)
   return businesses[0]?.problem

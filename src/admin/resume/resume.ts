@@ -18,8 +18,16 @@ import {
   readEvidence,
 } from '../shared/evidence/evidence.js'
 import { isPastCounter } from '../shared/evidence/shown.js'
-import { type Member, requireOneSet, withLocks, withMembers } from '../shared/members.js'
+import {
+  type Member,
+  requireOneSet,
+  requireWhole,
+  setSizeOf,
+  withLocks,
+  withMembers,
+} from '../shared/members.js'
 import { isHalted, readBusinesses, type Rows } from '../shared/rows.js'
+import { completeShares } from '../shared/shares.js'
 import { jumpsDueBeforeMove, planMove } from './after-move.js'
 import { planRestore } from './after-restore.js'
 import { giveNewIds, requireCopy } from './clone.js'
@@ -84,23 +92,40 @@ export async function resumeOn(
 ): Promise<ResumeResult> {
   const { dryRun = false, clone, complete, force } = settings
   const store = members.map(({ label }) => label).join(' ')
+  if (complete) requireWhole(members, setSizeOf(members))
+  const regained = await regainShares(members, settings)
   const named = await readBusinesses(members, namesIn(settings))
   if (clone) requireCopy(members, named, store)
-  const chosen = named.filter((rows) => force || hasGoneBack(rows, evidence))
-  if (chosen.length === 0 && !force && !complete) throw nothingHalted(store, settings)
+  const chosen = named.filter((rows) => force || regained.has(rows[0].name) || hasGoneBack(rows, evidence))
+  if (chosen.length === 0 && !force && !complete) throw nothingHalted(store, settings, evidence)
 
   // Every business is planned before any is changed, so that a refusal changes nothing.
   const planFor = await plannerFor(members, settings, evidence)
   const planned = chosen.map((rows) => ({ rows, plan: planFor(rows) }))
   if (!dryRun)
     await carryOut(members, settings, new ByName(planned.map(({ rows, plan }) => [rows[0].name, plan])))
+  // A retired business issues nothing, so it can stay halted until it is put back in use.
+  const reported = planned.filter(({ rows, plan }) => !(rows[0].retired && plan.problem) || isNamed(settings))
   return {
     store,
     dryRun,
-    businesses: planned.map(({ rows, plan }) => toResumed(rows, plan)),
+    businesses: reported.map(({ rows, plan }) => toResumed(rows, plan)),
     notHalted: named.length - chosen.length,
     ...evidence?.report,
   }
+}
+
+/** Gives a restored member of a set the businesses that its backup lacks, so that they are resumed with the rest. */
+async function regainShares(members: Member[], settings: ResumeSettings): Promise<Set<string>> {
+  if (settings.moved || settings.clone || members.length !== setSizeOf(members)) return new Set()
+  const partial = (await readBusinesses(members, namesIn(settings))).filter(
+    (rows) => rows.length < members.length,
+  )
+  if (partial.length > 0 && !settings.dryRun) {
+    for (const { connection } of members) await recordRestore(connection)
+    for (const rows of partial) await completeShares(members, rows)
+  }
+  return new Set(partial.map(([{ name }]) => name))
 }
 
 /** An ID that is past its counter is as good a proof as any that halts a business. */
@@ -111,11 +136,16 @@ function hasGoneBack(rows: Rows, evidence: IdEvidence | undefined): boolean {
 
 async function plannerFor(
   members: Member[],
-  { moved, clone, force }: ResumeSettings,
+  settings: ResumeSettings,
   evidence: IdEvidence | undefined,
 ): Promise<(rows: Rows) => ResumePlan> {
+  const { moved, clone, force = false } = settings
   if (clone) return (rows) => planMove(rows, { option: 'clone', jumpOf: () => undefined })
-  if (!moved) return (rows) => planRestore(rows, { evidence, force })
+  if (!moved) {
+    // After a snapshot, `force` is given for the whole store, and must not also let one stray line of a log through.
+    const acceptsFar = (rows: Rows): boolean => force && (isNamed(settings) || isHalted(rows))
+    return (rows) => planRestore(rows, { evidence, force, acceptsFar: acceptsFar(rows) })
+  }
   const all = await readBusinesses(members)
   const jumpOf = jumpsDueBeforeMove(all.flat(), { isSet: members.length > 1 })
   return (rows) => planMove(rows, { option: 'moved', jumpOf })
@@ -131,7 +161,8 @@ async function carryOut(
   if (clone) await giveNewIds(members)
   for (const { connection } of members) {
     if (clone || complete) await recordComplete(connection)
-    else if (!moved) await recordRestore(connection)
+    // A move takes a whole store. The operator's word for single businesses is one way to end a restore.
+    else if (!moved || isNamed(settings)) await recordRestore(connection)
   }
   for (const member of members) {
     const { connection } = member
@@ -156,6 +187,10 @@ function toResumed(rows: Rows, { next, problem, wasCut = false }: ResumePlan): R
   return problem ? { ...result, problem } : result
 }
 
+function isNamed(settings: ResumeSettings): boolean {
+  return namesIn(settings).length > 0
+}
+
 function namesIn({ businesses = [] }: ResumeSettings): string[] {
   return businesses.map(toBusinessName)
 }
@@ -177,7 +212,11 @@ function refuseContradictions(settings: ResumeSettings): void {
   }
 }
 
-function nothingHalted(store: string, settings: ResumeSettings): OptionError {
+function nothingHalted(
+  store: string,
+  settings: ResumeSettings,
+  evidence: IdEvidence | undefined,
+): OptionError {
   const names = namesIn(settings)
   const what = names.length > 0 ? `No halt stops ${names.join(' or ')}` : 'Nothing is halted'
   const when = settings.moved
@@ -186,7 +225,7 @@ function nothingHalted(store: string, settings: ResumeSettings): OptionError {
   return new OptionError(
     'REFUSED',
     'force',
-    `${what} on ${store}, so nothing was changed.`,
+    `${what} on ${store}${evidence ? ', and no counter is behind those IDs' : ''}, so nothing was changed.`,
     `${when}, ${runAgain(commandOf({ ...settings, force: true }))}.`,
   )
 }

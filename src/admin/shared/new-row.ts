@@ -52,10 +52,8 @@ export function firstRow(
   const { base } = periodAt(wanted, nowMs)
   let row = { ...wanted, startBase: base, value: toCounter({ base }, wanted.value) }
   if (evidence) row = fitColumns(row, evidence, settings)
-  if (settings.lost) {
-    // It is moved past the evidence afterwards, when it is resumed.
-    requireOldKey(row)
-  } else if (evidence) {
+  if (settings.lost) requireOldKey(row)
+  if (evidence && !showsWhatWasLost(settings)) {
     const shown = evidence.shown.get(row.name)
     const highest = shown?.highest ?? 0n
     const command = registerCommand(settings, { force: false })
@@ -63,6 +61,14 @@ export function firstRow(
     row = { ...row, value: largest(row.value, highest), floor: largest(base, highest) + 1n }
   }
   return withKey(row, { newKey: settings.newKey, doubt: doubtAboutKey(wanted.value + 1n) })
+}
+
+/**
+ * Whether the evidence is for resuming a lost business, and not its start. A column never is: a deploy names the same one
+ * on every run, and after a restore it holds only what the backup did.
+ */
+export function showsWhatWasLost({ lost, above }: RegisterSettings): boolean {
+  return lost === true && above === undefined
 }
 
 /** The command that registers the business with these settings, but for the `changes`. */

@@ -48,24 +48,32 @@ export async function narrowToShares(members: Member[], rows: Rows): Promise<New
   const narrowed = rows.filter((row) => row.stride > 1)
   // One member owns every number while others own shares, so both may have issued the same ones.
   const hasOverlapped = narrowed.length > 0 && narrowed.length < rows.length
+  const isRestoreKnown = hasOverlapped || (narrowed.length > 0 && (await isRestored(members)))
   // If the set is in use, a member that lacks its share may have been restored, and have forgotten what it issued.
-  const mayBeRestored = hasOverlapped || narrowed.some(isUsed)
-  const safeCounters = rows.map((row) => (mayBeRestored ? resumePoint(row).next - 1n : valueAfterJump(row)))
-  let highest = largest(...safeCounters)
-  // Where a restore is certain and the margin does not fit, the member waits for `resume` to be given evidence.
-  const isCut = mayBeRestored && rows.some((row) => resumePoint(row).isCut)
-  const mustHalt = isCut && (hasOverlapped || (await isRestored(members)))
-  const haltMarkOf = (present: bigint): bigint =>
-    mustHalt ? largest(present, ...rows.map((row) => row.value), 1n) : present
+  const needsMargin = isRestoreKnown || narrowed.some(isUsed)
+  // Where the margin does not fit, a member that was restored waits for `resume` to be given evidence.
+  const mustHalt = isRestoreKnown && rows.some((row) => resumePoint(row).isCut)
+  const safeCounterOf = (row: SequenceRow): bigint =>
+    needsMargin && !mustHalt ? resumePoint(row).next - 1n : valueAfterJump(row)
+  let highest = largest(...rows.map(safeCounterOf))
+  // A halted row's own counter is not moved, so that the IDs which it has lost can show as past it.
+  const placeOf = (
+    own: Pick<SequenceRow, 'value' | 'haltMark'>,
+    reached: bigint,
+  ): Pick<SequenceRow, 'value' | 'haltMark'> =>
+    mustHalt
+      ? { value: own.value, haltMark: largest(own.haltMark, reached, own.value + 1n) }
+      : { value: reached, haltMark: own.haltMark }
 
   // This comes first in case the command is cut off: once every row is narrowed, a repeat would see no overlap.
   if (hasOverlapped) highest = await raiseNarrowed(members, first.name, highest)
   highest = await changeEach(members, first.name, highest, (row, value, share) =>
-    row.stride === stride ? undefined : { stride, share, value, haltMark: haltMarkOf(row.haltMark) },
+    row.stride === stride ? undefined : { stride, share, ...placeOf(row, value) },
   )
   // The member that owned every number could go on claiming until it was narrowed, so the others move again.
   if (hasOverlapped) highest = await raiseNarrowed(members, first.name, highest)
-  return { ...first, value: highest, haltMark: haltMarkOf(highestHaltMark(rows)) }
+  const blank = { value: first.base, haltMark: highestHaltMark(rows) }
+  return { ...first, ...placeOf(blank, highest) }
 }
 
 async function isRestored(members: Member[]): Promise<boolean> {

@@ -46,7 +46,10 @@ function remarks({ dryRun, notHalted, businesses }: ResumeResult, flags: ResumeS
   if (dryRun) return [...leftAlone, 'Nothing was changed.']
   if (flags.clone) return ['It is now a store of its own. Restart any client that has used this address.']
   if (flags.complete)
-    return [...leftAlone, 'No business is missing, so register and apply add new ones without asking.']
+    return [
+      ...leftAlone,
+      'Recorded your word that no business is missing. register and apply now add new ones without asking.',
+    ]
   if (flags.moved) return leftAlone
   return [
     ...leftAlone,

@@ -19,7 +19,7 @@ export interface ServerState {
 }
 
 /** The values of the column `paused`. Stores of 0.2.0 record a retired business in it too. */
-const PAUSED = { no: 0, forAlter: 1, retired: 2 }
+export const PAUSED = { no: 0, forAlter: 1, retired: 2 }
 
 /** The columns that are not named after their field. */
 const COLUMN_OF: Record<string, string> = { max: 'ceiling', key: 'scramble_key', collisionKey: 'footprint' }

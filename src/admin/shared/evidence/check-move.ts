@@ -55,7 +55,7 @@ export function checkMove(counters: Counter[], shown: Shown, options: MoveOption
   throw new IdgenError(
     'REFUSED',
     `Going past ${shown.highestId} would ${harm}, and cannot be undone.`,
-    `If that ID is right, ${runAgain(`${options.command} ${toFlags({ force: true })}`)}.`,
+    `If that ID is right, ${runAgain(`${options.command} ${toFlags({ force: true })}`)}. If not, delete its line or its row.`,
   )
 }
 

@@ -12,7 +12,7 @@ import { readBusinesses } from '../rows.js'
 import { runAgain } from './check-move.js'
 import { keepingAlive } from './keep-alive.js'
 import { type ColumnRange, readColumns, type WithNumber } from './read-columns.js'
-import { readInputs } from './read-inputs.js'
+import { ADD_LOST, readInputs } from './read-inputs.js'
 import type { Shown } from './shown.js'
 import { Tally, type Unread } from './tally.js'
 
@@ -96,7 +96,7 @@ function choose(
     )
   }
   if (wanted.length === 0)
-    throw invalidOption('ids', 'No business is registered that the IDs could belong to.')
+    throw invalidOption('ids', 'No business is registered that the IDs could belong to.', ADD_LOST)
   return { wanted, leftOut: bare.map(({ name }) => name) }
 }
 

@@ -6,6 +6,9 @@ import type { EvidenceSettings, IdInput } from '../../../config/options/evidence
 import { cellOf, exportFault, isHeader, readLines } from '../../../format/id-lines.js'
 import type { Tally } from './tally.js'
 
+export const ADD_LOST =
+  'If they are IDs of a business that a restored backup lacks, resume without them, and then add it with --lost.'
+
 const CHUNK_LENGTH = 65_536
 
 /** Reads what `ids` gives. Each input must hold an ID, since one that holds none is the wrong file, or is compressed. */
@@ -20,7 +23,7 @@ export async function readInputs(ids: NonNullable<EvidenceSettings['ids']>, tall
     throw invalidOption(
       'ids',
       `There is no ID of ${tally.expected}, in ${name}.`,
-      firstLine === undefined ? 'It is empty.' : `It starts with ${quoted(firstLine)}.`,
+      firstLine === undefined ? 'It is empty.' : `It starts with ${quoted(firstLine)}. ${ADD_LOST}`,
     )
   }
 }
