@@ -1,6 +1,7 @@
-import { closeSync, openSync, readFileSync } from 'node:fs'
+import { closeSync, createReadStream, openSync } from 'node:fs'
 import { join } from 'node:path'
-import { loadSqlite, SqliteFile } from '../../src/sql/sqlite/file.js'
+import { DatabaseSync } from '@photostructure/sqlite'
+import { readLines } from '../../src/format/id-lines.js'
 import { sql } from '../support/db-server.js'
 import { BIN } from '../support/processes.js'
 import { benchProgram, brief, median, NEW_FORMATS, run } from './harness.js'
@@ -33,7 +34,7 @@ export async function benchEvidence(report, stage) {
       ]
       await run(process.execPath, [BIN, ...take, '--db', url], { stdio: ['ignore', file, 'pipe'] })
       closeSync(file)
-      await load(url, readFileSync(path, 'utf8').trimEnd().split('\n'))
+      await load(url, path)
       const runs = []
       for (let round = 0; round < 3; round++)
         runs.push(await run(process.execPath, [BIN, 'advance', business, ...flags, '--db', url], { env }))
@@ -45,20 +46,22 @@ export async function benchEvidence(report, stage) {
   }
 }
 
-function* statementsFor(ids) {
+/** The file is streamed, because on Linux a child's peak memory starts at the size of its parent. */
+async function* statementsFor(path) {
   yield 'DROP TABLE IF EXISTS issued'
   yield 'CREATE TABLE issued (id VARCHAR(40))'
-  for (let at = 0; at < ids.length; at += 100_000)
-    yield `INSERT INTO issued VALUES ('${ids.slice(at, at + 100_000).join("'),('")}')`
+  for await (const ids of readLines(createReadStream(path)))
+    yield `INSERT INTO issued VALUES ('${ids.join("'),('")}')`
 }
 
-async function loadIntoMysql(url, ids) {
-  for (const statement of statementsFor(ids)) await sql(url, statement)
+async function loadIntoMysql(url, path) {
+  for await (const statement of statementsFor(path)) await sql(url, statement)
 }
 
-async function loadIntoSqlite(url, ids) {
-  await loadSqlite()
-  const file = new SqliteFile({ path: url.slice('sqlite:'.length), create: false, busyTimeoutMs: 5000 })
-  for (const statement of statementsFor(ids)) file.query(statement)
-  file.close()
+async function loadIntoSqlite(url, path) {
+  const database = new DatabaseSync(url.slice('sqlite:'.length))
+  database.exec('BEGIN')
+  for await (const statement of statementsFor(path)) database.exec(statement)
+  database.exec('COMMIT')
+  database.close()
 }
