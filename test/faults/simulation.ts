@@ -315,7 +315,7 @@ class World {
 
   /** The first two steps of the runbook: no process is left, and no reserve. */
   stopEverything() {
-    for (const process of this.processes) process.alive = false
+    for (const process of this.processes) Object.assign(process, { alive: false, cloned: [] })
     for (const node of this.nodes) node.process = undefined
     for (const disk of this.disks) disk.restore(disk.blank)
     this.stopped = []
