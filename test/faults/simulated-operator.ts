@@ -25,9 +25,10 @@ export async function loseBusiness(world) {
   const register = (flags, evidence) =>
     registerOn(members, toNewRow(settings), { ...settings, ...flags }, evidence)
   await register({}).catch((error) => assert.match(error.message, /--lost/))
-  const evidence = await evidenceFor(world, members, toNewRow(settings))
+  const issued = [...world.ids.keys()]
+  const evidence = await evidenceFor(issued, members, toNewRow(settings))
   const { problem } = await register(
-    { lost: true, ...(evidence && { ids: [world.ids], force: true }) },
+    { lost: true, ...(evidence && { ids: [issued], force: true }) },
     evidence,
   )
   if (problem) await resumeWithEvidence(world, members)
@@ -35,11 +36,12 @@ export async function loseBusiness(world) {
 
 async function resumeWithEvidence(world, members) {
   world.stopEverything()
-  const [row] = await findRows(members, 'N')
+  const rows = await findRows(members, 'N')
+  const issued = [...world.ids.keys()]
   // The first file to hand may be an export from the backup itself.
-  const inBackup = world.ids.slice(0, world.idsInBackup)
-  for (const ids of [inBackup, world.ids]) {
-    const evidence = await evidenceFor({ ids }, members, row)
+  const inBackup = issued.filter((id) => rows.every(({ storedValue }) => world.ids.get(id) <= storedValue))
+  for (const ids of [inBackup, issued]) {
+    const evidence = await evidenceFor(ids, members, rows[0])
     const [{ problem, known }] = (await resumeOn(members, { force: true }, evidence)).businesses
     if (!problem) return
     if (ids === inBackup) continue
@@ -49,6 +51,6 @@ async function resumeWithEvidence(world, members) {
   }
 }
 
-function evidenceFor({ ids }, members, business) {
+function evidenceFor(ids, members, business) {
   return ids.length > 0 ? readEvidence(members, { ids: [ids] }, [business]) : undefined
 }

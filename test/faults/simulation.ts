@@ -54,9 +54,8 @@ export async function simulate(seed) {
 
 class World {
   issued = new Set()
-  ids = []
-  /** How many of `ids` had been issued when the backup that was last restored was made. */
-  idsInBackup = 0
+  /** Each ID that has been issued, with its number. */
+  ids = new Map()
   problems = []
   stopped = []
   processes = []
@@ -132,6 +131,8 @@ class World {
         this.alter({ format: '{seq}-new', start: this.mode === 'rewinds' ? undefined : 1 + this.below(9) })
         await this.clock.advance(this.below(40))
       }
+      // Later on, the business's own use would make a jump long enough, whatever the time adds.
+      if (round === 5 && this.mode === 'rollbacks' && this.clock.random() < 0.3) await this.meetRareTrouble()
       const node = this.pick(this.nodes)
       if (!node.process) this.start(node)
       await (this.clock.random() < 0.7 ? this.ask(node) : this.pick(this.disturbances())(node))
@@ -205,7 +206,7 @@ class World {
       if (this.forms.add(id.replace(/\d+/g, '')).size > 1)
         this.problems.push('IDs were issued in two formats')
       this.issued.add(number)
-      this.ids.push(id)
+      this.ids.set(id, number)
     }
   }
 
@@ -326,14 +327,13 @@ class World {
     await this.finishAlter()
     this.stopEverything()
     if (this.mode === 'restores') {
-      this.idsInBackup = 0
       await loseBusiness(this)
     } else if (this.ceiling === 1e12 && this.clock.timeMs <= 50_000) {
       this.backups = []
       this.backUp()
       for (const database of this.inUse) database.renew('start')
       this.start(this.nodes[0])
-      this.ask(this.nodes[0], 1000)
+      this.ask(this.nodes[0], 800)
       await this.clock.advance(2000)
       this.stopEverything()
       await this.clock.advance(600_000)
@@ -355,7 +355,7 @@ class World {
 
   /** Goes back to a recent backup, if what that loses is within the documented bound. */
   goBack({ isTenMinutesLater = false } = {}) {
-    const { database, row, dump, idCount } = this.pick(this.backups.slice(-2)) ?? {}
+    const { database, row, dump } = this.pick(this.backups.slice(-2)) ?? {}
     // Within its first minute, all that a business has claimed is its busiest minute.
     if (!database || this.altering || this.unfinished) return
     if (this.clock.timeMs > 55_000 && !isTenMinutesLater) return
@@ -375,8 +375,6 @@ class World {
     const staysHalted = kind === 'dump' && this.ceiling <= 3000 && 100n * row.max_step > row.ceiling / 10n
     if (this.memory) this.stopEverything()
     else if (!staysHalted && lost.some((stretch) => stretch > bound * row.stride)) return
-    this.idsInBackup = this.isRestoring ? Math.min(idCount, this.idsInBackup) : idCount
-    this.isRestoring = true
     this.wasRestored ||= kind === 'dump'
     if (kind === 'dump') return database.loadText(dump)
     load(database.file, dump)
@@ -388,7 +386,6 @@ class World {
     if (this.altering || this.unfinished) return
     const members = await this.members()
     if (this.mode === 'restores' && isHalted(await findRows(members, 'N'))) {
-      this.isRestoring = false
       return endRestore(this)
     }
     const halted = (await findRows(members, 'N')).filter((row) => row.haltMark > 0n)
