@@ -17,11 +17,13 @@ import { STORE_OPTIONS } from './config/options/store.js'
 import { readSettings, type Settings } from './config/settings.js'
 import { Generator, type Idgen } from './engine/generator.js'
 import type { Source } from './engine/source.js'
+import type { ClaimIn } from './engine/transaction.js'
 import type { BuiltInSource, ServableSource } from './sources/built-in-source.js'
 import { ListedSource } from './sources/cluster/listed-source.js'
 import { DatabaseSource } from './sources/database/database-source.js'
 import { MachineMemory } from './sources/machine-memory.js'
 import { type MarkBook, processMarks } from './sources/mark-book.js'
+import type { TransactionClaims } from './sources/transaction-claims.js'
 import { openDatabase } from './sql/open-database.js'
 
 /** A connection is closed this soon after its last use, so that a large fleet needs few of them at once. */
@@ -39,7 +41,10 @@ const IDLE_CONNECTION_MS = 250
 export async function connect(options: ConnectOptions): Promise<Idgen> {
   checkOptions('connect', options, CONNECT_OPTIONS)
   const settings = readSettings(options)
-  if (!options.source) return new Generator({ ...settings, source: await openOwnSource(options, settings) })
+  if (!options.source) {
+    const source = await openOwnSource(options, settings)
+    return new Generator({ ...settings, source, claimIn: claimInFor(source, options, settings) })
+  }
   const other = firstGiven(
     { ...STORE_OPTIONS, ...RESERVE_OPTIONS, ...STATE_OPTION, ...TOKEN_OPTION },
     options,
@@ -87,6 +92,25 @@ export async function openSource(options: OpenSourceOptions): Promise<Source> {
   }
 }
 
+/** The code for transactions is loaded at its first use, as most programs have none. */
+function claimInFor(source: BuiltInSource, options: ConnectOptions, settings: Settings): ClaimIn {
+  const addresses = addressesOf(options)
+  const isEmbedded = addresses[0]?.kind === 'sqlite'
+  const remembering = { memory: memoryFor(options, settings), addresses: addresses.map(({ label }) => label) }
+  let claims: Promise<TransactionClaims> | undefined
+  return async (transaction, business, count) => {
+    if (isEmbedded) {
+      const reason =
+        'The embedded file has one writer at a time, so its numbers cannot be taken in a transaction.'
+      throw new IdgenError('INVALID_INPUT', reason, 'Leave the transaction out, or keep the store on MySQL.')
+    }
+    claims ??= import('./sources/transaction-claims.js').then(
+      (module) => new module.TransactionClaims({ ...settings, ...remembering, source, marks: processMarks }),
+    )
+    return (await claims).claim(transaction, business, count)
+  }
+}
+
 function openOwnSource(options: ConnectOptions, settings: Settings): Promise<BuiltInSource> {
   const isService = addressesOf(options)[0]?.kind === 'service'
   if (options.token !== undefined && !isService)
@@ -125,10 +149,7 @@ export async function openServableSource(
   settings: Settings,
   idleMs: number,
 ): Promise<ServableSource> {
-  const { stateDir } = options
-  const memory =
-    stateDir === undefined ? undefined : new MachineMemory({ folder: stateDir, emit: settings.emit })
-  const shared = { ...sourceOptions(settings), idleMs, memory }
+  const shared = { ...sourceOptions(settings), idleMs, memory: memoryFor(options, settings) }
   const databases = addressesOf(options).map(openDatabase)
   const [database] = databases
   const upstream =
@@ -156,6 +177,10 @@ function addressesOf(options: ConnectOptions): Address[] {
     'A reserve size needs a reserve.',
     (spell) => `Name its file with ${spell('reserve')}.`,
   )
+}
+
+function memoryFor({ stateDir }: ConnectOptions, { emit }: Settings): MachineMemory | undefined {
+  return stateDir === undefined ? undefined : new MachineMemory({ folder: stateDir, emit })
 }
 
 function sourceOptions(settings: Settings): Settings & { marks: MarkBook; attemptMs: number } {

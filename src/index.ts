@@ -28,7 +28,9 @@ export type { ResumeSettings } from './config/options/whole-store.js'
 export { connect, openSource } from './connect.js'
 export type { IdgenEvent } from './engine/events.js'
 export type { Idgen } from './engine/generator.js'
-export type { Business } from './engine/handle.js'
+export type { Business } from './engine/business.js'
+export type { CallOptions } from './engine/transaction.js'
+export type { Transaction } from './base/input/transaction.js'
 export type { Like } from './engine/parents.js'
 export type {
   BusinessState,

@@ -19,10 +19,12 @@ import { MemorySource } from './sources/memory.js'
 export async function connectInMemory(options: Declared & Pick<ConnectOptions, 'onEvent'>): Promise<Idgen> {
   checkOptions('connectInMemory', options, { ...DECLARED_OPTIONS, ...EVENT_OPTION })
   const businesses = await declareOffline(options, withKey)
-  // A test that moves its fake clock on by a day still expects the next number.
+  const source = new MemorySource(businesses)
   return new Generator({
     ...readSettings(options),
-    source: new MemorySource(businesses),
+    source,
+    claimIn: (_, business, count) => source.claimAsIfInTransaction(business, count),
+    // A test that moves its fake clock on by a day still expects the next number.
     ignoresPauses: true,
   })
 }

@@ -3,6 +3,7 @@ import { checkOptions, firstGiven, readOptions } from '../base/input/options.js'
 import { toPlan } from '../capacity/plan.js'
 import { buildReports, type CapacityReport, type Subject } from '../capacity/report.js'
 import { judge, type Verdict } from '../capacity/verdict.js'
+import { STEP_OPTIONS } from '../config/options/business.js'
 import {
   CAPACITY_OPTIONS,
   type CapacityOptions,
@@ -52,7 +53,14 @@ async function readReports(options: CapacityOptions): Promise<CapacityReport[]> 
   const triedCeiling = digits === undefined ? undefined : ceilingOfDigits(digits)
   const actual = isWhatIf(options) ? [whatIfSubject(options)] : await loadSubjects(options, businesses)
   const subjects = actual.map((subject) => {
-    return { ...subject, ...applySteps(subject, options), ceiling: triedCeiling ?? subject.ceiling }
+    // To try a step on a consecutive business is to ask how it would do if it were not.
+    const consecutive = subject.consecutive && !firstGiven(STEP_OPTIONS, options)
+    return {
+      ...subject,
+      ...applySteps(subject, options),
+      consecutive,
+      ceiling: triedCeiling ?? subject.ceiling,
+    }
   })
   return buildReports(subjects, { plan, targetYears, nowMs: Date.now() })
 }

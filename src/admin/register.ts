@@ -43,8 +43,11 @@ import {
   toNewRow,
 } from './shared/new-row.js'
 import { findRows, isHalted, requireRows, type Rows } from './shared/rows.js'
-import { completeShares, insertMissing } from './shared/shares.js'
+import { completeShares, insertMissing, refuseConsecutiveInSet } from './shared/shares.js'
 import { subjectOf } from './shared/subject.js'
+
+/** A serial of up to this many digits is probably meant for people to read. */
+const WIDEST_COUNTED_SERIAL = 7
 
 export interface RegisterResult extends BusinessInfo, Partial<EvidenceReport> {
   created: boolean
@@ -74,6 +77,7 @@ export async function register(options: StoreOptions & RegisterSettings): Promis
   const wanted = toNewRow(options)
   return withMembers(options, async (listed) => {
     requireWhole(listed, setSizeOf(listed))
+    if (listed.length > 1) refuseConsecutiveInSet(wanted)
     const evidence = await readEvidenceOf(listed, wanted, options)
     return withWholeSet(listed, (members) => registerOn(members, wanted, options, evidence))
   })
@@ -180,6 +184,13 @@ async function refuseConflict(members: Member[], rows: Rows, wanted: NewRow): Pr
         `Repeat its settings (see \`idgen list ${row.name}\`), or choose another name.`,
       )
     }
+    if (wanted.consecutive && !row.consecutive) {
+      throw new IdgenError(
+        'CONFLICT',
+        `${row.name} is already registered, and is not consecutive.`,
+        `To make it so from now on, run \`idgen alter ${row.name} --consecutive\`.`,
+      )
+    }
     if (wanted.key && (await findOtherKey(db, wanted).executeTakeFirst()))
       throw new OptionError(
         'CONFLICT',
@@ -207,7 +218,7 @@ function refuseBehind(rows: Rows, start: bigint, evidence: IdEvidence | undefine
 }
 
 function adviceOn(rows: Rows): string[] {
-  const [{ name }] = rows
+  const [{ name, consecutive }] = rows
   const { parts, number, isScrambled } = formatOf(rows[0])
   const plan = toPlan({})
   const [report] = buildReports([subjectOf(rows)], { plan, targetYears: undefined, nowMs: Date.now() })
@@ -222,6 +233,15 @@ function adviceOn(rows: Rows): string[] {
         `{seq} does not start again with the date. For that, use {serial:${Math.min(9, number.width || 9)}}.`,
       )
   }
+  if (consecutive) {
+    advice.push(
+      'Every call needs the database, and a number is only as durable as your other rows: if a failover or a rollback loses commits unnoticed, their numbers come again. A caller that fails after its call leaves a gap, unless it takes the number in its own transaction.',
+    )
+  } else if (number.token === 'serial' && number.width <= WIDEST_COUNTED_SERIAL) {
+    advice.push(
+      `Deploys and restarts will leave gaps in its serials. If people count them, as they do invoices, register it with --consecutive, or run \`idgen alter ${name} --consecutive\`.`,
+    )
+  }
   if (isScrambled) advice.push(`Keep its key safe, beside your backups: \`idgen key ${name}\` prints it.`)
   return advice
 }
@@ -234,7 +254,9 @@ function tuningDifferences(row: Described, wanted: Described, given: BusinessSet
     ['max', row.max, wanted.max],
     ['description', row.description, wanted.description],
   ] as const
+  const off = given.consecutive === false && row.consecutive ? ['--no-consecutive'] : []
   return settings
     .filter(([name, actual, value]) => given[name] !== undefined && actual !== value)
     .flatMap(([name, , value]) => [`--${toKebabCase(name)}`, String(value)])
+    .concat(off)
 }

@@ -82,6 +82,11 @@ export function attemptMsOf(timeoutMs: number): number {
   return timeoutMs * 0.4
 }
 
+/** A claim can wait a second for its row and then commit. If it were given up sooner, its numbers would be a gap. */
+export function gaplessAttemptMsOf(attemptMs: number): number {
+  return Math.max(attemptMs, 2000)
+}
+
 /** Waits for `work` until a caller's time is up. The work goes on, as other callers may share it. */
 export function until<T>(deadline: Deadline, dueAtMs: number, work: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {

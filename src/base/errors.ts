@@ -104,6 +104,15 @@ export class UrlError extends OptionError {
 /** Trouble with one business on a database that is answering, which is never an outage. */
 export class BusinessError extends IdgenError {}
 
+/** The callers of a consecutive business have all left, or a step has been set to 0 by hand. */
+export function emptyClaim(business: string): IdgenError {
+  return new BusinessError(
+    'FAILED',
+    `A claim on ${business} would be empty, so none was made.`,
+    'If callers are waiting, check its step.',
+  )
+}
+
 /** A statement gave up waiting for a lock that another transaction holds. */
 export class LockTimeout extends IdgenError {}
 

@@ -23,9 +23,19 @@ export interface Burn {
 /** At worst a node stops just after a prefetch, holding a fifth of the active buffer and the whole standby. */
 export const WORST_CLAIMS_STRANDED = 1.2
 
-export function burnPerDay(plan: Plan, steps: Steps): Burn {
+export function burnPerDay(plan: Plan, steps: Steps & { consecutive?: boolean | undefined }): Burn {
   const { nodes, idsPerDay, reserveSize } = plan
   const restarts = nodes * plan.deploysPerDay + plan.restartsPerDay
+  if (steps.consecutive) {
+    const nothingHeld = {
+      stranded: 0,
+      lossyRestarts: 0,
+      strandedPerRestart: 0,
+      largestClaim: 0,
+      lostReserves: 0,
+    }
+    return { expected: idsPerDay, worstCase: idsPerDay, handedOut: idsPerDay, restarts, ...nothingHeld }
+  }
   // A clean stop saves its numbers to the reserve, so a deploy strands nothing if the reserve's disk outlives it.
   const deploysKeepReserve = reserveSize > 0 && !plan.ephemeralReserve
   const lossyRestarts = deploysKeepReserve ? plan.restartsPerDay : restarts

@@ -10,11 +10,17 @@ export interface Period {
   yearsToLast: number
   /** The highest serial that any period has reached. */
   fullest: number
+  /** How many of the present period's numbers are gone. */
+  used: number
+  /** The years until the present period ends. */
+  yearsToEnd: number
 }
 
 /** The settings of a business that decide how fast its numbers go: its steps, and its period if it has a serial. */
 export interface Numbering extends Steps {
   period?: Period | undefined
+  /** No node holds numbers, so the steps do not matter. */
+  consecutive?: boolean | undefined
 }
 
 /** After this many years traffic is taken to stop growing. */
@@ -25,7 +31,7 @@ type DailyBurn = (factor: number, year: number) => number
 
 /**
  * The years until `remaining` numbers are used up, with traffic growing by `growth` percent a year. Null means never.
- * With a `period`, `remaining` is what each period holds, and the result is the years until one needs more.
+ * With a `period`, `remaining` is what each period holds, and the result is the years until one runs out.
  */
 export function yearsToBurn(
   remaining: number,
@@ -59,16 +65,20 @@ function yearsToOverflowPeriod(
   periodHolds: number,
   burnOfYear: (year: number) => number,
   lastGrowingYear: number,
-  { perYear, yearsToLast }: Period,
+  { perYear, yearsToLast, used, yearsToEnd }: Period,
 ): number {
+  // Jumps or a busy start may have left the present period short, although a whole period would be enough.
+  const left = Math.max(0, periodHolds - used)
+  if (burnOfYear(0) * yearsToEnd > left) return left / burnOfYear(0)
   for (let year = 0; year <= lastGrowingYear; year++) {
     const burn = burnOfYear(year)
-    if (burn / perYear > periodHolds) return Math.min(yearsToLast, year + periodHolds / burn)
+    if (burn / perYear > periodHolds)
+      return Math.min(yearsToLast, Math.max(year, yearsToEnd) + periodHolds / burn)
   }
   return yearsToLast
 }
 
-/** How long numbers last under one plan and one numbering. Businesses that have the same can use one forecast. */
+/** How long numbers last under one plan and one numbering. Businesses that have the same steps can use one forecast. */
 export class Forecast {
   readonly today: Burn
   readonly #plan: Plan
@@ -85,11 +95,11 @@ export class Forecast {
     this.today = burnPerDay(plan, numbering)
   }
 
-  years(remaining: number, kind: 'expected' | 'worstCase'): number | null {
+  years(remaining: number, kind: 'expected' | 'worstCase', period = this.#numbering.period): number | null {
     const burnIn: DailyBurn = (factor, year) => {
       this.#burnByYear[year] ??= burnPerDay(withTraffic(this.#plan, factor), this.#numbering)
       return this.#burnByYear[year][kind]
     }
-    return yearsToBurn(remaining, this.#plan.growth, burnIn, this.#numbering.period)
+    return yearsToBurn(remaining, this.#plan.growth, burnIn, period)
   }
 }

@@ -46,34 +46,34 @@ interface MemberBurn {
   windowDays: number
 }
 
-/** A shorter window could cover only a busy hour, or only a night, and give a rate that is far off. */
-const MIN_WINDOW_SECONDS = DAY_SECONDS
+/**
+ * Under a day of history could cover only a busy hour, or only a night, and give a rate that is far off. But once it has
+ * used this fraction of the range, the news cannot wait.
+ */
+const URGENT_FRACTION = 0.1
 
 /** The burn of a business, summed over the members of its store. Null if one that is in use has too little history. */
-export function measureBurn(members: History[]): MeasuredBurn | null {
+export function measureBurn(members: (History & { max: bigint })[]): MeasuredBurn | null {
   const rates = members.filter((history) => history.olderAt > 0).map(measureMember)
-  if (rates.length === 0 || !rates.every((rate) => rate !== undefined)) return null
-  return {
-    perDay: rates.reduce((sum, rate) => sum + rate.claimedPerDay + rate.jumpsPerDay, 0),
-    jumpsPerDay: rates.reduce((sum, rate) => sum + rate.jumpsPerDay, 0),
-    windowDays: Math.min(...rates.map((rate) => rate.windowDays)),
-  }
+  if (rates.length === 0) return null
+  const perDay = rates.reduce((sum, rate) => sum + rate.claimedPerDay + rate.jumpsPerDay, 0)
+  const windowDays = Math.min(...rates.map((rate) => rate.windowDays))
+  const isUrgent = perDay >= Number(members[0]?.max) * URGENT_FRACTION
+  if (windowDays < 1 && !isUrgent) return null
+  return { perDay, jumpsPerDay: rates.reduce((sum, rate) => sum + rate.jumpsPerDay, 0), windowDays }
 }
 
 /** Measures since the older checkpoint, or since the newer if that gives more, so that a recent rise shows at once. */
-function measureMember(history: History): MemberBurn | undefined {
-  const since = (at: number, claimed: bigint): MemberBurn | undefined => {
-    if (history.readAt - at < MIN_WINDOW_SECONDS) return undefined
-    const windowDays = (history.readAt - at) / DAY_SECONDS
-    return {
-      claimedPerDay: Number(history.claimed - claimed) / windowDays,
-      jumpsPerDay: jumpsPerDay(history),
-      windowDays,
-    }
+function measureMember(history: History): MemberBurn {
+  const since = (at: number, claimed: bigint): MemberBurn => {
+    const windowDays = Math.max(0, history.readAt - at) / DAY_SECONDS
+    // What a shorter window has used is the least that its whole day will.
+    const claimedPerDay = Number(history.claimed - claimed) / Math.max(1, windowDays)
+    return { claimedPerDay, jumpsPerDay: jumpsPerDay(history), windowDays }
   }
   const older = since(history.olderAt, history.olderClaimed)
   const newer = since(history.newerAt, history.newerClaimed)
-  return older && newer && newer.claimedPerDay > older.claimedPerDay ? newer : older
+  return newer.windowDays >= 1 && newer.claimedPerDay > older.claimedPerDay ? newer : older
 }
 
 /**
@@ -81,6 +81,6 @@ function measureMember(history: History): MemberBurn | undefined {
  * the first.
  */
 function jumpsPerDay({ jumps: [first, ...later], readAt }: History): number {
-  const days = Math.max(MIN_WINDOW_SECONDS, readAt - (first?.at ?? 0)) / DAY_SECONDS
+  const days = Math.max(DAY_SECONDS, readAt - (first?.at ?? 0)) / DAY_SECONDS
   return later.reduce((sum, jump) => sum + Number(jump.count), 0) / days
 }

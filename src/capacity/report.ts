@@ -28,6 +28,7 @@ export interface CapacityReport extends Steps {
   remaining: string
   usedPercent: number
   halted: boolean
+  consecutive: boolean
   yearsLeft: number | null
   worstCaseYearsLeft: number | null
   measuredYearsLeft: number | null
@@ -42,7 +43,7 @@ export interface CapacityReport extends Steps {
   period?: Period
   /** Only if `targetYears` was given. */
   target?: Target
-  /** `edge` and `grid` are given only when the report covers three businesses or fewer. */
+  /** `edge` and `grid` are given only when the report covers three businesses or fewer, and not for a consecutive one. */
   edge?: Edge | null
   grid?: Grid
 }
@@ -54,19 +55,20 @@ export interface ReportOptions {
 }
 
 /** With more businesses than this, the report leaves out the details and gives each one line. */
-const MAX_DETAILED = 3
+export const MAX_DETAILED = 3
 
 export function buildReports(subjects: Subject[], options: ReportOptions): CapacityReport[] {
   const { plan, targetYears } = options
   const forecasts = new Map<string, Forecast>()
   return subjects.map((subject) => {
-    const key = `${subject.step} ${subject.maxStep} ${subject.period?.perYear} ${subject.period?.yearsToLast}`
-    const forecast = forecasts.get(key) ?? new Forecast(plan, subject)
+    const { step, maxStep, consecutive } = subject
+    const key = `${step} ${maxStep} ${consecutive}`
+    const forecast = forecasts.get(key) ?? new Forecast(plan, { step, maxStep, consecutive })
     forecasts.set(key, forecast)
     const report = basicReport(subject, forecast, options)
     if (targetYears !== undefined)
       report.target = findTarget(plan, subject, targetYears, (ceiling) => roomOf(subject, ceiling))
-    if (subjects.length <= MAX_DETAILED) {
+    if (subjects.length <= MAX_DETAILED && !consecutive) {
       report.edge = findEdge(plan, subject, roomOf(subject))
       report.grid = buildGrid(plan, subject, roomOf(subject))
     }
@@ -78,11 +80,10 @@ function basicReport(subject: Subject, forecast: Forecast, { plan, nowMs }: Repo
   const { business, step, maxStep, ceiling, halted, measured, period } = subject
   const room = roomOf(subject)
   const used = period ? period.fullest : Number(ceiling) - room / subject.listedFraction
-  const yearsLeft = forecast.years(room, 'expected')
+  const yearsLeft = forecast.years(room, 'expected', period)
   const measuredYearsLeft =
     measured && yearsToBurn(room, plan.growth, (factor) => measured.perDay * factor, period)
-  // A plan made only of defaults says nothing about this fleet, so it must not set off an alert.
-  const statedYearsLeft = isStated(plan) ? yearsLeft : null
+  const statedYearsLeft = isJudgedByPlan({ ...subject, plan }) ? yearsLeft : null
   const judged = Math.min(measuredYearsLeft ?? Infinity, statedYearsLeft ?? Infinity)
   return {
     business,
@@ -92,8 +93,9 @@ function basicReport(subject: Subject, forecast: Forecast, { plan, nowMs }: Repo
     remaining: String(subject.remainingUnder(ceiling)),
     usedPercent: Math.max(0, (used * 100) / Number(ceiling)),
     halted,
+    consecutive: subject.consecutive ?? false,
     yearsLeft,
-    worstCaseYearsLeft: forecast.years(room, 'worstCase'),
+    worstCaseYearsLeft: forecast.years(room, 'worstCase', period),
     measuredYearsLeft,
     judgedYearsLeft: judged === Infinity ? null : judged,
     runsOutOn: dayAfter(nowMs, judged),
@@ -102,6 +104,18 @@ function basicReport(subject: Subject, forecast: Forecast, { plan, nowMs }: Repo
     plan,
     ...(period && { period }),
   }
+}
+
+/**
+ * A plan made only of defaults says nothing about this fleet, so it must not set off an alert. Nor may assumed traffic
+ * where the traffic is nearly all that counts, as with a serial or a consecutive business.
+ */
+export function isJudgedByPlan({
+  plan,
+  period,
+  consecutive,
+}: Pick<Numbering, 'period' | 'consecutive'> & { plan: Plan }): boolean {
+  return period || consecutive ? !plan.assumed.includes('idsPerDay') : isStated(plan)
 }
 
 /** The numbers that a forecast may use up: those left under the ceiling, or with a serial, those of a whole period. */

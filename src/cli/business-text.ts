@@ -7,7 +7,7 @@ export function details(info: BusinessInfo): string[] {
   if (info.geneMod !== null) lines.push(field('gene-mod', info.geneMod))
   if (info.format.includes('{date')) lines.push(field('timezone', info.timezone))
   const growth = info.step === info.maxStep ? 'fixed' : `growing to ${info.maxStep}`
-  lines.push(field('step', `${info.step}, ${growth}`))
+  lines.push(info.consecutive ? field('numbers', 'consecutive') : field('step', `${info.step}, ${growth}`))
   lines.push(
     field('next', `${info.next}${info.halted ? ' (HALTED)' : ''}${info.retired ? ' (RETIRED)' : ''}`),
   )

@@ -2,59 +2,68 @@ import Table from 'cli-table3'
 import type { Edge, Grid, Target } from '../capacity/advice.js'
 import { WORST_CLAIMS_STRANDED } from '../capacity/burn.js'
 import { isStated, type Plan, YEAR_DAYS } from '../capacity/plan.js'
-import { type CapacityReport, dayAfter } from '../capacity/report.js'
-import { lifetime } from '../capacity/verdict.js'
+import { type CapacityReport, dayAfter, isJudgedByPlan, MAX_DETAILED } from '../capacity/report.js'
+import { headline, lifetime } from '../capacity/verdict.js'
 import { colour, columns, grouped, wrapped } from './text.js'
 
 /** The lines that `idgen capacity` prints. */
 export function renderCapacity(reports: CapacityReport[]): string[] {
   const [first] = reports
   if (!first) return []
-  // Reports have a grid only when they are few enough to be shown in full.
-  const isDetailed = first.grid !== undefined
-  const body = isDetailed ? reports.flatMap(renderDetail) : renderOverview(reports)
-  return [...body, colour.bold('Assumptions'), ...renderPlan(first.plan)]
+  const isDetailed = reports.length <= MAX_DETAILED
+  return [
+    ...wrapped(headline(reports)).map((line) => colour.bold(line)),
+    '',
+    ...(isDetailed ? reports.flatMap(renderDetail) : renderOverview(reports, first)),
+    ...(showsPlan(first)
+      ? [colour.bold('Assumptions'), ...renderPlan(first.plan, reports)]
+      : wrapped(PLAN_HINT)),
+  ]
 }
 
-function renderOverview(reports: CapacityReport[]): string[] {
-  const rows = reports.map((report) => {
-    const { measuredBurn, target } = report
-    return [
-      `${report.business}${report.halted ? ' HALTED' : ''}`,
-      `${bar(report.usedPercent, 6)} ${percent(report.usedPercent).padStart(6)}`,
-      years(report.yearsLeft),
-      years(report.worstCaseYearsLeft),
-      measuredBurn
-        ? `${brief(measuredBurn.perDay)}/day in ${measuredBurn.windowDays.toFixed(0)} d`
-        : 'too little history',
-      report.runsOutOn ?? '-',
-      ...(target ? [String(target.largestStep ?? 'none'), String(target.fewestDigits ?? 'none')] : []),
-    ]
-  })
-  const head = [
-    'BUSINESS',
-    'USED',
-    'YEARS',
-    'AT WORST',
-    'MEASURED BURN',
-    'RUNS OUT',
-    ...(reports[0]?.target ? ['STEP', 'DIGITS'] : []),
+const ABOUT_DEPLOYS =
+  'A deploy restarts every node. A node claims a step when it starts, and what it has not handed out when it stops is lost, unless a reserve keeps it.'
+const PLAN_HINT = 'For a forecast, describe your fleet: --ids-per-day, --nodes and --deploys-per-day.'
+
+/** A forecast from defaults alone says nothing about a real business, so it is shown only where it was asked for. */
+function showsPlan({ plan, business, target }: CapacityReport): boolean {
+  return isStated(plan) || business === null || target !== undefined
+}
+
+function renderOverview(reports: CapacityReport[], first: CapacityReport): string[] {
+  type Column = [title: string, cell: (report: CapacityReport) => string]
+  const measured: Column[] = [
+    ['BUSINESS', ({ business, halted }) => `${business}${halted ? ' HALTED' : ''}`],
+    ['USED', ({ usedPercent }) => `${bar(usedPercent, 6)} ${percent(usedPercent).padStart(6)}`],
+    ['MEASURED BURN', measuredCell],
+    ['RUNS OUT', ({ runsOutOn }) => runsOutOn ?? '-'],
   ]
-  const rightAligned = ['YEARS', 'AT WORST', 'STEP', 'DIGITS'].map((title) => head.indexOf(title))
-  return [
-    ...columns(head, rows, rightAligned),
-    '',
-    'YEARS and AT WORST follow the assumptions. Name a business for its arithmetic.',
-    '',
+  const planned: Column[] = [
+    ['BY PLAN', (report) => (isJudgedByPlan(report) ? duration(report.yearsLeft) : '-')],
+    ['AT WORST', (report) => (isJudgedByPlan(report) ? duration(report.worstCaseYearsLeft) : '-')],
   ]
+  const targets: Column[] = [
+    ['STEP', ({ target }) => String(target?.largestStep ?? 'none')],
+    ['DIGITS', ({ target }) => String(target?.fewestDigits ?? 'none')],
+  ]
+  const shown = [...measured, ...(isStated(first.plan) ? planned : []), ...(first.target ? targets : [])]
+  const head = shown.map(([title]) => title)
+  const rows = reports.map((report) => shown.map(([, cell]) => cell(report)))
+  const rightAligned = [...shown.keys()].slice(measured.length)
+  return [...columns(head, rows, rightAligned), '', 'Name a business for its details.', '']
+}
+
+function measuredCell({ measuredBurn }: CapacityReport): string {
+  if (!measuredBurn) return 'too little history'
+  return `${brief(measuredBurn.perDay)}/day in ${Math.max(1, Math.round(measuredBurn.windowDays))} d`
 }
 
 function renderDetail(report: CapacityReport): string[] {
   const { edge, grid, target } = report
+  const measured = [...renderHeading(report), ...renderRates(report), ...renderMeasuredRemarks(report)]
+  if (!showsPlan(report)) return [...measured, '']
   return [
-    ...renderHeading(report),
-    renderYears(report),
-    ...renderMeasuredRemarks(report),
+    ...measured,
     ...(edge ? renderEdge(edge) : []),
     '',
     ...renderSplit(report),
@@ -69,30 +78,33 @@ function renderHeading(report: CapacityReport): string[] {
   const name = colour.bold(report.business ?? 'What-if')
   const inFullest = period ? ` in its fullest ${period.unit}` : ''
   const inPresent = period ? ` in the present ${period.unit}` : ''
+  const steps = report.consecutive ? 'consecutive' : `step ${grouped(step)}, max-step ${grouped(maxStep)}`
   const halt = report.halted ? colour.red('  HALTED') : ''
   return [
     `${name}  ${bar(usedPercent, 20)}  ${percent(usedPercent)} used${inFullest}${halt}`,
-    ...wrapped(
-      `${grouped(remaining)} numbers left${inPresent}; step ${grouped(step)}, max-step ${grouped(maxStep)}`,
-    ),
+    ...wrapped(`${grouped(remaining)} numbers left${inPresent}; ${steps}`),
   ]
 }
 
-function renderYears(report: CapacityReport): string {
+function renderRates(report: CapacityReport): string[] {
   const { burnPerDay: burn, measuredBurn } = report
-  const row = (name: string, perDay: number, left: number | null): string[] => {
-    return [name, grouped(perDay), years(left), dayAfter(Date.now(), left) ?? '-']
+  const row = (name: string, perDay: number, years: number | null): string[] => {
+    return [name, grouped(perDay), duration(years), dayAfter(Date.now(), years) ?? '-']
   }
-  const basis = isStated(report.plan) ? '' : ' (assumed)'
-  const rows = [
-    row(`expected${basis}`, burn.expected, report.yearsLeft),
-    row(`worst case${basis}`, burn.worstCase, report.worstCaseYearsLeft),
-  ]
+  const plannedRow = (name: string, perDay: number, years: number | null): string[] => {
+    if (isJudgedByPlan(report)) return row(name, perDay, years)
+    return [`${name} (assumed)`, grouped(perDay), duration(years), '-']
+  }
+  const rows: string[][] = []
   if (measuredBurn) {
     const name = `measured, last ${measuredBurn.windowDays.toFixed(1)} days`
     rows.push(row(name, measuredBurn.perDay, report.measuredYearsLeft))
   }
-  return table(['', 'numbers a day', 'years', 'runs out'], rows)
+  if (showsPlan(report)) {
+    rows.push(plannedRow('expected', burn.expected, report.yearsLeft))
+    rows.push(plannedRow('worst case', burn.worstCase, report.worstCaseYearsLeft))
+  }
+  return rows.length > 0 ? [table(['', 'numbers a day', 'lasts', 'runs out'], rows)] : []
 }
 
 function renderMeasuredRemarks({ business, measuredBurn }: CapacityReport): string[] {
@@ -150,10 +162,10 @@ function renderArithmetic({ burnPerDay: burn, plan, remaining, period, max }: Ca
       `${ids} + ${amount(burn.restarts)} restarts x ${WORST_CLAIMS_STRANDED} x ${grouped(burn.largestClaim)}${reserves} = ${grouped(burn.worstCase)}`,
     ),
     ...line(
-      'years',
+      'lasts',
       period
-        ? `until a ${period.unit} needs over ${grouped(max)} numbers, or its dates run out${growing}`
-        : `${grouped(remaining)} left / numbers a day / ${YEAR_DAYS}${growing}`,
+        ? `until this ${period.unit} needs over ${grouped(remaining)} more numbers, or another over ${grouped(max)}, or its dates run out${growing}`
+        : `${grouped(remaining)} left / numbers a day / ${YEAR_DAYS} days a year${growing}`,
     ),
     '',
   ]
@@ -163,25 +175,33 @@ function renderGrid(grid: Grid, { step, plan }: CapacityReport): string[] {
   const rows = grid.steps.map((tried, row) => [
     grouped(tried),
     ...grid.deploysPerDay.map((deploys, column) => {
-      const text = years(grid.years[row]?.[column] ?? null)
+      const text = duration(grid.years[row]?.[column] ?? null)
       return tried === step && deploys === plan.deploysPerDay ? colour.bold(`* ${text}`) : text
     }),
   ])
   const head = ['step', ...grid.deploysPerDay.map((deploys) => `${amount(deploys)} a day`)]
-  return [colour.bold('Expected years by step and deploys (* this plan)'), table(head, rows), '']
+  return [
+    colour.bold('How long they are expected to last, by step and deploys (* this plan)'),
+    table(head, rows),
+    '',
+  ]
 }
 
-function renderTarget(target: Target, { maxStep }: CapacityReport): string[] {
+function renderTarget(target: Target, { maxStep, consecutive }: CapacityReport): string[] {
   const cap = target.maxStep === maxStep ? '' : `, with max-step ${grouped(target.maxStep ?? 0)}`
   return [
     colour.bold(`To last ${amount(target.years)} years, even at worst`),
-    `  largest step   ${target.largestStep === null ? 'none is small enough' : grouped(target.largestStep) + cap}`,
+    ...(consecutive
+      ? []
+      : [
+          `  largest step   ${target.largestStep === null ? 'none is small enough' : grouped(target.largestStep) + cap}`,
+        ]),
     `  fewest digits  ${target.fewestDigits === null ? 'even 19 are too few' : `${target.fewestDigits}, at the present step`}`,
     '',
   ]
 }
 
-function renderPlan(plan: Plan): string[] {
+function renderPlan(plan: Plan, reports: CapacityReport[]): string[] {
   const line = (input: keyof Plan, name: string, text = amount(Number(plan[input]))): string => {
     return `  ${name.padEnd(22)}${text}${plan.assumed.includes(input) ? colour.dim(' (assumed)') : ''}`
   }
@@ -196,10 +216,7 @@ function renderPlan(plan: Plan): string[] {
     ...(plan.reserveSize > 0
       ? [line('reserveSize', 'reserve', `${grouped(plan.reserveSize)}, ${disk}`)]
       : []),
-    ...wrapped(
-      'A deploy restarts every node. A node claims a step when it starts, and what it has not handed out when it stops is lost, unless a reserve keeps it.',
-      '  ',
-    ),
+    ...(reports.every(({ consecutive }) => consecutive) ? [] : wrapped(ABOUT_DEPLOYS, '  ')),
   ]
 }
 
@@ -220,11 +237,11 @@ function percent(percentage: number): string {
   return `${percentage.toFixed(1)}%`
 }
 
-function years(value: number | null): string {
-  if (value === null) return 'no end'
-  if (value >= 1e6) return '>1M'
-  if (value >= 1000) return grouped(value)
-  return value < 1 ? lifetime(value) : value.toFixed(1)
+function duration(years: number | null): string {
+  if (years === null) return 'no end'
+  if (years >= 1e6) return '>1M years'
+  if (years >= 100) return `${Math.round(years)} years`
+  return years * YEAR_DAYS < 1 ? '<1 day' : lifetime(years)
 }
 
 /** A whole number from 100 up, and three significant figures below that. */

@@ -23,8 +23,8 @@ const EXAMPLES: Record<string, string[]> = {
 const TOKENS = `
 Format tokens:
   {biz}                    the business's name
-  {date}, {date:PATTERN}   yyyyMMdd; or yyMMdd, yyyyMM, yyMM, yyyy, yy,
-                           yyyy-MM-dd
+  {date}, {date:PATTERN}   yyyyMMdd; or any order of yyyy or yy, MM and dd,
+                           with - / or . between, as in MM/yyyy
   {seq}, {seq:N}           the number, bare or in N digits
   {serial:N}               in its place: starts again when the date changes
   {scrambled:N}            in its place: hides order and volume;

@@ -44,7 +44,9 @@ export const asFlag: Spelling = (option, value) => {
 
 /** Gives the command a flag for each of the table's options that has a line of help. */
 export function addFlags(command: Command, table: OptionTable, { showDefaults = true } = {}): void {
-  for (const [name, { kind, help, argument = '<n>', byDefault, short }] of Object.entries(table)) {
+  for (const [name, { kind, help, helpForOff, argument = '<n>', byDefault, short }] of Object.entries(
+    table,
+  )) {
     if (help === undefined) continue
     const long = `--${toKebabCase(name)}`
     const names = short ? `${short}, ${long}` : long
@@ -53,6 +55,7 @@ export function addFlags(command: Command, table: OptionTable, { showDefaults = 
     if (kind.repeats) flag.argParser(collect)
     else if (flag.required && !flag.variadic) flag.argParser(refuseSecondValue(long))
     command.addOption(flag)
+    if (helpForOff) command.option(`--no-${toKebabCase(name)}`, helpForOff)
   }
 }
 

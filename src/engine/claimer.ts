@@ -1,12 +1,12 @@
-import type { Clock } from '../base/clock.js'
-import { IdgenError } from '../base/errors.js'
+import { afterTurn, type Clock } from '../base/clock.js'
+import { emptyClaim, hasCode, IdgenError } from '../base/errors.js'
 import { type Definition, rendersAlike, STEP_LIMIT } from '../format/definition.js'
 import { isKey } from '../format/ff1.js'
 import { formatOf } from '../format/format.js'
 import { Renderer } from '../format/renderer.js'
 import { ClaimSizer, type Steps } from './claim-sizer.js'
 import { lastOf, overlaps } from './run.js'
-import type { Segment, Source } from './source.js'
+import type { ClaimRequest, Segment, Source } from './source.js'
 
 export interface ClaimerOptions {
   source: Source
@@ -14,6 +14,13 @@ export interface ClaimerOptions {
   definition: Definition
   /** Replaces the business's step where it is smaller. */
   step?: number | undefined
+}
+
+/** The callers that a claim is for. */
+export interface Callers {
+  readonly demand: Omit<Demand, 'atMost'>
+  /** How many numbers they still wait for. */
+  recount(): number
 }
 
 export interface Demand {
@@ -32,6 +39,8 @@ const MAX_CLAIMS_A_CALL = 16
 
 /** Makes one handle's claims: sizes each by the growth rule, and verifies what comes back. */
 export class Claimer {
+  /** As the source last said. */
+  isConsecutive: boolean
   readonly #options: ClaimerOptions
   readonly #sizer: ClaimSizer
   #definition: Definition
@@ -40,6 +49,7 @@ export class Claimer {
   constructor(options: ClaimerOptions) {
     this.#options = options
     this.#definition = options.definition
+    this.isConsecutive = options.definition.consecutive ?? false
     this.#sizer = new ClaimSizer(this.#steps())
   }
 
@@ -52,8 +62,32 @@ export class Claimer {
     this.#sizer.startSmall()
   }
 
-  async claim({ atMost, shortfall, needed, isOvertaken }: Demand, signal: AbortSignal): Promise<Segment> {
-    const { source, clock, step } = this.#options
+  async claim(callers: Callers, atMost: number, signal: AbortSignal): Promise<Segment> {
+    if (this.isConsecutive) return this.#claimExactly(callers, signal)
+    try {
+      return await this.#claimAhead({ ...callers.demand, atMost }, signal)
+    } catch (error) {
+      // A business that has just been made consecutive refuses such a claim.
+      if (!hasCode(error, 'CONFLICT')) throw error
+      this.isConsecutive = true
+      return this.#claimExactly(callers, signal)
+    }
+  }
+
+  async #claimExactly(callers: Callers, signal: AbortSignal): Promise<Segment> {
+    // Callers who were served together come back in the same turn, and should share this claim too.
+    await new Promise<void>(afterTurn)
+    const count = Math.min(callers.recount(), MAX_TAKE)
+    if (count === 0) throw emptyClaim(this.#definition.name)
+    const exact = (): number => callers.recount()
+    return this.#fetch({ min: count, max: count, bulk: true, needed: callers.demand.needed, exact, signal })
+  }
+
+  async #claimAhead(
+    { atMost, shortfall, needed, isOvertaken }: Demand,
+    signal: AbortSignal,
+  ): Promise<Segment> {
+    const { clock, step } = this.#options
     const atMs = clock.elapsed()
     const size = this.#sizer.sizeAt(atMs, shortfall)
     // An ordinary claim names no size, so that it follows the step in the row.
@@ -64,24 +98,25 @@ export class Claimer {
     const bulk = shortfall > size * (isOvertaken ? 1 : MAX_CLAIMS_A_CALL)
     const wanted = Math.min(shortfall, MAX_TAKE)
     const max = Math.min(atMost, bulk ? wanted : ordinary.max)
-    const segment = await source.claim(this.#definition.name, {
-      min: bulk ? wanted : ordinary.min,
-      max,
-      bulk,
-      needed,
-      signal,
-    })
-    signal.throwIfAborted()
-    this.#verify(segment, max)
+    const segment = await this.#fetch({ min: bulk ? wanted : ordinary.min, max, bulk, needed, signal })
+    // A short segment, such as the rest of a reserve, runs out early whatever the load is, so it must not cause growth.
+    if (segment.count >= Math.min(size, segment.definition.maxStep))
+      this.#sizer.record(atMs, bulk ? size : segment.count)
+    return segment
+  }
+
+  async #fetch(request: ClaimRequest): Promise<Segment> {
+    const { source, clock } = this.#options
+    const segment = await source.claim(this.#definition.name, request)
+    request.signal.throwIfAborted()
+    this.#verify(segment, request.max)
     // Throws on a definition that cannot be rendered, before any of its numbers is held.
     if (!rendersAlike(segment.definition, this.#definition)) new Renderer(segment.definition, clock.now)
     this.#verifyKey(segment.definition)
     this.#previous = segment
     this.#definition = segment.definition
+    this.isConsecutive = segment.definition.consecutive ?? false
     this.#sizer.follow(this.#steps())
-    // A short segment, such as the rest of a reserve, runs out early whatever the load is, so it must not cause growth.
-    if (segment.count >= Math.min(size, segment.definition.maxStep))
-      this.#sizer.record(atMs, bulk ? size : segment.count)
     return segment
   }
 

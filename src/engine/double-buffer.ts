@@ -10,10 +10,12 @@
  *   any       --a halt, or a new floor-->      what is no longer ours is dropped
  *   any       --the process was paused-->      empty       claims start small, and until they grow none is a prefetch
  *
+ * A consecutive business is only ever empty or loading: it claims what its callers wait for, and keeps nothing.
+ *
  * The standby holds several segments only while a caller waits for more numbers than one has. State changes
  * only in synchronous code, so no await lies between a check and what depends on it.
  */
-import { attemptMsOf, whyOverdue } from '../base/deadline.js'
+import { attemptMsOf, gaplessAttemptMsOf, whyOverdue } from '../base/deadline.js'
 import { IdgenError, isTransient, meaningOf } from '../base/errors.js'
 import { periodsIn } from '../format/format.js'
 import { BufferEvents } from './buffer-events.js'
@@ -27,6 +29,7 @@ import { closedError, tooManyWaiting } from './refusals.js'
 import { countOf, lastOf, skip, usablePart } from './run.js'
 import type { Terms, Segment } from './source.js'
 import { isRush, prefetchPointOf } from './thresholds.js'
+import type { Caller } from './waiter-queue.js'
 import { WaitingRoom } from './waiting-room.js'
 
 export interface BufferOptions extends ClaimerOptions {
@@ -79,20 +82,21 @@ export class DoubleBuffer {
 
   constructor(options: BufferOptions) {
     const { clock, label, timeoutMs, heardAtMs, definition, emit, pauses } = options
+    const attemptMs = attemptMsOf(timeoutMs)
     this.#options = options
     this.#events = new BufferEvents({ business: definition.name, emit, issued: () => this.issued })
     this.#lease = new Lease({ pauses, onLapse: () => this.#startAfresh(), onTurnEnd: () => this.#setStop(0) })
     this.#claimer = new Claimer(options)
     this.#waiters = new WaitingRoom({
       clock,
-      held: () => (this.#closed ? 0 : this.held),
+      held: () => (this.#closed && !this.isConsecutive ? 0 : this.held),
       overdueError: () => whyOverdue(options, this.#lastError),
       onTimer: () => this.#serveWaiters(),
     })
     this.#refill = new RefillScheduler({
       clock,
       label,
-      attemptMs: attemptMsOf(timeoutMs),
+      attemptMs: () => (this.isConsecutive ? gaplessAttemptMsOf(attemptMs) : attemptMs),
       heardAtMs,
       wanted: () => this.#wantsRefill(),
       fetch: (signal) => this.#claim(signal),
@@ -107,6 +111,10 @@ export class DoubleBuffer {
 
   get issued(): number {
     return this.#issuedBefore + (this.cursor - this.#start) / this.stride
+  }
+
+  get isConsecutive(): boolean {
+    return this.#claimer.isConsecutive
   }
 
   /** How many callers have had to wait. */
@@ -152,19 +160,27 @@ export class DoubleBuffer {
     if (this.cursor >= this.#stop) this.#sync()
   }
 
-  /** Calls `take` at a moment when `count` numbers are held. `dueAtMs` is for a caller whose time began earlier. */
-  whenHeld<T>(count: number, take: () => T, dueAtMs?: number): T | Promise<T> {
-    if (this.#closed) throw closedError()
+  /** Calls `take` at a moment when `count` numbers are held. */
+  whenHeld<T>(count: number, take: () => T, { dueAtMs, hasLeft }: Caller = {}): T | Promise<T> {
+    this.requireOpen()
     this.#inDemand = true
     this.#lease.check()
     this.expire()
-    if (!this.#waiters.mustQueue && this.held >= count) return take()
+    if (!this.#waiters.mustQueue && this.held >= count && !hasLeft?.()) return take()
     const { clock, timeoutMs, maxWaiters, definition } = this.#options
     if (this.#waiters.length >= maxWaiters) throw tooManyWaiting(definition.name, maxWaiters)
     return new Promise((resolve, reject) => {
       this.#waits++
       const serve = (): void => resolve(take())
-      this.#waiters.add({ count, dueAtMs: dueAtMs ?? clock.elapsed() + timeoutMs, serve, reject })
+      const dismiss = resolve as () => void
+      this.#waiters.add({
+        count,
+        dueAtMs: dueAtMs ?? clock.elapsed() + timeoutMs,
+        hasLeft,
+        serve,
+        dismiss,
+        reject,
+      })
       this.#sync()
     })
   }
@@ -189,25 +205,30 @@ export class DoubleBuffer {
     this.#sync()
   }
 
+  requireOpen(): void {
+    if (this.#closed) throw closedError()
+  }
+
   /** Ends all service. The promise, if any, is a claim in flight, whose numbers `release` will then include. */
   close(): Promise<void> | undefined {
     this.#closed = true
     this.#replaceHoldings(this.#holdings())
-    this.#serveWaiters(closedError())
+    // The claim in flight of a consecutive business would be a gap, so its callers are left waiting for it.
+    if (!this.isConsecutive) this.#serveWaiters(closedError())
     return this.#refill.finish()
   }
 
   /** After `close`, gives up the numbers that were never handed out. */
   release(): Segment[] {
     this.#refill.stop()
-    this.#lease.check()
+    this.#serveWaiters(closedError())
     const unused = this.#standby
     this.#replaceHoldings([])
     return unused
   }
 
   #makeReady(): boolean {
-    if (this.#closed) throw closedError()
+    this.requireOpen()
     this.#inDemand = true
     this.#lease.check()
     this.#wasMissed = this.held === 0
@@ -227,7 +248,7 @@ export class DoubleBuffer {
     const { clock, limit, pauses } = this.#options
     this.#claimStarted = { atMs: clock.elapsed(), wallMs: clock.now(), pausedMs: pauses.pausedMs() }
     if (this.held > 0 && this.#waiters.length === 0) this.#events.began('prefetch', this.#segmentsReceived())
-    return this.#claimer.claim({ ...this.#waiters.demand, atMost: limit - this.issued - this.held }, signal)
+    return this.#claimer.claim(this.#waiters, limit - this.issued - this.held, signal)
   }
 
   #setStop(stop: number): void {
@@ -237,6 +258,7 @@ export class DoubleBuffer {
 
   #wantsRefill(): boolean {
     if (this.#closed || !this.#inDemand || this.issued + this.held >= this.#options.limit) return false
+    if (this.isConsecutive) return this.held < this.#waiters.firstCount
     const low = this.#standbyCount === 0 && this.cursor >= this.#lowWater
     return (this.#claimer.isSmall ? this.#wasMissed : low) || this.held < this.#waiters.firstCount
   }
@@ -274,7 +296,8 @@ export class DoubleBuffer {
     this.#events.claimed(segment, this.#segmentsReceived(), clock.elapsed() - this.#claimStarted.atMs)
     this.#standby.push(segment)
     this.#standbyCount += segment.count
-    if (periodsIn(segment.definition)) this.#periods ??= new PeriodWatch(clock)
+    // A consecutive serial is handed out even if its period has just ended, as it was claimed within it.
+    if (periodsIn(segment.definition) && !this.isConsecutive) this.#periods ??= new PeriodWatch(clock)
     else this.#periods = undefined
     this.#periods?.setClock(segment, this.#claimStarted.wallMs)
     this.#serveWaiters()
@@ -289,14 +312,18 @@ export class DoubleBuffer {
       return this.#serveWaiters()
     }
     this.#dropVoid(error)
-    this.#serveWaiters(error)
-    this.#inDemand = false
+    // Too few consecutive numbers for one caller may be enough for a smaller request behind it.
+    const isForFirst = this.isConsecutive && error.code === 'EXHAUSTED'
+    if (isForFirst) this.#waiters.refuseFrom(this.#waiters.firstCount, error)
+    this.#serveWaiters(isForFirst ? undefined : error)
+    this.#inDemand = this.#waiters.length > 0
   }
 
   #serveWaiters(refusal?: IdgenError): void {
     this.#lease.check()
     this.expire()
     this.#waiters.serve(refusal)
+    if (this.isConsecutive && this.#waiters.length === 0) this.#keepOnly([])
     this.#sync()
   }
 

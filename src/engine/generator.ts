@@ -3,12 +3,14 @@ import { ignore, isTransient } from '../base/errors.js'
 import { ByName, nameKey, toBusinessName } from '../base/input/business-name.js'
 import { withRetries } from '../base/retries.js'
 import type { UserId } from '../format/gene.js'
+import type { Business } from './business.js'
 import type { Emit } from './events.js'
-import { type Business, BusinessHandle } from './handle.js'
+import { BusinessHandle } from './handle.js'
 import { type Like, Parents } from './parents.js'
 import { type PauseOptions, PauseWatch } from './pause-watch.js'
 import { closedError } from './refusals.js'
 import type { BusinessState, Source } from './source.js'
+import type { CallOptions, ClaimIn } from './transaction.js'
 import { Watcher, type WatcherOptions } from './watcher.js'
 
 /**
@@ -29,9 +31,9 @@ export interface Idgen {
    * const payment = await idgen.next('PAY', { like: order })
    * ```
    */
-  next(business: string, user?: UserId | Like): Promise<string>
+  next(business: string, user?: UserId | Like, options?: CallOptions): Promise<string>
   /**
-   * The business's handle, with its first buffer loaded.
+   * The business's handle, with its first buffer loaded unless it is consecutive.
    *
    * ```ts
    * const orders = await idgen.business('SON')
@@ -55,6 +57,8 @@ export interface GeneratorOptions extends PauseOptions {
   step?: number | undefined
   /** Called with what each check finds. With it, businesses that hold no numbers are checked too. */
   onCheck?: WatcherOptions['onCheck']
+  /** Only a store of our own can be claimed from in a caller's transaction. */
+  claimIn?: ClaimIn | undefined
   maxWaiters?: number
   /** The total that will be wanted of a business, where that is known. */
   limit?: number
@@ -101,14 +105,14 @@ export class Generator implements Idgen {
     })
   }
 
-  next(business: string, user?: UserId | Like): Promise<string> {
-    return this.find(business)?.next(user) ?? this.#openAndNext(business, user)
+  next(business: string, user?: UserId | Like, options?: CallOptions): Promise<string> {
+    return this.find(business)?.next(user, options) ?? this.#openAndNext(business, user, options)
   }
 
   async business(name: string): Promise<BusinessHandle> {
     const dueAtMs = this.#dueFromNow()
     const { handle } = await this.open(name)
-    await handle.buffer.whenHeld(1, ignore, dueAtMs)
+    if (!handle.buffer.isConsecutive) await handle.buffer.whenHeld(1, ignore, { dueAtMs })
     return handle
   }
 
@@ -133,10 +137,14 @@ export class Generator implements Idgen {
     return this.#closing
   }
 
-  async #openAndNext(business: string, user: UserId | Like | undefined): Promise<string> {
+  async #openAndNext(
+    business: string,
+    user: UserId | Like | undefined,
+    options: CallOptions | undefined,
+  ): Promise<string> {
     const dueAtMs = this.#dueFromNow()
     const { handle } = await this.open(business)
-    return handle.nextBy(dueAtMs, user)
+    return options === undefined ? handle.nextBy(dueAtMs, user) : handle.next(user, options)
   }
 
   #dueFromNow(): number {
@@ -176,6 +184,7 @@ export class Generator implements Idgen {
     for (const aborter of this.#aborters) aborter.abort(closedError())
     const inFlight = this.handles.map((handle) => handle.buffer.close())
     if (source.putBack) await letFinish(this.#options.clock, inFlight)
+    for (const [index, { buffer }] of this.handles.entries()) if (buffer.isConsecutive) await inFlight[index]
     // Every buffer is emptied before anything is put back, so that no number is in two places.
     const unused = this.handles.map((handle) => ({ name: handle.name, runs: handle.buffer.release() }))
     try {

@@ -1,80 +1,22 @@
 import { type Deadline, until } from '../base/deadline.js'
 import { IdgenError, quoted } from '../base/errors.js'
 import { toInteger } from '../base/input/integer.js'
+import type { Transaction } from '../base/input/transaction.js'
+import { isoDay } from '../format/calendar.js'
 import { type Definition, rendersAlike } from '../format/definition.js'
-import { formatOf } from '../format/format.js'
+import { formatOf, partOf, renderId } from '../format/format.js'
 import type { Frame } from '../format/frames.js'
-import { Gene, type GeneSource, ParentGene, type UserId } from '../format/gene.js'
+import { Gene, type GeneSource, ParentGene } from '../format/gene.js'
 import { IdParser } from '../format/id-parser.js'
 import type { ParsedId } from '../format/id-reader.js'
 import { Renderer } from '../format/renderer.js'
 import type { Part } from '../format/tokens.js'
+import type { Business } from './business.js'
 import { MAX_TAKE } from './claimer.js'
 import { type BufferOptions, DoubleBuffer } from './double-buffer.js'
 import { isLike, type Like, Parents } from './parents.js'
 import type { Segment } from './source.js'
-
-/**
- * Hands out the IDs of one business. `user` is needed where the format has a gene: a user id, or `{ like: id }`
- * to follow another ID to its shard.
- *
- * ```ts
- * const orders = await idgen.business('SON')
- * const id = orders.tryNext(123) ?? (await orders.next(123))
- * ```
- */
-export interface Business {
-  /** The name as registered. */
-  readonly name: string
-  /**
-   * The next ID. It waits, for up to `timeoutMs`, only if the buffers are empty.
-   *
-   * ```ts
-   * await orders.next(123) // 'SON20270102000000000010123'
-   * ```
-   */
-  next(user?: UserId | Like): Promise<string>
-  /**
-   * The next ID, at once. It is undefined when it would have to wait, for a claim or to read the ID that `like` names.
-   *
-   * ```ts
-   * const id = orders.tryNext(123) ?? (await orders.next(123))
-   * ```
-   */
-  tryNext(user?: UserId | Like): string | undefined
-  /**
-   * Up to 1,000,000 IDs: all of them or none.
-   *
-   * ```ts
-   * const ids = await orders.take(100, 123)
-   * ```
-   */
-  take(count: number, user?: UserId | Like): Promise<string[]>
-  /**
-   * The next bare number. It is an error past 2^53-1, and where the format has a gene, a serial or scrambling.
-   *
-   * ```ts
-   * const key = await rows.nextNumber() // 1
-   * ```
-   */
-  nextNumber(): Promise<number>
-  /**
-   * The next bare number, at once. It is undefined when it would have to wait.
-   *
-   * ```ts
-   * const key = rows.tryNextNumber() ?? (await rows.nextNumber())
-   * ```
-   */
-  tryNextNumber(): number | undefined
-  /**
-   * Takes one of this business's IDs apart. It throws on any other text.
-   *
-   * ```ts
-   * const { date, number, gene } = orders.parse('SON20270102000000000010123')
-   * ```
-   */
-  parse(id: string): ParsedId
-}
+import { type CallOptions, type ClaimIn, refuseTransaction, transactionIn } from './transaction.js'
 
 type Follower = GeneSource | Like
 
@@ -92,12 +34,17 @@ export class BusinessHandle implements Business {
   readonly #deadline: Deadline
   readonly #now: () => number
   readonly #parents: Parents
+  readonly #claimIn: ClaimIn
   #renderer: Renderer
   #parser: IdParser | undefined
   #definition: Definition
   #base = 0n
 
-  constructor(options: Omit<BufferOptions, 'onActivate'>, parents: Parents) {
+  constructor(
+    options: Omit<BufferOptions, 'onActivate'> & { claimIn?: ClaimIn | undefined },
+    parents: Parents,
+  ) {
+    this.#claimIn = options.claimIn ?? refuseTransaction
     this.#deadline = options
     this.#parents = parents
     this.name = options.definition.name
@@ -123,7 +70,8 @@ export class BusinessHandle implements Business {
   }
 
   // Not async, which is measurably slower here.
-  next(user?: Follower): Promise<string> {
+  next(user?: Follower, options?: CallOptions): Promise<string> {
+    if (options !== undefined) return this.take(1, user, options).then(([id]) => id as string)
     try {
       const id = this.tryNext(user)
       return id === undefined ? this.nextBy(this.dueFromNow(), user) : Promise.resolve(id)
@@ -132,19 +80,21 @@ export class BusinessHandle implements Business {
     }
   }
 
-  async take(count: number, given?: Follower): Promise<string[]> {
+  async take(count: number, given?: Follower, options?: CallOptions): Promise<string[]> {
+    const transaction = options === undefined ? undefined : transactionIn(options)
     const wanted = toInteger(count, 'The count', 1, MAX_TAKE)
     const dueAtMs = this.dueFromNow()
     const user = isLike(given) ? await this.follow(given, dueAtMs) : given
     this.checkUser(user)
-    return this.buffer.whenHeld(wanted, () => this.#render(wanted, user), dueAtMs)
+    if (transaction) return this.#renderAll(await this.#claimInTransaction(transaction, wanted), user)
+    return this.buffer.whenHeld(wanted, () => this.render(wanted, user), { dueAtMs })
   }
 
   /** `next`, for a caller whose time has begun already. */
   async nextBy(dueAtMs: number, given: Follower): Promise<string> {
     const user = isLike(given) ? await this.follow(given, dueAtMs) : given
     this.checkUser(user)
-    return this.buffer.whenHeld(1, () => this.#render(1, user)[0] as string, dueAtMs)
+    return this.buffer.whenHeld(1, () => this.render(1, user)[0] as string, { dueAtMs })
   }
 
   /** When the time of a call that begins now is up. All of its waits share that one deadline. */
@@ -156,7 +106,12 @@ export class BusinessHandle implements Business {
     return this.buffer.quickNumber() || this.#tryNumberSlowly()
   }
 
-  async nextNumber(): Promise<number> {
+  async nextNumber(options?: CallOptions): Promise<number> {
+    const transaction = options === undefined ? undefined : transactionIn(options)
+    if (transaction) {
+      this.#requirePlainNumbers()
+      return this.#toSafeNumber((await this.#claimInTransaction(transaction, 1)).first)
+    }
     return this.tryNextNumber() ?? this.buffer.whenHeld(1, () => this.#takeNumber())
   }
 
@@ -188,6 +143,23 @@ export class BusinessHandle implements Business {
   /** The room that `write` needs for `count` IDs. */
   sizeOf(count: number, frame: Frame): number {
     return count * (this.#renderer.maxLength + frame.before.length + frame.after.length) + frame.end.length
+  }
+
+  /** Hands out `count` held IDs. */
+  render(count: number, user: GeneSource): string[] {
+    const buffer = this.buffer
+    // oxlint-disable-next-line unicorn/no-new-array -- sized once, which is much faster than growing
+    const ids = new Array<string>(count)
+    let done = 0
+    buffer.drain(count, (length) => {
+      const renderer = this.#renderer
+      const { cursor, stride } = buffer
+      renderer.prepare(user)
+      for (let index = 0; index < length; index++)
+        ids[done + index] = renderer.render(cursor + index * stride)
+      done += length
+    })
+    return ids
   }
 
   /** Writes `count` held IDs into `out` from `at`. Returns the bytes so far, in a larger buffer if need be. */
@@ -235,20 +207,20 @@ export class BusinessHandle implements Business {
     return number
   }
 
-  #render(count: number, user: GeneSource): string[] {
-    const buffer = this.buffer
-    // oxlint-disable-next-line unicorn/no-new-array -- sized once, which is much faster than growing
-    const ids = new Array<string>(count)
-    let done = 0
-    buffer.drain(count, (length) => {
-      const renderer = this.#renderer
-      const { cursor, stride } = buffer
-      renderer.prepare(user)
-      for (let index = 0; index < length; index++)
-        ids[done + index] = renderer.render(cursor + index * stride)
-      done += length
-    })
-    return ids
+  #claimInTransaction(transaction: Transaction, count: number): Promise<Segment> {
+    this.buffer.requireOpen()
+    return this.#claimIn(transaction, this.name, count)
+  }
+
+  #renderAll({ definition, first, count }: Segment, user: GeneSource): string[] {
+    const format = formatOf(definition)
+    const { name, timezone } = definition
+    // The date beside a serial comes from the number, and working out today's is slow.
+    const day = partOf(format.parts, 'date') && !format.periods ? isoDay(this.#now(), timezone) : ''
+    const gene = new Gene(definition).of(user)
+    return Array.from({ length: count }, (_, index) =>
+      renderId(format, { name, day, gene, number: first + BigInt(index) }),
+    )
   }
 
   #tryNumberSlowly(): number | undefined {
@@ -277,7 +249,11 @@ export class BusinessHandle implements Business {
 
   #number(): number {
     this.#requirePlainNumbers()
-    const number = Number(this.#base + BigInt(this.buffer.cursor))
+    return this.#toSafeNumber(this.#base + BigInt(this.buffer.cursor))
+  }
+
+  #toSafeNumber(exact: bigint): number {
+    const number = Number(exact)
     if (Number.isSafeInteger(number)) return number
     throw new IdgenError(
       'NUMBER_TOO_LARGE',

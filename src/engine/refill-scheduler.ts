@@ -4,7 +4,7 @@ import { IdgenError, toIdgenError } from '../base/errors.js'
 
 export interface RefillOptions<T> {
   clock: Clock
-  attemptMs: number
+  attemptMs: () => number
   label: string
   heardAtMs?: (() => number) | undefined
   /** Whether the stock is low. Asked before every attempt. */
@@ -56,7 +56,7 @@ export class RefillScheduler<T> {
 
   async #run(): Promise<void> {
     const { clock, attemptMs, label, heardAtMs, fetch, accept, fail } = this.#options
-    const { result, abort } = attempt({ clock, timeoutMs: attemptMs, label, heardAtMs }, fetch)
+    const { result, abort } = attempt({ clock, timeoutMs: attemptMs(), label, heardAtMs }, fetch)
     this.#abort = abort
     try {
       const fetched = await result

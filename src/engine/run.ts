@@ -21,6 +21,7 @@ export function usablePart<R extends Run>(run: R, { floor, revoked }: Terms): R 
 
 /** How many numbers a request is due, if that many are left. */
 export function countFor(request: ClaimRequest, { step, maxStep }: Definition): number {
+  if (request.exact) return Math.min(request.max, request.exact(), request.bulk ? Infinity : maxStep)
   return Math.min(request.max, Math.max(step, request.bulk ? request.min : Math.min(request.min, maxStep)))
 }
 

@@ -52,6 +52,11 @@ export interface ClaimRequest extends CheckRequest {
   bulk?: boolean
   /** The first caller in line can use none until it has this many more, so a smaller stock is better left to others. */
   needed?: number | undefined
+  /**
+   * Given for a consecutive business, which refuses a claim without it. It says how many numbers callers are still
+   * waiting for, and is asked at the last moment, since a number that nobody takes would be a gap.
+   */
+  exact?: (() => number) | undefined
   /** No number below this is wanted. */
   floor?: bigint | undefined
 }

@@ -1,11 +1,20 @@
 import type { Clock } from '../base/clock.js'
 
-export interface Waiter {
+export interface Caller {
+  /** When its time is up, if that began before it came to wait here. */
+  dueAtMs?: number | undefined
+  /** Whether it has hung up. It then takes no number, and its promise resolves with nothing. */
+  hasLeft?: (() => boolean) | undefined
+}
+
+export interface Waiter extends Caller {
   /** How many numbers it needs at once. */
   count: number
   dueAtMs: number
   /** Takes its numbers and resolves its promise. */
   serve: () => void
+  /** Resolves its promise with nothing. */
+  dismiss: () => void
   reject: (error: unknown) => void
 }
 
@@ -56,20 +65,27 @@ export class WaiterQueue {
 
   /** Removes, in order, each waiter that still fits in `available` numbers. */
   removeCovered(available: number): Waiter[] {
-    const covered: Waiter[] = []
+    let left = available
+    return this.removeWhere(({ count }) => {
+      if (count > left) return false
+      left -= count
+      return true
+    })
+  }
+
+  removeWhere(test: (waiter: Waiter) => boolean): Waiter[] {
+    const removed: Waiter[] = []
     const others: Waiter[] = []
-    let total = 0
     for (const waiter of this.#waiters.slice(this.#head)) {
-      if (total + waiter.count > available) {
-        others.push(waiter)
+      if (test(waiter)) {
+        removed.push(waiter)
+        this.demand -= waiter.count
       } else {
-        covered.push(waiter)
-        total += waiter.count
+        others.push(waiter)
       }
     }
-    this.demand -= total
     this.#keep(others)
-    return covered
+    return removed
   }
 
   #keep(waiters: Waiter[]): void {

@@ -58,6 +58,19 @@ export class WaitingRoom {
     }
   }
 
+  /** Sends away those who have hung up or run out of time, and gives how many more numbers the rest need. */
+  recount(): number {
+    const { clock, held, overdueError } = this.#options
+    const nowMs = clock.elapsed()
+    for (const waiter of this.#queue.removeWhere(
+      ({ dueAtMs, hasLeft }) => dueAtMs <= nowMs || hasLeft?.() === true,
+    )) {
+      if (waiter.hasLeft?.()) waiter.dismiss()
+      else waiter.reject(overdueError())
+    }
+    return Math.max(0, this.#queue.demand - held())
+  }
+
   add(waiter: Waiter): void {
     this.#queue.add(waiter)
     this.#watchForStall()
@@ -67,7 +80,7 @@ export class WaitingRoom {
   serve(refusal?: unknown): void {
     const { clock, held, overdueError } = this.#options
     for (let waiter = this.#queue.first; waiter; waiter = this.#queue.first) {
-      const isCovered = held() >= waiter.count
+      const isCovered = held() >= waiter.count || waiter.hasLeft?.()
       if (!isCovered && !refusal && waiter.dueAtMs > clock.elapsed()) break
       this.#queue.removeFirst()
       if (isCovered) serveOne(waiter)
@@ -75,6 +88,11 @@ export class WaitingRoom {
     }
     if (this.#isStalled && held() > 0) this.#queue.removeCovered(held()).forEach(serveOne)
     this.#watchForStall()
+  }
+
+  /** Refuses those who need `count` numbers or more. */
+  refuseFrom(count: number, refusal: unknown): void {
+    for (const waiter of this.#queue.removeWhere((each) => each.count >= count)) waiter.reject(refusal)
   }
 
   stall(): void {
@@ -104,7 +122,8 @@ export class WaitingRoom {
 
 function serveOne(waiter: Waiter): void {
   try {
-    waiter.serve()
+    if (waiter.hasLeft?.()) waiter.dismiss()
+    else waiter.serve()
   } catch (error) {
     waiter.reject(error)
   }

@@ -8,14 +8,6 @@ const formatters = new Map<string, Intl.DateTimeFormat>()
 /** Such as CST or IST, which Intl accepts although they are ambiguous. GMT and UCT have only one meaning. */
 const ZONE_ABBREVIATION = /^\s*(?!GMT|UCT)[A-Z]{2,3}T\s*$/i
 
-/** Turns `20270102` into `2027-01-02`, and likewise a month or a year. Undefined if there is no such date. */
-export function readDate(digits: string): string | undefined {
-  const text = [digits.slice(0, 4), digits.slice(4, 6), digits.slice(6)].filter(Boolean).join('-')
-  // Date turns 30 February into a day in March, so a date is real only if it comes back unchanged.
-  const roundTrip: string | null = new Date(text).toJSON()
-  return roundTrip?.startsWith(text) ? text : undefined
-}
-
 /** Checks a time zone that a user gave, and returns its standard spelling. */
 export function toTimezone(value: string): string {
   if (!ZONE_ABBREVIATION.test(value)) return standardZone(value)

@@ -14,6 +14,8 @@ export interface Definition {
   ceiling: bigint
   /** The AES key of a scrambled format, in hex. */
   key?: string | undefined
+  /** Nobody holds its numbers: each claim is just what callers are waiting for, and none is ever skipped. */
+  consecutive?: boolean | undefined
 }
 
 /** The part of a definition that decides what the business's IDs look like. */
@@ -36,9 +38,11 @@ export function rendersAlike(one: Definition, other: Definition): boolean {
 
 /** Copies the definition out of a larger object, such as a row, whose other fields should not be passed on. */
 export function definitionOf(row: Definition): Definition {
-  const { name, format, pastDigits, geneMod, timezone, step, maxStep, ceiling, key } = row
-  const definition = { name, format, pastDigits, geneMod, timezone, step, maxStep, ceiling }
-  return key ? Object.assign(definition, { key }) : definition
+  const { name, format, pastDigits, geneMod, timezone, step, maxStep, ceiling, key, consecutive } = row
+  const definition: Definition = { name, format, pastDigits, geneMod, timezone, step, maxStep, ceiling }
+  if (key) definition.key = key
+  if (consecutive) definition.consecutive = true
+  return definition
 }
 
 /** The part of a definition that is needed to parse the business's IDs. */

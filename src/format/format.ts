@@ -8,7 +8,12 @@ import { type Fail, literalPart, type Part, shapeOf, TOKENS, type Values } from 
 export const DEFAULT_FORMAT = '{biz}{date}{seq:11}{gene:4}'
 export const NUMERIC_FORMAT = '{seq}'
 
-const MAX_LENGTH = 128
+/**
+ * The stored format of a consecutive business starts with this. A release that would hold or skip its numbers cannot
+ * read such a format, and so refuses the business.
+ */
+export const CONSECUTIVE_PREFIX = '{consecutive}'
+export const MAX_FORMAT_LENGTH = 128
 /** Splits a format into tokens in braces, runs of literal text, and single characters that belong to neither. */
 const PIECES = /\{[^{}]*\}|[\w./#:-]+|./gsu
 
@@ -39,7 +44,7 @@ export function parseFormat(source: string): Format {
     )
   }
   const trimmed = String(source).trim()
-  if (trimmed.length > MAX_LENGTH) fail(`is longer than ${MAX_LENGTH} characters`)
+  if (trimmed.length > MAX_FORMAT_LENGTH) fail(`is longer than ${MAX_FORMAT_LENGTH} characters`)
   const parts = (trimmed.match(PIECES) ?? []).map((piece) => parsePart(piece, fail))
   const count = (kind: Part['kind']): number => parts.filter((part) => part.kind === kind).length
   const number = partOf(parts, 'number')
@@ -49,7 +54,6 @@ export function parseFormat(source: string): Format {
     return fail('needs exactly one {seq}, {serial:N} or {scrambled:N}, or two numbers could render alike')
   if (count('date') > 1 || count('gene') > 1) fail('may have only one {date} and one {gene:N}')
   if (check && check !== parts.at(-1)) fail('may have {check} only at its end')
-  if (number.token === 'serial' && !date) fail('needs a {date}, which says when its serial starts again')
   // The check character is written in the same alphabet as the number.
   if (check) check.radix = number.radix
   return {
@@ -57,10 +61,19 @@ export function parseFormat(source: string): Format {
     parts,
     number,
     gene: partOf(parts, 'gene'),
-    periods: number.token === 'serial' ? periodsOf(date?.option ?? '') : undefined,
+    periods: number.token === 'serial' ? periodsOfSerial(date, fail) : undefined,
     isScrambled: number.token === 'scrambled',
     ceiling: number.width ? ceilingOfDigits(number.width, number.radix) : MAX_NUMBER,
   }
+}
+
+/** A serial starts again whenever its date changes, so that date must never come round again. */
+function periodsOfSerial(date: Part | undefined, fail: Fail): Periods {
+  if (!date?.pattern) return fail('needs a {date}, which says when its serial starts again')
+  const { yearDigits, hasMonth, hasDay } = date.pattern
+  if (yearDigits === 0) fail('needs a year in its date, or its serials would repeat each year')
+  if (hasDay && !hasMonth) fail('needs the month beside the day, or its serials would repeat each month')
+  return periodsOf(date.pattern)
 }
 
 export function ceilingOfDigits(digits: number, radix = 10): bigint {

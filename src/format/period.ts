@@ -2,10 +2,13 @@
 // though. It holds `period x 10^9 + serial`, with periods counted from 1970, and a new period only moves it forward.
 // The ID's date is rendered from the same number, so a wrong clock cannot pair a date with a serial a second time.
 import { isoDay } from './calendar.js'
+import type { DatePattern } from './date-pattern.js'
 
 export const PERIOD_SIZE = 1_000_000_000n
 
-const DAY_MS = 86_400_000
+const HOUR_MS = 3_600_000
+const QUARTER_HOUR_MS = HOUR_MS / 4
+const DAY_MS = 24 * HOUR_MS
 
 /** How a format's date divides time. Periods are counted from 1970. */
 export interface Periods {
@@ -17,11 +20,12 @@ export interface Periods {
 }
 
 const PER_YEAR = { day: 365.25, month: 12, year: 1 }
+export const YEAR_MS: number = PER_YEAR.day * DAY_MS
 
 /** The periods of a date pattern such as `yyMM`. */
-export function periodsOf(datePattern: string): Periods {
-  const unit = unitOf(datePattern)
-  const [firstYear, lastYear] = datePattern.startsWith('yyyy') ? ['1970', '9999'] : ['2000', '2099']
+export function periodsOf(pattern: DatePattern): Periods {
+  const unit = unitOf(pattern)
+  const [firstYear, lastYear] = pattern.yearDigits === 4 ? ['1970', '9999'] : ['2000', '2099']
   return {
     unit,
     perYear: PER_YEAR[unit],
@@ -52,9 +56,25 @@ export function dayOf({ unit }: Periods, number: bigint): string {
   return new Date(startMsOf(unit, period)).toISOString().slice(0, 10)
 }
 
-function unitOf(datePattern: string): Periods['unit'] {
-  if (datePattern.endsWith('dd')) return 'day'
-  return datePattern.endsWith('MM') ? 'month' : 'year'
+/** When the period that a number is in ends in UTC. In another zone, that is up to 14 hours out. */
+export function utcEndMsOf({ unit }: Periods, number: bigint): number {
+  return startMsOf(unit, Number(number / PERIOD_SIZE) + 1)
+}
+
+/** When the period that `timeMs` falls in ends in `timezone`. */
+export function endMsOf(periods: Periods, timezone: string, timeMs: number): number {
+  const base = baseAt(periods, timezone, timeMs)
+  // Every zone is a whole number of quarter hours from UTC, and at most 16 hours, so a binary search finds the instant.
+  let lastInsideMs = utcEndMsOf(periods, base) - 16 * HOUR_MS
+  for (let stepMs = 16 * HOUR_MS; stepMs >= QUARTER_HOUR_MS; stepMs /= 2) {
+    if (baseAt(periods, timezone, lastInsideMs + stepMs) === base) lastInsideMs += stepMs
+  }
+  return lastInsideMs + QUARTER_HOUR_MS
+}
+
+function unitOf({ hasDay, hasMonth }: DatePattern): Periods['unit'] {
+  if (hasDay) return 'day'
+  return hasMonth ? 'month' : 'year'
 }
 
 function startMsOf(unit: Periods['unit'], period: number): number {

@@ -1,11 +1,14 @@
 import { MAX_NUMBER } from '../base/input/integer.js'
 import { fromNumerals, toNumerals } from './alphabets.js'
-import { readDate } from './calendar.js'
+import {
+  type DatePattern,
+  DEFAULT_DATE_PATTERN,
+  readDate,
+  renderDate,
+  toDatePattern,
+} from './date-pattern.js'
 import { cipherFor, SCRAMBLE, UNSCRAMBLE } from './ff1.js'
 import { PERIOD_SIZE } from './period.js'
-
-const DEFAULT_DATE_PATTERN = 'yyyyMMdd'
-const DATE_PATTERNS = [DEFAULT_DATE_PATTERN, 'yyMMdd', 'yyyy-MM-dd', 'yyyyMM', 'yyMM', 'yyyy', 'yy']
 
 /** What an ID is made from. */
 export interface Values {
@@ -24,8 +27,10 @@ export interface Part {
   kind: 'text' | 'biz' | 'date' | 'number' | 'gene' | 'check'
   /** The token's name, such as `seq`. Empty for literal text. */
   token: string
-  /** A date's pattern, or the word after a width: `crc32` or `base32`. */
+  /** The word after a width: `crc32` or `base32`. */
   option?: string | undefined
+  /** Only a date has one. */
+  pattern?: DatePattern
   /** The part in its standard spelling, which is what is stored and compared. */
   spelling: string
   /** How many characters it renders. 0 for an unpadded number, for `{biz}` and for literal text. */
@@ -64,22 +69,20 @@ export const TOKENS: Record<string, (args: string[], fail: Fail) => Part> = {
   },
 
   date([given = DEFAULT_DATE_PATTERN, ...rest], fail) {
-    const pattern = DATE_PATTERNS.find((known) => known.toLowerCase() === given.toLowerCase())
-    if (!pattern || rest.length > 0) return fail(`must be one of ${DATE_PATTERNS.join(', ')}`)
-    const omittedCentury = pattern.startsWith('yyyy') ? '' : '20'
+    const pattern = toDatePattern(given)
+    if (!pattern || rest.length > 0)
+      return fail(
+        'must be made of yyyy or yy, MM and dd, each at most once, with -, / or . between them or nothing',
+      )
     return {
       kind: 'date',
       token: 'date',
-      option: pattern,
-      spelling: pattern === DEFAULT_DATE_PATTERN ? '{date}' : `{date:${pattern}}`,
-      width: pattern.length,
+      pattern,
+      spelling: pattern.text === DEFAULT_DATE_PATTERN ? '{date}' : `{date:${pattern.text}}`,
+      width: pattern.text.length,
       radix: 10,
-      render({ day }) {
-        // Every pattern is a slice of the full date, with or without its hyphens.
-        const full = pattern.includes('-') ? day : day.replaceAll('-', '')
-        return full.slice(omittedCentury.length, omittedCentury.length + pattern.length)
-      },
-      read: (text) => readDate(omittedCentury + text.replaceAll('-', '')),
+      render: ({ day }) => renderDate(pattern, day),
+      read: (text) => readDate(pattern, text),
     }
   },
 
@@ -156,7 +159,7 @@ export function literalPart(text: string): Part {
 /** The part's shape: its fixed characters, with `?` for any digit and `@` for any character of base32. */
 export function shapeOf(part: Part, name: string): string {
   if (!part.radix) return part.render({ name, day: '', number: 0n, gene: 0 })
-  if (part.kind === 'date') return (part.option ?? '').replace(/\w/g, '?')
+  if (part.pattern) return part.pattern.text.replace(/\w/g, '?')
   const wildcard = part.radix === 32 ? '@' : '?'
   return wildcard.repeat(part.width)
 }

@@ -1,4 +1,4 @@
-import type { IdgenError } from '../base/errors.js'
+import { emptyClaim, type IdgenError } from '../base/errors.js'
 import { largest, smallest } from '../base/input/integer.js'
 import { baseOf } from '../format/period.js'
 import { type CatchUp, highestRemembered, planCatchUp, type Remembered } from './catch-up.js'
@@ -6,13 +6,14 @@ import { isHaltedRow } from './halt.js'
 import { hasNewLife } from './life.js'
 import { doubtfulMark, highWaterMark, type RowMarks } from './marks.js'
 import {
+  behindMemory,
   beingAltered,
   clockLeap,
-  emptyClaim,
   exhausted,
   halted,
   lostShare,
   markInDoubt,
+  notAhead,
   retired,
 } from './refusals.js'
 import type { SequenceRow } from './row.js'
@@ -36,6 +37,8 @@ export interface Wanted {
   count: number
   /** No number below this is of use, as another member of the set has been moved past it. */
   floor: bigint
+  /** If callers are waiting for the numbers: how many the first of them needs. Only then is a consecutive business claimed from. */
+  needed?: number | undefined
 }
 
 /** After a jump, a catch-up or a halt, the caller reads the row again and asks for a new decision. */
@@ -72,10 +75,14 @@ export function decide(row: SequenceRow, evidence: Evidence, wanted?: Wanted): D
 
   const error = refusalOf(row, evidence)
   if (error) return refuse(error)
-  // A check leaves the jump to the next claim, so that restarts cost an idle business nothing.
+  // A claim in a caller's transaction cannot tell a replica's row from a backup's, so a check records that it is sound.
+  if (!wanted && row.consecutive && row.origin !== 'original') return { action: 'jump' }
+  // Otherwise a check leaves the jump to the next claim, so that restarts cost an idle business nothing.
   if (!wanted) return { action: 'none' }
+  if (row.consecutive && wanted.needed === undefined) return refuse(notAhead(row.name))
   // A jump that is due comes afterwards, so that it starts from the remembered number and not from the old counter.
   const remembered = highestRemembered(row, evidence.remembered)
+  if (row.value < remembered && row.consecutive) return refuse(behindMemory(row, remembered))
   if (row.value < remembered) return { action: 'catch-up', ...planCatchUp(row, remembered) }
   if (hasNewLife(row)) return { action: 'jump' }
   return planClaim(row, wanted)
@@ -99,8 +106,12 @@ function planClaim(row: SequenceRow, wanted: Wanted): Decision {
   if (row.ceiling === row.base)
     return refuse(exhausted(row, 'has passed the last date that its format tells apart'))
   if (remaining === 0n) return refuse(exhausted(row, `is exhausted at its ceiling of ${row.max}`))
+  if (remaining < (wanted.needed ?? 0))
+    return refuse(exhausted(row, `has ${remaining} numbers left, fewer than the ${wanted.needed} asked for`))
   if (wanted.count < 1) return refuse(emptyClaim(row.name))
-  return { action: 'claim', count: smallest(BigInt(wanted.count), remaining), above }
+  // The last consecutive numbers go to one caller at a time, as a part that is too small for the next would be a gap.
+  const count = remaining < wanted.count && wanted.needed ? wanted.needed : wanted.count
+  return { action: 'claim', count: smallest(BigInt(count), remaining), above }
 }
 
 function refuse(error: IdgenError): Decision {

@@ -21,10 +21,10 @@ const SECONDS_PER_IDLE_STEP = 24_000
 const SHORTEST_AVERAGE_SECONDS = 60
 const KEPT_JUMPS = 8
 
-/** The jump that the row's next claim has to make. A business that was never claimed from needs none. */
+/** The jump that the row's next claim has to make. A business that was never claimed from needs none, and a consecutive one makes none. */
 export function dueJump(row: SequenceRow): Jump | undefined {
   const change = changeOfLife(row)
-  if (change === 'none' || change === 'harmless' || row.claimed === 0n) return undefined
+  if (change === 'none' || change === 'harmless' || row.claimed === 0n || row.consecutive) return undefined
   // A row with no life was last written by 0.1.0, so anything may have happened since.
   if (change === 'failover' || row.lives.length === 0) return failoverJump(row)
   const signs = change === 'restart and rebuild' ? 2 : 1

@@ -13,7 +13,7 @@ export interface ResumePoint {
   known: bigint
   /** The margin that the business's settings, use and age call for. */
   fullMargin: bigint
-  /** The full margin is over a tenth of what is left, so `next` is only that tenth past `known`. */
+  /** `next` is no safe guess: the margin is cut to a tenth of what is left, or the business is consecutive and has none. */
   isCut: boolean
   /** The first number to hand out afterwards. */
   next: bigint
@@ -22,6 +22,7 @@ export interface ResumePoint {
 /** Where a business may go on. `issued` is the highest number that others know of: other members, or evidence. */
 export function resumePoint(row: SequenceRow, issued = 0n): ResumePoint {
   const known = largest(highestClaimed(row), issued)
+  if (row.consecutive) return { known, fullMargin: 0n, isCut: true, next: known + 1n }
   // With a serial, that number may be in a later period than the row, and so have another ceiling.
   const { ceiling } = withCounter(row, known)
   const tenth = largest(0n, ceiling - known) / 10n

@@ -5,7 +5,7 @@ import { largest, smallest } from '../base/input/integer.js'
 import type { RecordedJump } from '../capacity/measured.js'
 import type { Definition } from '../format/definition.js'
 import { periodsIn } from '../format/format.js'
-import { baseAt, baseOf, PERIOD_SIZE, type Periods } from '../format/period.js'
+import { baseAt, baseOf, PERIOD_SIZE, type Periods, utcEndMsOf, YEAR_MS } from '../format/period.js'
 
 /** The fields of a row that, with a serial, depend on the time. The numbers are all counter values. */
 export interface InPeriod {
@@ -55,6 +55,11 @@ export function isInEarlierPeriod(row: Pick<Stored, 'storedValue'> & Pick<InPeri
   return row.storedValue < row.base
 }
 
+/** Whether the counter is in a period that the store's clock is not about to reach, so that its IDs carry a future date. */
+export function isAheadOfClock(row: Stored & InPeriod): boolean {
+  return row.base > periodAt(row, row.nowMs + CLOCKS_APART_MS).base
+}
+
 /** The period that a business would start in at `nowMs`. Without a serial its base is 0. */
 export function periodAt(
   business: Pick<Stored, 'name' | 'format' | 'timezone'>,
@@ -81,7 +86,7 @@ export function inPeriod(row: Stored, nowMs: number): InPeriod {
     base,
     clockBase,
     nowMs,
-    isLeap: isLeap(row, periods, base),
+    isLeap: isLeap(row, periods, nowMs),
   }
 }
 
@@ -96,9 +101,12 @@ function skippedAtOpening(row: Stored, periods: Periods, base: bigint): bigint {
   return latestBaseThen >= base ? smallest(jump.count * BigInt(row.stride), row.max / 10n) : 0n
 }
 
-/** A laptop's clock is more often wrong than a server's, so it is doubted sooner. */
-function isLeap({ storedValue, hasLocalClock }: Stored, periods: Periods, base: bigint): boolean {
+/**
+ * The last claim may have been made at the very end of its period, so the time is counted from there. A laptop's clock is
+ * more often wrong than a server's, so it is doubted sooner.
+ */
+function isLeap({ storedValue, hasLocalClock }: Stored, periods: Periods, nowMs: number): boolean {
   if (storedValue === 0n) return false
-  const years = Number((base - baseOf(storedValue)) / PERIOD_SIZE) / periods.perYear
-  return hasLocalClock ? years > 1.01 : years >= 2
+  const years = (nowMs - utcEndMsOf(periods, storedValue)) / YEAR_MS
+  return years > (hasLocalClock ? 1.01 : 2)
 }

@@ -87,8 +87,22 @@ export function exhausted(business: Definition, detail: string): IdgenError {
   return new IdgenError('EXHAUSTED', `${name} ${detail}.`, nextStep)
 }
 
-export function emptyClaim(name: string): IdgenError {
-  return new BusinessError('FAILED', `A claim on ${name} would be empty.`, 'Check its step.')
+/** A process that gets this has yet to learn that the business is consecutive, or is of a release that cannot. */
+export function notAhead(name: string): IdgenError {
+  return new BusinessError(
+    'CONFLICT',
+    `${name} is consecutive, so its numbers cannot be claimed ahead of the calls that need them.`,
+    'Use a release of idgen-kit that knows consecutive businesses, or ask the service for /v1/ids.',
+  )
+}
+
+export function behindMemory(row: SequenceRow, remembered: bigint): IdgenError {
+  const last = toSerial(row, remembered)
+  return new BusinessError(
+    'REFUSED',
+    `${row.name} is at ${toSerial(row, row.value)} on ${row.store.label}, but this machine has been given its numbers up to ${last}.`,
+    `If that database has gone back, put the IDs that were issued in ids.txt, and run \`idgen resume ${row.name} --ids ids.txt\`. If it is another one, such as a clone, use an empty state folder.`,
+  )
 }
 
 export function clockLeap({ name, nowMs }: SequenceRow): IdgenError {

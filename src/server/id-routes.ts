@@ -61,14 +61,12 @@ function sendIds(
   const size = start.length + handle.sizeOf(count, frame)
   backlog.hold(response, size)
   const reply = (): void => {
-    // If the client gave up while it waited, the numbers are left for the next request.
-    if (response.req.socket.destroyed) return
     const out = Buffer.allocUnsafe(size)
     const idsAt = out.write(start)
     const body = handle.write(out, idsAt, { count, user, frame, isLast: true })
     send(response, 200, type, body)
   }
-  return handle.buffer.whenHeld(count, reply, dueAtMs)
+  return handle.buffer.whenHeld(count, reply, { dueAtMs, hasLeft: () => response.req.socket.destroyed })
 }
 
 function sendLeafId({ response, handle, dueAtMs }: Call, user: GeneSource): void | Promise<void> {
@@ -76,7 +74,9 @@ function sendLeafId({ response, handle, dueAtMs }: Call, user: GeneSource): void
   if (response.req.method === 'HEAD') return sendHead(response, TEXT_TYPE)
   const reply = (id: string): void => sendId(response, TEXT_TYPE, id)
   const id = handle.tryNext(user)
-  return id === undefined ? handle.nextBy(dueAtMs ?? handle.dueFromNow(), user).then(reply) : reply(id)
+  if (id !== undefined) return reply(id)
+  const caller = { dueAtMs, hasLeft: () => response.req.socket.destroyed }
+  return handle.buffer.whenHeld(1, () => reply(handle.render(1, user)[0] as string), caller)
 }
 
 /** Answers HEAD without a Content-Length, since the length could be known only by using up IDs. */

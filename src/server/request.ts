@@ -10,6 +10,7 @@ export interface Query {
   max?: string
   bulk?: string
   needed?: string
+  exact?: string
   retry?: string
   names?: string
   mark?: string[]

@@ -78,7 +78,11 @@ export class Router {
       ),
       route(
         '/v1/segments/',
-        { methods: ['POST'], parameters: ['n', 'min', 'max', 'bulk', 'needed', 'retry', 'mark'], maxWaiting },
+        {
+          methods: ['POST'],
+          parameters: ['n', 'min', 'max', 'bulk', 'needed', 'exact', 'retry', 'mark'],
+          maxWaiting,
+        },
         this.#onBusiness((call) => serveSegment(call, options)),
       ),
       route(

@@ -30,6 +30,8 @@ export async function serveSegment(call: Call, upstream: Upstream): Promise<void
   const deadline = deadlineOf(call, upstream)
   const { name } = handle
   const request = readClaimRequest(query)
+  const exact = (): number => (response.req.socket.destroyed ? 0 : request.max)
+  if (isExact(query)) request.exact = exact
   const mayRetry = toInteger(query.retry ?? 1, 'retry', 0, 1) === 1
   const isWorthRetrying = (error: unknown): boolean => mayRetry && isTransient(error)
   const segment = await withRetries(deadline, isWorthRetrying, async (signal) => {
@@ -38,6 +40,7 @@ export async function serveSegment(call: Call, upstream: Upstream): Promise<void
       // A claim is cut to max-step without an error, so a larger `n` has to be refused beforehand.
       const { definition } = await source.check(name, { signal })
       toInteger(query.n, `For ${name}, n`, 1, definition.maxStep)
+      if (definition.consecutive) request.exact = exact
     }
     const askedAtPausedMs = pauses.pausedMs()
     const claimed = await source.claim(name, { ...request, signal })
@@ -99,11 +102,17 @@ function withoutSecret(state: BusinessState): BusinessState {
   return { ...state, definition: withoutKey(state.definition) }
 }
 
+function isExact(query: Query): boolean {
+  if (toInteger(query.exact ?? 0, 'exact', 0, 1) === 0) return false
+  if (query.max === undefined) throw new IdgenError('INVALID_INPUT', 'exact needs max, the count to claim.')
+  return true
+}
+
 /** `n` asks for exactly that many numbers, so it stands for both `min` and `max`. */
 function readClaimRequest(query: Query): Omit<ClaimRequest, 'signal'> {
-  const hasRange = query.min !== undefined || query.max !== undefined || query.bulk !== undefined
+  const hasRange = [query.min, query.max, query.bulk, query.exact].some((value) => value !== undefined)
   if (query.n !== undefined && hasRange)
-    throw new IdgenError('INVALID_INPUT', 'Give n, or else min, max and bulk; not both.')
+    throw new IdgenError('INVALID_INPUT', 'Give n, or else min, max, bulk and exact; not both.')
   const bulk = toInteger(query.bulk ?? 0, 'bulk', 0, 1) === 1
   const needed = toInteger(query.needed ?? 0, 'needed', 0, MAX_TAKE)
   const limit = bulk ? MAX_TAKE : STEP_LIMIT

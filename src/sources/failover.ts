@@ -1,5 +1,5 @@
 import type { Clock } from '../base/clock.js'
-import { withDeadline } from '../base/deadline.js'
+import { gaplessAttemptMsOf, withDeadline } from '../base/deadline.js'
 import {
   type ErrorCode,
   hasCode,
@@ -68,9 +68,10 @@ export class Failover<T extends { label: string; heardAtMs?(): number }> {
 
   /**
    * Gives the first value from any target. Calls with the same `key` take the targets in turn. The next target is
-   * asked as soon as one fails or is slow, so a frozen one costs little time. What a slow one still claims is a gap.
+   * asked as soon as one fails or is slow, so a frozen one costs little time. What a slow one still claims is a gap,
+   * so a caller that must leave none `waitsForSlow`.
    */
-  first<R>(key: string, signal: AbortSignal, call: Call<T, R>): Promise<R> {
+  first<R>(key: string, signal: AbortSignal, call: Call<T, R>, { waitsForSlow = false } = {}): Promise<R> {
     const { clock, targets } = this.#options
     const queue = this.#takeTurn(key)
     const errors: IdgenError[] = []
@@ -91,9 +92,9 @@ export class Failover<T extends { label: string; heardAtMs?(): number }> {
         if (!target || finished.signal.aborted) return
         cancelTimer = clock.after(SLOW_AFTER_MS, () => {
           this.#markDown(target)
-          askNext()
+          if (!waitsForSlow) askNext()
         })
-        this.#ask(target, call, { signal: finished.signal }).then(resolve, onError)
+        this.#ask(target, call, { signal: finished.signal, waitsForSlow }).then(resolve, onError)
       }
       signal.throwIfAborted()
       onAbort = () => reject(signal.reason)
@@ -169,12 +170,17 @@ export class Failover<T extends { label: string; heardAtMs?(): number }> {
   async #ask<R>(
     target: T,
     call: Call<T, R>,
-    { signal, isAwaited = () => true }: { signal?: AbortSignal; isAwaited?: () => boolean },
+    {
+      signal,
+      isAwaited = () => true,
+      waitsForSlow,
+    }: { signal?: AbortSignal; isAwaited?: () => boolean; waitsForSlow?: boolean },
   ): Promise<R> {
     const { clock, attemptMs } = this.#options
     const heardAtMs = (): number => (target.heardAtMs && isAwaited() ? target.heardAtMs() : -Infinity)
     try {
-      const deadline = { clock, timeoutMs: attemptMs, label: target.label, signal, heardAtMs }
+      const timeoutMs = waitsForSlow ? gaplessAttemptMsOf(attemptMs) : attemptMs
+      const deadline = { clock, timeoutMs, label: target.label, signal, heardAtMs }
       const value = await withDeadline(deadline, (attempt) => call(target, attempt))
       this.#downUntilMs.delete(target)
       return value

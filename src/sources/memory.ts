@@ -2,6 +2,7 @@ import { ByName, unknownBusiness } from '../base/input/business-name.js'
 import { largest, smallest } from '../base/input/integer.js'
 import { countFor } from '../engine/run.js'
 import type { BusinessState, ClaimRequest, Segment, Source } from '../engine/source.js'
+import { notConsecutive } from '../engine/transaction.js'
 import type { Definition } from '../format/definition.js'
 import { periodsIn } from '../format/format.js'
 import { baseAt, baseOf } from '../format/period.js'
@@ -28,10 +29,26 @@ export class MemorySource implements Source {
     const { remaining, ...terms } = this.#stateOf(business)
     const { definition } = terms
     if (remaining === 0n) throw exhausted(definition, 'is exhausted')
+    if (request.exact && remaining < (request.needed ?? 0))
+      throw exhausted(definition, `has only ${remaining} numbers left`)
     const count = smallest(BigInt(countFor(request, definition)), remaining)
     const last = definition.ceiling - remaining
     this.#counters.set(business, last + count)
     return { ...terms, first: last + 1n, count: Number(count), stride: 1 }
+  }
+
+  /** Memory knows no transaction, so a rollback gives nothing back. */
+  async claimAsIfInTransaction(business: string, count: number): Promise<Segment> {
+    if (!this.#stateOf(business).definition.consecutive) throw notConsecutive(business)
+    const signal = new AbortController().signal
+    return this.claim(business, {
+      min: count,
+      max: count,
+      needed: count,
+      bulk: true,
+      exact: () => count,
+      signal,
+    })
   }
 
   async check(business: string): Promise<BusinessState> {

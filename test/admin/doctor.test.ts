@@ -1,7 +1,16 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { checkReplication } from '../../src/admin/doctor/replication.js'
 import { doctor } from '../../src/index.js'
-import { cli, makeStore, newMysqlUrl, onEachStore, query, withMysql } from '../support/fixtures.js'
+import {
+  cli,
+  makeStore,
+  newMysqlUrl,
+  newSqliteUrl,
+  onEachStore,
+  query,
+  withMysql,
+} from '../support/fixtures.js'
+import { BIN, start } from '../support/processes.js'
 import { freePort } from '../support/ports.js'
 
 const failures = async (url) =>
@@ -84,4 +93,13 @@ test("an asynchronous replica fails a single server, and is a warning on a clust
     { ...node, slaves_running: '1' },
   ]
   expect(cases.map(statusOf)).toEqual(['fail', 'warn', 'fail', 'fail'])
+})
+
+test('an embedded file that cannot be written, as on a full disk, fails', async () => {
+  const url = await makeStore(newSqliteUrl())
+  const withNoRoom = (...args) =>
+    start('sh', ['-c', 'ulimit -f 0; exec "$@"', 'sh', process.execPath, BIN, ...args, '--db', url]).done
+  expect((await withNoRoom('take', 'N')).code).not.toBe(0)
+  expect(await withNoRoom('doctor')).toMatchObject({ code: 1, stdout: expect.stringMatching(/fail +disk/i) })
+  expect([(await cli('doctor', { url })).code, (await cli('take N', { url })).lines]).toEqual([0, ['1']])
 })

@@ -11,6 +11,7 @@ import { start, startService } from '../support/processes.js'
 import { ensureTool } from '../support/tools.js'
 import { benchAdministration } from './administration.js'
 import { benchCommands } from './commands.js'
+import { benchConsecutive } from './consecutive.js'
 import { benchEvidence } from './evidence.js'
 import { benchFleet } from './fleet.js'
 import { Report, run } from './harness.js'
@@ -29,6 +30,7 @@ try {
   for (const bench of [
     benchLibrary,
     benchCommands,
+    benchConsecutive,
     benchAdministration,
     benchEvidence,
     benchHttp,

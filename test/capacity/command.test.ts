@@ -1,5 +1,5 @@
-import { expect, test } from 'vitest'
-import { advance, capacity } from '../../src/index.js'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { advance, capacity, checkCapacity } from '../../src/index.js'
 import { cli, makeStore, newSqliteUrl, onEachStore, query, range } from '../support/fixtures.js'
 
 const age = (url, days) =>
@@ -28,11 +28,85 @@ onEachStore((newUrl) => {
   })
 })
 
+test('a serial is judged by what is left of its present period too', async () => {
+  vi.useFakeTimers({ toFake: ['Date'], now: new Date('2027-02-20T00:00Z') })
+  onTestFinished(() => vi.useRealTimers())
+  const invoices = (start) => ({ format: '{biz}/{date:yyyy}/{serial:6}', start, timezone: 'Asia/Tokyo' })
+  const url = await makeStore(newSqliteUrl(), { short: invoices(672_500), enough: invoices(200_000) })
+  await query(
+    url,
+    'UPDATE idgen_sequence SET claimed = 25000, older_at = unixepoch() - 864000, newer_at = unixepoch()',
+  )
+  expect((await checkCapacity({ url })).businesses).toMatchObject([
+    { business: 'short', remaining: '327500', status: 'critical', runsOutOn: '2027-07-01' },
+    { business: 'enough', status: 'ok' },
+  ])
+  const [planned] = await capacity({ url, businesses: ['short'], idsPerDay: 2700, deploysPerDay: 0 })
+  expect(planned.runsOutOn).toBe('2027-06-21')
+})
+
+test('a business that uses much of its range on its first day is critical, by claims or by jumps', async () => {
+  const url = await makeStore(newSqliteUrl(), {
+    claims: { numeric: true, max: 1e6 },
+    jumps: { numeric: true, max: 1e6 },
+  })
+  await cli('take claims -n 650000', { url, stdio: 'ignore' })
+  await cli('take jumps -n 2000', { url, stdio: 'ignore' })
+  expect((await cli('capacity --check jumps', { url })).stdout).toMatch(/^OK: .*no burn to judge by/)
+  for (const _ of range(1, 9)) {
+    await query(url, "UPDATE idgen_sequence SET lives = 'other:1:1' WHERE name = 'jumps'")
+    await cli('take jumps', { url })
+  }
+  await age(url, 13 / 24)
+  for (const business of ['claims', 'jumps'])
+    expect((await cli(`capacity --check ${business}`, { url })).stdout).toMatch(
+      /^CRITICAL: .* 6\d\.\d% used, under a day/,
+    )
+})
+
+test('with no inputs a report opens with its verdict, and gives no date that was not measured', async () => {
+  const tenant = { format: '{biz}-{date}-{serial:4}' }
+  const url = await makeStore(newSqliteUrl(), {
+    a: tenant,
+    b: tenant,
+    c: tenant,
+    N: { numeric: true, max: 1e6 },
+  })
+  for (const command of ['capacity', 'capacity a', 'capacity a --nodes 2', 'capacity a --target-years 5']) {
+    const { stdout } = await cli(command, { url })
+    expect(stdout, command).toMatch(/^OK: .*has used 0\.0%/)
+    expect(stdout, command).not.toMatch(/\d{4}-\d\d-\d\d/)
+  }
+  expect((await cli('capacity', { url })).stdout).not.toMatch(/under a day|100,000/)
+  await cli('take N -n 8000', { url })
+  await age(url, 2)
+  const [opening] = (await cli('capacity', { url })).stdout.split('\n\n')
+  expect(opening.replaceAll('\n', ' ')).toMatch(
+    /^CRITICAL: 1 of 4 businesses need attention, and the tightest, N, .* measured burn runs out in 24\d days, on \d{4}-\d\d-\d\d\.$/,
+  )
+  for (const command of ['capacity --ids-per-day 50000', 'capacity N --ids-per-day 50000']) {
+    const { stdout, lines } = await cli(command, { url })
+    expect(stdout).toMatch(/19 days/)
+    expect(stdout).not.toMatch(/YEARS|│ +years +│/)
+    expect(Math.max(...lines.map((line) => line.length))).toBeLessThanOrEqual(80)
+  }
+})
+
+test('a high start in a past period, and a modest first batch, are no alarm', async () => {
+  const tickets = { format: '{biz}{date:yyyy}-{serial:4}', consecutive: true }
+  const url = await makeStore(newSqliteUrl(), { late: { ...tickets, start: 9500 }, fresh: tickets })
+  await cli('take late', { url })
+  await query(url, "UPDATE idgen_sequence SET value = value - 1000000000 WHERE name = 'late'")
+  await cli('take late', { url })
+  await cli('take fresh -n 100', { url })
+  expect((await checkCapacity({ url })).status).toBe('ok')
+})
+
 test('a what-if needs no database, shows its work and fits 80 columns', async () => {
   const { stdout, lines, stderr } = await cli(
     'capacity --step 5000 --nodes 10 --deploys-per-day 100 --target-years 50',
   )
-  expect(stdout).toMatch(/expected +│ +5,000,000 │ +54\.8 /)
+  expect(stdout).toMatch(/expected +│ +5,000,000 │ +54\.8 years /)
   expect(stdout).toContain('1,000 restarts x 1.2 x 5,000 = 6,100,000')
   expect(stdout).toMatch(/IDs a day +100,000 \(assumed\)/)
   expect(Math.max(...lines.map((line) => line.length))).toBeLessThanOrEqual(80)

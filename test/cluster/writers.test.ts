@@ -3,6 +3,7 @@ import { init, list } from '../../src/index.js'
 import { sql } from '../support/db-server.js'
 import { makeStore, newMysqlUrl, open, range, repeatsIn, take } from '../support/fixtures.js'
 import { canStartGalera, GaleraCluster } from '../support/galera.js'
+import { CONSECUTIVE, invoiceNumbers, writeInvoices } from '../support/invoices.js'
 import { program, ROOT, start } from '../support/processes.js'
 
 const FIXED = { numeric: true, step: 10, maxStep: 10 }
@@ -37,6 +38,21 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster 
     run.done = Promise.all(range(1, clients).map((index) => client(urls[index % urls.length])))
     return run
   }
+
+  test('consecutive numbers from every node have no gap and no repeat, in transactions too', async () => {
+    const urls = await newStore(CONSECUTIVE.N)
+    const printed = await writeInvoices(urls, 40)
+    await cluster.sync()
+    const numbers = await invoiceNumbers(urls[0])
+    expect(printed).toContain('conflict')
+    expect(numbers).toEqual(range(1, numbers.length))
+    const run = load(urls, ({ ids }) => ids.length >= 1000, { clients: 6 })
+    await run.done
+    expect(run.failures).toEqual([])
+    expect(run.ids.toSorted((a, b) => a - b)).toEqual(
+      range(numbers.length + 1, numbers.length + run.ids.length),
+    )
+  })
 
   // Galera is not fair to a row that is saturated from every node: one node's writes keep winning until they let up.
   // How long a call then waits depends on the machine, so the clients are given a minute.

@@ -20,6 +20,7 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { age, DAY, folderWithIds, paste } from '../support/going-back.js'
+import { nextSecond } from '../support/next-second.js'
 
 const INVOICES = { format: 'INV/{date:yyyy}/{serial:6}' }
 const INT_KEY = { numeric: true, max: 2 ** 31 - 1 }
@@ -75,7 +76,7 @@ withMysql('after a dump is loaded', () => {
     const after = await take(url, 4000)
     expect(repeatsIn([...lost, ...after])).toBe(0)
     expect(after[0]).toMatch(/-3701$/)
-    expect((await cli('doctor --ids ids.txt', { url, cwd })).code).toBe(0)
+    expect((await cli('doctor --ids ids.txt', { url, cwd })).stdout).toMatch(/ok +restore.*ok +ids/s)
   })
 
   test('IDs from the backup itself lift nothing, but the word of the operator does', async () => {
@@ -193,6 +194,8 @@ withMysql('after a dump is loaded', () => {
   test('overruling a wrong mark leaves the halt of the restore', async () => {
     const url = await makeStore(newMysqlUrl(), { N: INT_KEY, M: { numeric: true } })
     const copy = newMysqlUrl()
+    // A table that is made in another second looks like another server's, so only the halt says that it is a backup.
+    await nextSecond()
     await (
       await backUp(url)
     )(0, copy)

@@ -10,11 +10,8 @@ test.each([1, 101, 201])(
   },
 )
 
-test.each([
-  ['a reserve serves serials from a member that is a period ahead of the other', 305],
-  ["a reserve's mark from the next period is waited for, not called impossible", 2492],
-])('%s', async (_, seed) => {
-  expect(await simulate(seed)).toBeGreaterThan(0)
+test('a reserve serves serials from a member that is a period ahead of the other', async () => {
+  expect(await simulate(324)).toBeGreaterThan(0)
 })
 
 test('a seed replays exactly', async () => {

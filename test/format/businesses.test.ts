@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
-import { advance, alter, createParser, readKey, register, registerSql } from '../../src/index.js'
+import { advance, alter, createParser, readKey, register, registerSql, resume } from '../../src/index.js'
 import {
   cli,
   code,
@@ -77,7 +77,7 @@ test('steps suit the room, and register says what would soon run out', async () 
     step: 1,
     maxStep: 10,
   })
-  expect((await cli('capacity W7', { url })).stdout).toMatch(/│ +99 days /)
+  expect((await cli('capacity W7 --ids-per-day 100000', { url })).stdout).toMatch(/│ +99 days /)
 })
 
 onEachStore((newUrl) => {
@@ -106,10 +106,12 @@ onEachStore((newUrl) => {
 
     // As after a restore from before it was registered.
     await query(url, 'DELETE FROM idgen_sequence')
-    for (const settings of [{}, { start: 1000 }])
-      await expect(register({ url, business: 'C', ...CODE, ...settings })).rejects.toThrow(
-        /`keyFile`.*`newKey`/,
-      )
+    await expect(register({ url, business: 'C', ...CODE })).rejects.toThrow(/--lost/)
+    await expect(register({ url, business: 'C', ...CODE, lost: true })).rejects.toThrow(/old key/)
+    await resume({ url, complete: true })
+    await expect(register({ url, business: 'C', ...CODE, start: 1000 })).rejects.toThrow(
+      /`keyFile`.*`newKey`/,
+    )
     await register({
       url,
       business: 'C',

@@ -166,9 +166,24 @@ describe('on the embedded store', () => {
     expect((await list({ url }))[0].halted).toBe(false)
   })
 
+  test('a yearly serial that skips one year is no leap, and doctor names one that is', async () => {
+    const { url, handle } = await setUp('2028-12-31T12:00Z', { format: 'I{date:yyyy}/{serial:6}' })
+    await handle.next()
+    const finding = async () => (await doctor({ url })).findings.find(({ check }) => check === 'claims')
+    setClock('2030-01-02T12:00Z')
+    expect(await finding()).toMatchObject({ status: 'ok' })
+    expect(await (await open({ url })).next('ORD')).toBe('I2030/000001')
+    setClock('2033-01-02T12:00Z')
+    expect(await finding()).toMatchObject({ status: 'fail', fix: expect.stringContaining('--to 1 --force') })
+    setClock('2029-12-31T23:55Z')
+    expect(await finding()).toMatchObject({ status: 'ok' })
+    setClock('2029-06-01T12:00Z')
+    expect(await finding()).toMatchObject({ status: 'fail', detail: expect.stringContaining('2030-01-01') })
+  })
+
   test('confirming a leap of the clock lifts no halt', async () => {
     const yearly = { format: 'I{date:yyyy}/{serial:6}' }
-    const { url, ids, more } = await restoredFrom('2025-12-30', yearly, ['2026-06-01', '2027-01-02'])
+    const { url, ids, more } = await restoredFrom('2025-12-30', yearly, ['2026-06-01', '2027-02-01'])
     expect((await resume({ url })).businesses[0].problem).toMatch(/--to 1 --force/)
     expect((await advance({ url, business: 'ORD', to: 1, force: true })).halted).toBe(true)
     await resume({ url, ids: [ids] })

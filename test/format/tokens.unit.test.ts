@@ -70,7 +70,14 @@ const formats = fc
       '{scrambled:5:base32}',
       '{scrambled:12:base32}',
     ),
-    fc.constantFrom('{date}', '{date:yy}', '{date:yyyy-MM-dd}', '{date:yyMM}'),
+    fc.constantFrom(
+      '{date}',
+      '{date:yy}',
+      '{date:yyyy-MM-dd}',
+      '{date:yyMM}',
+      '{date:MM/yyyy}',
+      '{date:dd.MMyy}',
+    ),
     fc.nat(6),
     fc.constantFrom('', '{check}'),
   )

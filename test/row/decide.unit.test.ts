@@ -122,6 +122,7 @@ test.each(
     ["yesterday's serial", { ...SERIAL, counter: TODAY - DAY + 1000n }, {}, claim(10n, TODAY), NONE],
     ["a floor in tomorrow's period", SERIAL, { floor: TODAY + DAY }, claim(10n, TODAY), NONE],
     ["our own mark in tomorrow's period", SERIAL, { ownMark: TODAY + DAY + 5n }, refuse('BUSY')],
+    ["a reserve's mark in tomorrow's period", SERIAL, { callerMark: TODAY + DAY + 5n }, refuse('BUSY')],
     ['a clock that leapt three years', { ...SERIAL, counter: TODAY - 1100n * DAY }, {}, refuse('REFUSED')],
   ].map(([name, fields, known, forClaim, forCheck = forClaim]) => ({
     name,

@@ -13,7 +13,7 @@ import { type Member, requireWhole, setSizeOf, withMembers, withWholeSet } from 
 import { readStoreTimeMs } from '../shared/new-row.js'
 import { carryOutAlter } from '../shared/plan-alter.js'
 import { readBusinesses } from '../shared/rows.js'
-import { completeShares, insertMissing } from '../shared/shares.js'
+import { completeShares, insertMissing, refuseConsecutiveInSet } from '../shared/shares.js'
 import { type Difference, type EntryPlan, planExisting, planNew } from './plan-entry.js'
 import { readAbove } from './read-above.js'
 
@@ -101,6 +101,9 @@ async function planAll(
         : planNew(entry, evidence.get(entry), { nowMs, lost: options.lost }),
     )
     plans.push(plan)
+  }
+  for (const { entry, create } of plans) {
+    if (create && members.length > 1) await withPlaceInErrors(entry, () => refuseConsecutiveInSet(create))
   }
   const undeclared = [...unmatched.values()].map(([row]) => row)
   const refuseCollision = collisionCheck([...undeclared, ...plans.map(({ target }) => target)])

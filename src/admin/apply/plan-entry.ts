@@ -57,6 +57,7 @@ export function planNew(
     entry,
     differences: [
       { key: 'format', from: null, to: row.format },
+      ...(row.consecutive ? [{ key: 'consecutive', from: null, to: 'true' }] : []),
       { key: 'next', from: null, to: lost ? 'as resume moves it' : start },
     ],
     notes: aboutEarlierPeriods({ ...row, base: row.startBase }, evidence?.shown.get(row.name)),
@@ -170,6 +171,7 @@ function differencesOf(row: Described, target: Described): Difference[] {
     ['format', row.format, target.format],
     ['gene-mod', row.geneMod, target.geneMod],
     ['timezone', row.timezone, hasSameZone(row, target) ? row.timezone : target.timezone],
+    ['consecutive', row.consecutive, target.consecutive],
     ['step', row.step, target.step],
     ['max-step', row.maxStep, target.maxStep],
     ['max', row.max, target.max],

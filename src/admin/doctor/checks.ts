@@ -1,7 +1,8 @@
-import { hasCode, type IdgenError } from '../../base/errors.js'
+import { hasCode, type IdgenError, toIdgenError } from '../../base/errors.js'
 import type { Connection } from '../../sql/connection.js'
 import type { Safety, ServerFacts } from '../../sql/dialect.js'
 import { tryUpdate } from '../../sql/tables/sequence-writes.js'
+import { tryCommit } from '../../sql/tables/store.js'
 import { ok, type Outcome, problem } from './finding.js'
 
 export const NO_IDS = 'No ID can be claimed from this database.'
@@ -35,6 +36,21 @@ export async function checkGrants(connection: Connection): Promise<Outcome> {
   } catch (error) {
     if (!hasCode(error, 'ACCESS_DENIED')) throw error
     return problem('fail', error.reason, NO_IDS, 'GRANT SELECT, UPDATE on the idgen tables to this user.')
+  }
+}
+
+/** A claim on the embedded file has to write a journal beside it, which fails on a full disk. */
+export async function checkDisk(connection: Connection): Promise<Outcome> {
+  try {
+    await tryCommit(connection)
+    return ok('The file can be written.')
+  } catch (error) {
+    return problem(
+      'fail',
+      toIdgenError(error).reason,
+      NO_IDS,
+      'Free some space on its disk, and check that its folder can be written.',
+    )
   }
 }
 

@@ -1,9 +1,10 @@
-import { invalidOption, toIdgenError } from '../../base/errors.js'
+import { ignore, invalidOption, toIdgenError } from '../../base/errors.js'
 import { toBusinessName } from '../../base/input/business-name.js'
 import { checkOptions, type OptionsOf } from '../../base/input/options.js'
 import { parseAddresses } from '../../config/address.js'
 import { DOCTOR_OPTIONS } from '../../config/options/evidence.js'
 import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
+import { MachineMemory } from '../../sources/machine-memory.js'
 import type { Database } from '../../sql/connection.js'
 import { openDatabase } from '../../sql/open-database.js'
 import { readSafety } from '../../sql/safety.js'
@@ -17,9 +18,18 @@ import {
   readEvidence,
 } from '../shared/evidence/evidence.js'
 import { identify, type Member, requireOneSet, setSizeOf } from '../shared/members.js'
-import { readBusinesses } from '../shared/rows.js'
+import { readBusinesses, type Rows } from '../shared/rows.js'
 import { checkHeadroom, checkOverlap, checkRestore, checkShares } from './businesses.js'
-import { checkClock, checkDurability, checkEngine, checkGrants, checkWritable, fromError } from './checks.js'
+import {
+  checkClock,
+  checkDisk,
+  checkDurability,
+  checkEngine,
+  checkGrants,
+  checkWritable,
+  fromError,
+} from './checks.js'
+import { checkClaims, checkMemory } from './claims.js'
 import { examineCluster, type Listed } from './cluster.js'
 import { checkEvidence } from './evidence.js'
 import { type Finding, ok, type Outcome } from './finding.js'
@@ -82,7 +92,24 @@ async function examineStore(
   const label = databases.length > 1 ? 'the set' : (databases[0]?.database.label ?? '')
   const evidence = hasEvidence(options) ? await readEvidenceFor(members, options) : undefined
   findings.push(...(await examineBusinesses(members, label, evidence)))
+  if (options.stateDir !== undefined)
+    findings.push(...(await examineMemory(members, databases, options.stateDir)))
   return { findings, evidence }
+}
+
+/** An ordinary business catches up by itself, so a store with no consecutive one has nothing to report. */
+async function examineMemory(members: Member[], [listed]: Listed[], folder: string): Promise<Finding[]> {
+  const findings: Finding[] = []
+  const reread = (): Promise<Rows[]> => readBusinesses(members)
+  // A failure to read has been reported by the other checks.
+  const all = await reread().catch(() => [])
+  if (!listed || !all.some(([row]) => row.consecutive)) return findings
+  const { database } = listed
+  const memory = new MachineMemory({ folder, emit: ignore })
+  await recorder(findings, database.label)('memory', () =>
+    checkMemory(all, { memory, addresses: database.addresses(), reread }),
+  )
+  return findings
 }
 
 async function readEvidenceFor(members: Member[], options: DoctorOptions): Promise<IdEvidence | undefined> {
@@ -106,6 +133,7 @@ async function examineBusinesses(
     await run('set', () => all.then((rows) => checkShares(requireOneSet(members), rows)))
   await run('restore', () => all.then(checkRestore))
   await run('jumps', () => all.then(checkJumps))
+  await run('claims', () => all.then(checkClaims))
   await run('overlap', () => all.then(checkOverlap))
   await run('headroom', () => all.then(checkHeadroom))
   if (evidence) await run('ids', () => all.then((rows) => checkEvidence(rows, evidence)))
@@ -136,6 +164,7 @@ async function examine({ database, connection, error }: Listed): Promise<Exam> {
   await run('durability', async () =>
     checkDurability((await safety).durability, isAccepted, 'Each commit is flushed to disk.'),
   )
+  if (!server && exam.member) await run('disk', () => checkDisk(connection))
   if (!server) return exam
   if (exam.member) await run('engine', () => safety.then(checkEngine))
   const facts = server.readFacts(connection)

@@ -4,8 +4,8 @@ import type { NewRow } from '../../sql/tables/registration.js'
 import { readNames } from '../../sql/tables/sequence.js'
 import { writeMembers } from '../../sql/tables/store.js'
 import { type Member, withLocks } from '../shared/members.js'
-import { findRows } from '../shared/rows.js'
-import { insertMissing, narrowToShares } from '../shared/shares.js'
+import { findRows, readBusinesses } from '../shared/rows.js'
+import { insertMissing, narrowToShares, refuseConsecutiveInSet } from '../shared/shares.js'
 
 /** Makes databases one set. Every step is safe to stop after, and a repeat does the rest. */
 export async function formSet(listed: Member[]): Promise<void> {
@@ -17,6 +17,7 @@ export async function formSet(listed: Member[]): Promise<void> {
     const names = await Promise.all(members.map(({ connection }) => readNames(connection)))
     const inUse = members.filter((_, index) => names[index]?.length)
     const order = chooseOrder(members, inUse)
+    for (const [row] of await readBusinesses(inUse)) refuseConsecutiveInSet(row)
     const set = order.map((id) => members.find((member) => member.store.member === id) as Member)
     // The empty databases are made members first, so that from now on they refuse to work as stores of their own.
     for (const { connection } of set.slice(1)) await writeMembers(connection, order)

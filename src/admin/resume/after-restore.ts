@@ -41,7 +41,7 @@ export function planRestore(rows: Rows, restore: Restore): ResumePlan {
   const [reported] = [...points.values()] as [ResumePoint]
   return {
     next: toSerial(withCounter(rows[0], reported.next - 1n), reported.next),
-    wasCut: reported.isCut,
+    wasCut: reported.isCut && !rows[0].consecutive,
     decide: (row, fingerprint) => {
       const planned = points.get(row.base)
       // Since the plan was made, a new period may have begun, or a process may have halted the row with a higher mark.
@@ -110,7 +110,10 @@ function needsEvidence(
 ): IdgenError {
   const [first] = rows
   const { name } = first
-  const noRoom = `${name} stays halted: a safe margin of ${fullMargin} would take over a tenth of the numbers that it has left.`
+  const why = first.consecutive
+    ? 'it is consecutive, and so skips no margin'
+    : `a safe margin of ${fullMargin} would take over a tenth of the numbers that it has left`
+  const noRoom = `${name} stays halted: ${why}.`
   const where = fitsAnyNumber(first) ? 'ids.txt, one on a line and with no other numbers,' : 'ids.txt,'
   const giveIds = `Put the IDs that it issued since the backup in ${where} and run \`idgen resume ${name} --ids ids.txt\`.`
   if (!evidence || evidence.report.leftOut.includes(name)) return new IdgenError('HALTED', noRoom, giveIds)

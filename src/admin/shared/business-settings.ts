@@ -1,12 +1,20 @@
 import { invalidOption } from '../../base/errors.js'
 import { smallest, toBigInt, toInteger } from '../../base/input/integer.js'
-import { readOptions } from '../../base/input/options.js'
+import { firstGiven, readOptions } from '../../base/input/options.js'
 import { type BusinessSettings, STEP_OPTIONS } from '../../config/options/business.js'
 import type { Steps } from '../../engine/claim-sizer.js'
 import { standardZone, toTimezone } from '../../format/calendar.js'
 import { defaultSteps } from '../../format/default-steps.js'
 import { type Definition, definitionOf } from '../../format/definition.js'
-import { DEFAULT_FORMAT, type Format, formatOf, NUMERIC_FORMAT, parseFormat } from '../../format/format.js'
+import {
+  CONSECUTIVE_PREFIX,
+  DEFAULT_FORMAT,
+  type Format,
+  formatOf,
+  MAX_FORMAT_LENGTH,
+  NUMERIC_FORMAT,
+  parseFormat,
+} from '../../format/format.js'
 import { readKeyFile } from './keys.js'
 
 /** A business as its user describes it. `max` is its last number, or with a serial the last of each period. */
@@ -48,6 +56,7 @@ export function applySettings(current: Described, settings: BusinessSettings): D
     timezone: settings.timezone === undefined ? current.timezone : toTimezone(settings.timezone),
     ...stepsUnder(max, current, settings),
     key: keyFor(format, current, settings),
+    consecutive: consecutiveFor(format, current, settings),
     max,
     description,
   }
@@ -94,6 +103,28 @@ export function formDifferences(actual: Described, wanted: Described): string[] 
 /** Node versions spell some zones differently, so a stored zone is compared in this version's spelling too. */
 export function hasSameZone(actual: Described, wanted: Described): boolean {
   return actual.timezone === wanted.timezone || standardZone(actual.timezone) === wanted.timezone
+}
+
+function consecutiveFor(format: Format, current: Described, settings: BusinessSettings): boolean {
+  if (!(settings.consecutive ?? current.consecutive)) return false
+  if (format.isScrambled)
+    throw invalidOption(
+      'consecutive',
+      (spell) => `${spell('consecutive')} needs {seq} or {serial:N}, as scrambled numbers have no order.`,
+    )
+  const step = firstGiven(STEP_OPTIONS, settings)
+  if (step)
+    throw invalidOption(
+      step,
+      (spell) => `A consecutive business claims just what each call needs, so it takes no ${spell(step)}.`,
+    )
+  const longest = MAX_FORMAT_LENGTH - CONSECUTIVE_PREFIX.length
+  if (format.text.length > longest)
+    throw invalidOption(
+      'format',
+      `The format of a consecutive business can have ${longest} characters at most.`,
+    )
+  return true
 }
 
 function descriptionFor(current: Described, settings: BusinessSettings): string {

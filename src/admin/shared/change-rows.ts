@@ -68,7 +68,9 @@ function longestLead(row: SequenceRow): bigint {
 function changeFor(row: SequenceRow, decide: Decide, lead: bigint): RowChange | undefined {
   const upTo = row.storedValue + lead * BigInt(row.stride)
   const changes = decide(withCounter(row, upTo))
-  return changes && { row, upTo, changes: { value: upTo, ...changes, revision: row.revision + 1n } }
+  // A consecutive counter stays where the claims have left it, which is safe as it has no shares to be cut into.
+  const skipped = row.consecutive ? {} : { value: upTo }
+  return changes && { row, upTo, changes: { ...skipped, ...changes, revision: row.revision + 1n } }
 }
 
 async function tryChange(connection: Connection, name: string, change: RowChange): Promise<boolean> {

@@ -17,6 +17,7 @@ export interface BusinessInfo {
   geneMod: number | null
   timezone: string
   description: string
+  consecutive: boolean
   /** In a set, whether any member is halted. */
   halted: boolean
   retired: boolean
@@ -25,7 +26,8 @@ export interface BusinessInfo {
 }
 
 export function describe(rows: Rows): BusinessInfo {
-  const [{ name, step, maxStep, max, format, geneMod, timezone, description, stride }] = rows
+  const [{ name, step, maxStep, max, format, geneMod, timezone, description, consecutive = false, stride }] =
+    rows
   const info: BusinessInfo = {
     business: name,
     next: String(toSerial(rows[0], smallest(...rows.map(nextOf)))),
@@ -37,6 +39,7 @@ export function describe(rows: Rows): BusinessInfo {
     geneMod,
     timezone,
     description,
+    consecutive,
     halted: isHalted(rows),
     retired: rows.some((row) => row.retired),
   }

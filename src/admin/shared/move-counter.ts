@@ -17,7 +17,8 @@ export function movedTo(row: SequenceRow, next: bigint): Changes {
 /** `movedTo` for a row that may have been restored. It also records the row as an original on this server. */
 export function resumedAt(row: SequenceRow, fingerprint: Fingerprint, next: bigint): Changes {
   // With a serial, the lost claims may have opened the next period. A recorded jump is made there too.
-  const jump = row.base > 0n ? { ...failoverJump(row), cause: 'resume' as const } : undefined
+  const jump =
+    row.base > 0n && !row.consecutive ? { ...failoverJump(row), cause: 'resume' as const } : undefined
   const changes = { ...recordLife(row, { canary: fingerprint.canary, jump }), ...movedTo(row, next) }
   // A backup from before the first claim would make the business look unused, and `alter` could then redefine it.
   return row.claimed === 0n ? { ...changes, claimed: 1n } : changes

@@ -1,9 +1,10 @@
 import { hasCode, IdgenError, OptionError } from '../../base/errors.js'
-import { largest } from '../../base/input/integer.js'
+import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
 import type { BusinessSettings } from '../../config/options/business.js'
 import { collisionKeyOf } from '../../format/collision-key.js'
 import { formatOf, isAllDigits, wideningsOf } from '../../format/format.js'
-import { credibleHaltMark } from '../../row/halt.js'
+import { credibleHaltMark, isHaltedRow } from '../../row/halt.js'
+import { dueJump, valueAfterJump } from '../../row/jump.js'
 import { periodAt, toCounter, toSerial } from '../../row/period.js'
 import { retired } from '../../row/refusals.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
@@ -11,6 +12,7 @@ import { applySettings, type Described, formDifferences, startOf } from './busin
 import { changeRow } from './change-rows.js'
 import { doubtAboutKey, withKey } from './keys.js'
 import type { Member } from './members.js'
+import { refuseConsecutiveInSet } from './shares.js'
 import { isUsed, requireRows, type Rows } from './rows.js'
 
 export interface AlterPlan {
@@ -30,6 +32,7 @@ export function planAlter(rows: Rows, settings: BusinessSettings): AlterPlan {
   const wanted = applySettings({ ...first, key: first.storedKey }, settings)
   const target = withKey(wanted, { newKey: settings.newKey, doubt: doubtAboutKey(nextSerial) })
   refuseOtherKey(first, target)
+  if (first.store.members.length > 0) refuseConsecutiveInSet(target)
   if (!settings.allowOverlap) refuseAmbiguousWidening(first, target)
 
   // If every member is paused, an earlier `alter` was cut off. Members are changed in order, so if it set a start
@@ -71,12 +74,15 @@ function refuseOtherKey(row: SequenceRow, target: Described): void {
 
 function refuseAmbiguousWidening(row: SequenceRow, target: Described): void {
   const format = formatOf(row)
-  const isGeneFirst = format.gene && format.parts.indexOf(format.gene) < format.parts.indexOf(format.number)
-  if (isGeneFirst && isAllDigits(format) && isUsed(row) && widens(row, target)) {
+  const beforeNumber = format.parts.slice(0, format.parts.indexOf(format.number))
+  const mayStartWithZero = beforeNumber.some(
+    ({ kind, pattern }) => kind === 'gene' || (pattern && !pattern.text.startsWith('y')),
+  )
+  if (mayStartWithZero && isAllDigits(format) && isUsed(row) && widens(row, target)) {
     throw new OptionError(
       'REFUSED',
       'format',
-      `Stored as an integer, a wider ID of ${row.name} whose gene starts with 0 could equal an earlier one.`,
+      `Stored as an integer, a wider ID of ${row.name} whose gene or date starts with 0 could equal an earlier one.`,
       (spell) => `Pass ${spell('allowOverlap')} if its IDs are only ever kept as text.`,
     )
   }
@@ -111,7 +117,7 @@ function changesTo(
     pastDigits: pastDigitsAfter(row, target),
     collisionKey: collisionKeyOf(target),
   }
-  if (!redefines) return changes
+  if (!redefines) return { ...changes, ...(target.consecutive && endOfHolding(row)) }
   const period = periodAt(target, row.nowMs)
   return {
     ...changes,
@@ -119,6 +125,16 @@ function changesTo(
     value: toCounter(period, last),
     floor: floor === 0n ? 0n : toCounter(period, floor),
   }
+}
+
+/**
+ * When a business becomes consecutive, a new floor makes processes and reserves drop what they hold. A jump that is due
+ * is made now, as it makes none afterwards.
+ */
+function endOfHolding(row: SequenceRow): Changes {
+  if (row.consecutive || row.claimed === 0n || isHaltedRow(row)) return {}
+  const value = dueJump(row) && !row.isLeap ? valueAfterJump(row) : row.storedValue
+  return { value, floor: smallest(value + 1n, MAX_NUMBER) }
 }
 
 function pastDigitsAfter(row: SequenceRow, target: Described): number[] {

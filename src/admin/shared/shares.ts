@@ -1,5 +1,6 @@
 // Giving each member of a set its share of a business. `members` is always the whole store, in order of share.
 import { inBatches } from '../../base/batches.js'
+import { OptionError } from '../../base/errors.js'
 import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
 import { highestHaltMark } from '../../row/halt.js'
 import { valueAfterJump } from '../../row/jump.js'
@@ -13,6 +14,16 @@ import { readMayLackBusinesses } from '../../sql/tables/store.js'
 import { changeRow, ROWS_A_COMMIT } from './change-rows.js'
 import type { Member } from './members.js'
 import { isUsed, type Rows } from './rows.js'
+
+export function refuseConsecutiveInSet({ name, consecutive }: Pick<NewRow, 'name' | 'consecutive'>): void {
+  if (!consecutive) return
+  throw new OptionError(
+    'REFUSED',
+    'consecutive',
+    `${name} cannot be consecutive in a set, whose members each own a part of the numbers.`,
+    'Keep it on one server, or on a cluster.',
+  )
+}
 
 /** Inserts each row on every member that lacks its business. */
 export async function insertMissing(members: Member[], rows: NewRow[]): Promise<void> {

@@ -1,17 +1,18 @@
-import { largest } from '../../base/input/integer.js'
+import { largest, smallest } from '../../base/input/integer.js'
 import { measureBurn } from '../../capacity/measured.js'
 import type { Subject } from '../../capacity/report.js'
 import { periodsIn } from '../../format/format.js'
-import { baseOf, PERIOD_SIZE } from '../../format/period.js'
-import { isInEarlierPeriod, toCounter } from '../../row/period.js'
+import { baseOf, endMsOf, PERIOD_SIZE, YEAR_MS } from '../../format/period.js'
+import { isInEarlierPeriod, toCounter, toSerial } from '../../row/period.js'
 import type { SequenceRow } from '../../row/row.js'
 import { remainingOf } from '../../row/share.js'
 import { isHalted, type Rows } from './rows.js'
 
 /** What the capacity model needs to know about a business. */
 export function subjectOf(rows: Rows): Subject {
-  const [{ name, step, maxStep, max, stride, base }] = rows
+  const [{ name, step, maxStep, max, stride, base, timezone, nowMs }] = rows
   const periods = periodsIn(rows[0])
+  const listedFraction = rows.length / stride
   return {
     business: name,
     step,
@@ -19,7 +20,8 @@ export function subjectOf(rows: Rows): Subject {
     ceiling: max,
     remainingUnder: (limit) =>
       rows.reduce((sum, row) => sum + remainingOf(row, row.value, toCounter(row, limit)), 0n),
-    listedFraction: rows.length / stride,
+    listedFraction,
+    consecutive: rows[0].consecutive,
     halted: isHalted(rows),
     measured: measureBurn(rows),
     period: periods && {
@@ -27,14 +29,21 @@ export function subjectOf(rows: Rows): Subject {
       perYear: periods.perYear,
       yearsToLast: Math.max(0, (periods.last + 1 - Number(base / PERIOD_SIZE)) / periods.perYear),
       fullest: Number(largest(...rows.map(fullestSerial))),
+      used: rows.reduce((sum, row) => sum + Number(toSerial(row, row.value)) / stride, 0),
+      yearsToEnd: (endMsOf(periods, timezone, nowMs) - nowMs) / YEAR_MS,
     },
   }
 }
 
 /** The highest serial that any period has reached. `fullest` lacks the period of the stored counter. */
 function fullestSerial(row: SequenceRow): bigint {
-  // If `advance` or `resume` moved the counter in a past period, that says nothing about the business's real use.
+  const stored = row.storedValue % PERIOD_SIZE
+  const isPast = isInEarlierPeriod(row)
+  // If a start, `advance` or `resume` moved the counter in a past period, that says nothing about the business's real use.
   const wasMoved = row.floor > baseOf(row.storedValue)
-  if (wasMoved && isInEarlierPeriod(row)) return row.fullest
-  return largest(row.fullest, row.storedValue % PERIOD_SIZE)
+  const past = smallest(
+    largest(row.fullest, isPast && !wasMoved ? stored : 0n),
+    row.claimed * BigInt(row.stride),
+  )
+  return isPast ? past : largest(past, stored)
 }

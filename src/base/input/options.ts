@@ -9,6 +9,8 @@ export interface Option {
   kind: Kind
   /** Its line in `--help`. An option that has none has no flag. */
   help?: string
+  /** The line of a second flag, `--no-NAME`, that sets it to false. */
+  helpForOff?: string
   /** How `--help` shows the flag's value, if not as `<n>`. */
   argument?: string
   /** The default as `--help` describes it. The code that uses the option applies it. */

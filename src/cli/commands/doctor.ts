@@ -2,13 +2,15 @@ import { doctor, type DoctorOptions } from '../../admin/doctor/doctor.js'
 import type { Finding } from '../../admin/doctor/finding.js'
 import type { Context } from '../context.js'
 import { evidenceLines, withEvidence } from '../evidence.js'
+import { chooseStateFolder } from '../state-folder.js'
 import { colour, wrapped } from '../text.js'
 
 const MARKS = { ok: colour.green('ok  '), warn: colour.yellow('WARN'), fail: colour.red('FAIL') }
 const INDENT = ' '.repeat(20)
 
 export async function runDoctor(context: Context, flags: DoctorOptions): Promise<number> {
-  const result = await withEvidence(flags, (options) => doctor({ ...options, ...context.store() }))
+  const stateDir = chooseStateFolder(context.environment)
+  const result = await withEvidence(flags, (options) => doctor({ ...options, ...context.store(), stateDir }))
   await context.report(result, () => [...evidenceLines(result), ...toLines(result.findings)])
   return result.ok ? 0 : 1
 }

@@ -80,9 +80,11 @@ async function print(
   try {
     while (printed < job.count) {
       chunkAt = output.bytesWritten
-      chunk = await buffer.whenHeld(1, () => {
+      // A consecutive business claims only what is waited for. Any other prints whatever it holds.
+      const awaited = buffer.isConsecutive ? Math.min(CHUNK_IDS, job.count - printed) : 1
+      chunk = await buffer.whenHeld(awaited, () => {
         buffer.ready()
-        const count = Math.min(CHUNK_IDS, buffer.runLength)
+        const count = Math.max(awaited, Math.min(CHUNK_IDS, buffer.runLength))
         const at = printed === 0 ? out.write(start) : 0
         return handle.write(out, at, { count, user, frame, isLast: printed + count === job.count })
       })

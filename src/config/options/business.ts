@@ -40,6 +40,12 @@ export const ID_OPTIONS = {
   },
   /** Short for the format `{seq}`. */
   numeric: { kind: BOOLEAN, help: 'plain integers: short for --format {seq}' },
+  /** Leave no gaps, for numbers that people count, such as invoices. Every call then needs the database. */
+  consecutive: {
+    kind: BOOLEAN,
+    help: 'no gaps, as for invoices; every call then needs the database',
+    helpForOff: 'let processes hold numbers, as they do by default',
+  },
   /** The gene is the user id modulo this. With `{gene:N}` it is 10^N by default, and at most. */
   geneMod: { kind: ANY_INTEGER, help: 'the gene is the user id mod this', byDefault: '10^N for {gene:N}' },
   /** The IANA zone of `{date}`. UTC by default. */

@@ -54,6 +54,8 @@ export const DOCTOR_OPTIONS = {
   /** Check that each counter is past the IDs in these columns. */
   above: { ...EVIDENCE_OPTIONS.above, help: 'the same for the IDs in this column' },
   ...PROGRESS_OPTION,
+  /** Check consecutive businesses against what this machine remembers in this folder. */
+  stateDir: { kind: TEXT },
   /** The business that `ids` and `above` are checked against. Any whose IDs have fixed text by default. */
   business: {
     kind: TEXT,

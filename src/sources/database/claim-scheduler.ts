@@ -70,7 +70,7 @@ export class ClaimScheduler {
         const count = this.#options.countOf(business, request) ?? Infinity
         total += count
         const [first] = batch
-        if (first && (total > STEP_LIMIT || request.floor !== first.request.floor)) break
+        if (first && (total > STEP_LIMIT || !areAlike(request, first.request))) break
         batch.push({ ...next, count })
       }
       queue.shift()
@@ -78,7 +78,7 @@ export class ClaimScheduler {
     return batch
   }
 
-  /** Gives back those who got nothing, because the business is near its ceiling. */
+  /** Gives back those who got nothing, because the business is near its ceiling or their callers have left. */
   async #claimFor(business: string, batch: Batch): Promise<Waiting[]> {
     const [first] = batch
     if (!first) return []
@@ -88,16 +88,35 @@ export class ClaimScheduler {
     }
     const total = batch.reduce((sum, { count }) => sum + count, 0)
     const marks = highestMarks(batch.map(({ request }) => request.marks))
-    const shared = { min: total, max: total, bulk: true, floor: first.request.floor, marks }
+    const { floor, needed } = first.request
+    const exact = first.request.exact && ((): number => recount(batch))
+    const shared = { min: total, max: total, bulk: true, floor, needed, exact, marks }
     const signals = batch.map(({ request }) => request.signal)
     let rest: Segment | undefined = await whileAnyWaits(signals, (signal) =>
       this.#options.claim(business, { ...shared, signal }),
     )
-    for (const [index, { count, resolve }] of batch.entries()) {
-      if (!rest) return batch.slice(index)
-      resolve({ ...rest, count: Math.min(rest.count, count) })
-      rest = skip(rest, count)
+    const unserved: Waiting[] = []
+    for (const waiting of batch) {
+      if (rest && waiting.count > 0) {
+        waiting.resolve({ ...rest, count: Math.min(rest.count, waiting.count) })
+        rest = skip(rest, waiting.count)
+      } else {
+        unserved.push(waiting)
+      }
     }
-    return []
+    return unserved
   }
+}
+
+function areAlike(one: ClaimRequest, other: ClaimRequest): boolean {
+  return one.floor === other.floor && Boolean(one.exact) === Boolean(other.exact)
+}
+
+/** Cuts each request's part down to what its callers still wait for, and gives the total. */
+function recount(batch: Batch): number {
+  for (const waiting of batch) {
+    const { signal, exact } = waiting.request
+    waiting.count = signal.aborted ? 0 : Math.min(waiting.count, exact?.() ?? 0)
+  }
+  return batch.reduce((sum, { count }) => sum + count, 0)
 }

@@ -74,6 +74,7 @@ export class RowStore {
     const wantedOf = (row: SequenceRow): Wanted => ({
       count: countFor(request, row),
       floor: request.floor ?? 0n,
+      needed: request.exact && (request.needed ?? 0),
     })
     const step: Step<Segment> = async (connection, { row, evidence }) => {
       const decision = decide(row, evidence, wantedOf(row))

@@ -42,7 +42,7 @@ export class OutageDetector {
     this.#parts = parts
     this.#prober = new RefillScheduler({
       clock,
-      attemptMs,
+      attemptMs: () => attemptMs,
       label: upstream.label,
       wanted: () => state.outage !== undefined || state.file === 'unverified',
       fetch: (signal) => this.reconnect(signal),

@@ -106,6 +106,8 @@ export class ReserveSource implements ServableSource {
   }
 
   claim(business: string, request: ClaimRequest): Promise<Segment> {
+    // A consecutive business has no stock, so its claims go to the database whatever state that is in.
+    if (request.exact) return claimUpstream(this.#parts, business, request)
     this.#topUps.include(business)
     return this.#serve(business, request.signal, {
       online: () => this.#claimOnline(business, request),

@@ -27,7 +27,7 @@ export class TopUps {
     const makeScheduler = (): RefillScheduler<void> =>
       new RefillScheduler({
         clock,
-        attemptMs,
+        attemptMs: () => attemptMs,
         label: upstream.label,
         heardAtMs: () => upstream.heardAtMs(),
         wanted: () => this.#isWanted(business),
@@ -64,7 +64,7 @@ export class TopUps {
   #setTarget(business: string, { definition, remaining }: BusinessState): void {
     const size = this.#parts.size ?? Math.min(STEP_LIMIT, DEFAULT_RESERVE_STEPS * definition.step)
     // A reserve takes at most 1% of what is left, so that other processes can still use a nearly exhausted business.
-    this.#targets.set(business, Math.min(size, Number(remaining / 100n)))
+    this.#targets.set(business, definition.consecutive ? 0 : Math.min(size, Number(remaining / 100n)))
   }
 
   #isWanted(business: string): boolean {

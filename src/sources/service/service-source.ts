@@ -3,7 +3,7 @@ import https from 'node:https'
 import { text } from 'node:stream/consumers'
 import { inBatches } from '../../base/batches.js'
 import type { Clock } from '../../base/clock.js'
-import { IdgenError, isErrorCode, messageOf } from '../../base/errors.js'
+import { emptyClaim, IdgenError, isErrorCode, messageOf } from '../../base/errors.js'
 import { toAccessToken } from '../../base/input/access-token.js'
 import { ByName } from '../../base/input/business-name.js'
 import { MAX_TAKE } from '../../engine/claimer.js'
@@ -50,18 +50,22 @@ export class ServiceSource implements BuiltInSource {
     refuseMisconfigured(answers)
   }
 
-  async claim(business: string, { min, max, bulk, needed = 0, signal }: ClaimRequest): Promise<Segment> {
+  async claim(business: string, request: ClaimRequest): Promise<Segment> {
+    const { min, max, bulk, needed = 0, exact, signal } = request
     // The service refuses a bulk claim that is larger than a `take` may be.
     const isBulk = bulk && max <= MAX_TAKE
-    const parameters = [`min=${min}`, `max=${max}`, `bulk=${isBulk ? 1 : 0}`, `needed=${needed}`]
+    const parameters = [`min=${min}`, `bulk=${isBulk ? 1 : 0}`, `needed=${needed}`]
     // This client retries by itself. If the service did too, the client would give up before it learned the cause.
     parameters.push('retry=0')
     // A service that has restarted has no marks of its own, and needs ours to detect a counter that went back.
     for (const [member, mark] of this.#marks.of(business)) parameters.push(`mark=${member}:${mark}`)
-    const route = `segments/${business}?${parameters.join('&')}`
-    const segment = await this.#failover.first(business, signal, (instance, attempt) =>
-      this.#call<Segment>(instance, 'POST', route, attempt),
-    )
+    const ask = async (instance: Instance, attempt: AbortSignal): Promise<Segment> => {
+      const count = exact ? Math.min(max, exact()) : max
+      if (count === 0) throw emptyClaim(business)
+      const route = `segments/${business}?max=${count}${exact ? '&exact=1' : ''}&${parameters.join('&')}`
+      return this.#call<Segment>(instance, 'POST', route, attempt)
+    }
+    const segment = await this.#failover.first(business, signal, ask, { waitsForSlow: exact !== undefined })
     if (segment.member) this.#marks.record(business, segment)
     return segment
   }

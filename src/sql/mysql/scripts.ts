@@ -10,6 +10,7 @@ import {
   findBelowStart,
   findBusiness,
   findNear,
+  findNotConsecutive,
   findOtherForm,
   findOtherKey,
   insertRow,
@@ -66,6 +67,8 @@ export function registerScript(
   WHEN ${exists(findOtherForm(db, mysqlDialect, row))}
     THEN 'idgen: already registered with another format or gene-mod or zone'
   WHEN ${row.key ? exists(findOtherKey(db, row)) : 'FALSE'} THEN 'idgen: already registered with another key'
+  WHEN ${row.consecutive ? exists(findNotConsecutive(db, row.name)) : 'FALSE'}
+    THEN 'idgen: already registered and not consecutive'
   WHEN ${exists(findBelowStart(db, row))} THEN 'idgen: already registered with a lower counter'
   WHEN ${exists(findBusiness(db, row.name))} THEN NULL
   WHEN ${isNew ? 'FALSE' : mayLackBusinesses(mysqlDialect)} THEN 'idgen: after a restore it needs --new or --lost'

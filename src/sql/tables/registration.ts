@@ -3,7 +3,7 @@ import type { Expression, ExpressionBuilder, SelectQueryBuilder, SqlBool } from 
 import { ANY_SHAPE, collisionKeyOf, stemOf } from '../../format/collision-key.js'
 import { hasFixedText } from '../../format/collision.js'
 import type { Definition, NamedFormat } from '../../format/definition.js'
-import { formatOf, wideningsOf } from '../../format/format.js'
+import { CONSECUTIVE_PREFIX, formatOf, wideningsOf } from '../../format/format.js'
 import type { SequenceRow } from '../../row/row.js'
 import type { Server } from '../connection.js'
 import type { Dialect } from '../dialect.js'
@@ -61,7 +61,7 @@ export function findNear(
 /** The business, if it is registered with IDs of another form. `zones` are the spellings of its time zone. */
 export function findOtherForm(db: Db, dialect: Dialect, wanted: NewRow, zones = [wanted.timezone]): Names {
   const format = formatOf(wanted)
-  const stored = sql.raw<string>(dialect.caseSensitive('format'))
+  const stored = sql.raw<string>(dialect.caseSensitive(`REPLACE(format, '${CONSECUTIVE_PREFIX}', '')`))
   const { width } = format.number
   // A deploy goes on registering the original format after an operator has widened it, and that must not fail.
   // `past_digits` is a list with spaces between, so the width is looked for alone, first, last and in the middle.
@@ -85,6 +85,11 @@ export function findOtherForm(db: Db, dialect: Dialect, wanted: NewRow, zones = 
   )
 }
 
+/** The business, if it is registered and is not consecutive. */
+export function findNotConsecutive(db: Db, name: string): Names {
+  return findBusiness(db, name).where('format', 'not like', `${CONSECUTIVE_PREFIX}%`)
+}
+
 /** The business, if it is registered with another key. */
 export function findOtherKey(db: Db, { name, key }: NewRow): Names {
   return findBusiness(db, name).where('scramble_key', '<>', key ?? '')
@@ -105,7 +110,7 @@ export function insertRow(
 ): Statement {
   // `row` may be a whole row of another member, whose history and life must not be copied.
   const { name, format, pastDigits, geneMod, timezone, step, maxStep, max, key } = row
-  const { value, floor, haltMark, description, startBase, retired } = row
+  const { value, floor, haltMark, description, startBase, retired, consecutive } = row
   const collisionKey = collisionKeyOf(row)
   const given = toColumns({
     name,
@@ -122,6 +127,7 @@ export function insertRow(
     haltMark,
     startBase,
     retired,
+    consecutive,
     description,
     collisionKey,
     canary: fingerprint.canary,

@@ -29,14 +29,10 @@ export async function claimFrom(
   const span = count * BigInt(row.stride)
   const start = lastOwnNumberSql(dialect, row, above)
   const tests = [`${dialect.greatest}(value, ${row.opening}) >= ${mark}`, `${start} <= ${row.ceiling - span}`]
-  const assignments = [historySql(dialect, count)]
-  if (row.base > 0n) {
-    assignments.push(fullestSql(dialect))
-    if (!dialect.hasLocalClock) tests.push(isSameMinuteSql(dialect, row.nowMs))
-  }
+  if (row.base > 0n && !dialect.hasLocalClock) tests.push(isSameMinuteSql(dialect, row.nowMs))
   const claimed = await dialect.claim(connection, {
     ...ifUnchanged(connection, row, { rowTests: tests }),
-    set: [assignments.join(', ')],
+    set: [bookkeepingSql(dialect, row, count)],
     counter: `${start} + ${span}`,
   })
   if (!claimed) return undefined
@@ -44,6 +40,12 @@ export async function claimFrom(
   after.claimed = claimed.total ?? row.claimed + count
   fingerprint.recordChange?.({ ...after, member: row.store.member })
   return after
+}
+
+/** What a claim records besides the counter. It has to come before that in the statement. */
+export function bookkeepingSql(dialect: Dialect, row: SequenceRow, count: bigint): string {
+  const history = historySql(dialect, count)
+  return row.base > 0n ? `${history}, ${fullestSql(dialect)}` : history
 }
 
 /** The last number of this database's share that lies before the claim. */

@@ -3,6 +3,7 @@
 //
 //   older_*, newer_*   two checkpoints, a week or more apart, and the busiest minute before and since the newer
 //   minute_*           when the minute of the latest claim began, and how many numbers have been claimed in it
+import type { History } from '../../capacity/measured.js'
 import type { Dialect } from '../dialect.js'
 
 const WEEK_SECONDS = 7 * 86_400
@@ -21,10 +22,23 @@ export function historySql({ now, greatest }: Dialect, count: bigint): string {
     `older_at = ${when(isFirst, now, when(isNewWeek, 'newer_at', 'older_at'))}`,
     `newer_claimed = ${when(isNewWeek, 'claimed', 'newer_claimed')}`,
     `newer_at = ${when(isNewWeek, now, 'newer_at')}`,
-    // A process of 0.2.0 would count whatever `claimed` has beyond `timed` into the minute a second time.
-    `timed = claimed + ${count}`,
-    `claimed = claimed + ${count}`,
+    totalsSql(count),
   ].join(', ')
+}
+
+/** Whether a claim now falls in the minute of the latest one. Only a caller who holds the row's lock can rely on that. */
+export function isInLatestMinute({ readAt, minuteAt, newerAt }: History): boolean {
+  return newerAt > 0 && Math.abs(readAt - minuteAt) < 60
+}
+
+/** What `historySql` comes to for such a claim. A new week can wait for the next minute. */
+export function sameMinuteSql(count: bigint): string {
+  return `minute_count = minute_count + ${count}, ${totalsSql(count)}`
+}
+
+function totalsSql(count: bigint): string {
+  // A process of 0.2.0 would count whatever `claimed` has beyond `timed` into the minute a second time.
+  return `timed = claimed + ${count}, claimed = claimed + ${count}`
 }
 
 export function busiestSql({ greatest }: Dialect): string {

@@ -1,5 +1,6 @@
 // How a business's row is written to its columns, and read from them.
 import type { RecordedJump } from '../../capacity/measured.js'
+import { CONSECUTIVE_PREFIX } from '../../format/format.js'
 import { inPeriod } from '../../row/period.js'
 import type { Changes, SequenceRow, StoreRow, View } from '../../row/row.js'
 import type { Param, Row } from '../session.js'
@@ -30,13 +31,14 @@ export function pausedColumnOf(changes: Changes): number {
 }
 
 export function toColumns(changes: Changes): Row {
-  const { jumps, paused, retired, ...fields } = changes
+  const { jumps, paused, retired, consecutive, ...fields } = changes
   const columns: Row = {}
   for (const [field, value] of Object.entries(fields)) {
     if (value === undefined) continue
     const column = COLUMN_OF[field] ?? field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
     columns[column] = Array.isArray(value) ? value.join(' ') : (value as Param)
   }
+  if (consecutive && fields.format) columns.format = CONSECUTIVE_PREFIX + fields.format
   if (jumps) columns.jumps = jumps.map(toJumpText).join(' ')
   if (paused !== undefined || retired !== undefined) columns.paused = pausedColumnOf(changes)
   return columns
@@ -53,7 +55,7 @@ export function toSequenceRow(row: Row, server: ServerState): SequenceRow {
   const storedKey = String(row.scramble_key) || undefined
   const stored = {
     name: String(row.name),
-    format: String(row.format),
+    format: formatIn(row),
     timezone: String(row.timezone),
     storedValue: exact(row.value),
     max: exact(row.ceiling),
@@ -66,6 +68,7 @@ export function toSequenceRow(row: Row, server: ServerState): SequenceRow {
   return {
     key: stored.format.includes('{scrambled') ? storedKey : undefined,
     storedKey,
+    consecutive: String(row.format).startsWith(CONSECUTIVE_PREFIX),
     startBase: exact(row.start_base),
     fullest: exact(row.fullest),
     step: Number(row.step),
@@ -110,6 +113,10 @@ export function toSequenceRow(row: Row, server: ServerState): SequenceRow {
     nowMs: period.nowMs,
     isLeap: period.isLeap,
   }
+}
+
+export function formatIn(row: Row): string {
+  return String(row.format).replace(CONSECUTIVE_PREFIX, '')
 }
 
 function originOf(row: Row): SequenceRow['origin'] {

@@ -26,9 +26,10 @@ export function ifUnchanged(
   row: SequenceRow,
   { rowTests = [], serverTests = [] }: Tests,
 ): Omit<RowUpdate, 'set'> {
-  const { revision, step, maxStep, max, floor, haltMark, stride, share, format, store } = row
+  const { revision, step, maxStep, max, floor, haltMark, stride, share, format, consecutive, lives, store } =
+    row
   const columns = {
-    ...toColumns({ revision, step, maxStep, floor, haltMark, stride, share, format, lives: row.lives }),
+    ...toColumns({ revision, step, maxStep, floor, haltMark, stride, share, format, consecutive, lives }),
     ceiling: max,
     paused: pausedColumnOf(row),
     // Enough of the key to tell it from another, and too little to give it away in a server's log.

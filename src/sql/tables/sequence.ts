@@ -5,7 +5,7 @@ import { IdgenError, LockTimeout } from '../../base/errors.js'
 import type { Readable } from '../../format/definition.js'
 import type { Connection } from '../connection.js'
 import { busiestSql } from './sequence-history.js'
-import { listOf, PAUSED, type ServerState, toSequenceRow } from './sequence-row.js'
+import { formatIn, listOf, PAUSED, type ServerState, toSequenceRow } from './sequence-row.js'
 import { toStoreRow } from './store.js'
 
 /** Rows and their store, as one read found them. */
@@ -109,7 +109,7 @@ export async function readGenes(connection: Connection): Promise<Readable[]> {
   ])
   return (result?.rows ?? []).map((row) => ({
     name: String(row.name),
-    format: String(row.format),
+    format: formatIn(row),
     pastDigits: listOf(row.past_digits).map(Number),
     geneMod: Number(row.gene_mod),
   }))

@@ -80,3 +80,11 @@ export async function writeIdentity(
   const update = 'UPDATE idgen_store SET store_id = ?, members = ? WHERE id = 1'
   await connection.batch([[update, [member, members.join(' ')]]])
 }
+
+/** Commits a change together with its undoing, which takes all that a real write does. */
+export async function tryCommit(connection: Connection): Promise<void> {
+  await connection.transact([
+    ['UPDATE idgen_store SET revision = revision + 1 WHERE id = 1'],
+    ['UPDATE idgen_store SET revision = revision - 1 WHERE id = 1'],
+  ])
+}
