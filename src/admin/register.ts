@@ -1,5 +1,6 @@
 import { IdgenError, OptionError } from '../base/errors.js'
 import { toBusinessName } from '../base/input/business-name.js'
+import { toFlags } from '../base/input/command-line.js'
 import { smallest } from '../base/input/integer.js'
 import { checkOptions, toKebabCase } from '../base/input/options.js'
 import { toPlan } from '../capacity/plan.js'
@@ -123,7 +124,9 @@ export async function registerOn(
 
   const rows = await requireRows(members, name)
   const [row] = rows
-  const notes = existing ? aboutLateStart(rows, start) : adviceOn(rows)
+  const notes = existing ? aboutLateStart(rows, start) : []
+  // A lost business was advised when it was first registered.
+  if (!existing && !isLost) notes.push(...adviceOn(rows))
   notes.push(...aboutEarlierPeriods(row, evidence?.shown.get(name)))
   return {
     ...describe(rows),
@@ -239,7 +242,7 @@ function adviceOn(rows: Rows): string[] {
     )
   } else if (number.token === 'serial' && number.width <= WIDEST_COUNTED_SERIAL) {
     advice.push(
-      `Deploys and restarts will leave gaps in its serials. If people count them, as they do invoices, register it with --consecutive, or run \`idgen alter ${name} --consecutive\`.`,
+      `Deploys and restarts will leave gaps in its serials. If people count them, as they do invoices, run \`idgen alter ${name} --consecutive\`.`,
     )
   }
   if (isScrambled) advice.push(`Keep its key safe, beside your backups: \`idgen key ${name}\` prints it.`)
@@ -254,7 +257,7 @@ function tuningDifferences(row: Described, wanted: Described, given: BusinessSet
     ['max', row.max, wanted.max],
     ['description', row.description, wanted.description],
   ] as const
-  const off = given.consecutive === false && row.consecutive ? ['--no-consecutive'] : []
+  const off = given.consecutive === false && row.consecutive ? [toFlags({ noConsecutive: true })] : []
   return settings
     .filter(([name, actual, value]) => given[name] !== undefined && actual !== value)
     .flatMap(([name, , value]) => [`--${toKebabCase(name)}`, String(value)])

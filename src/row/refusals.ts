@@ -1,5 +1,6 @@
 // The errors that say why a business cannot be claimed from, each with its next step.
 import { BusinessError, IdgenError } from '../base/errors.js'
+import { commandLine } from '../base/input/command-line.js'
 import type { Definition } from '../format/definition.js'
 import { periodsIn } from '../format/format.js'
 import { hasHigherMark } from './halt.js'
@@ -11,7 +12,7 @@ export function restored(label: string): IdgenError {
   return new IdgenError(
     'HALTED',
     `${label} is halted: it was loaded from a dump or is a copy, so its counters may be behind IDs that have been issued.`,
-    'After a restore, run `idgen resume`. Add --clone if it is a copy for staging or tests, or --moved if nothing was claimed after the dump or copy was made.',
+    'After a restore, run `idgen resume`. For a copy for staging or tests, run `idgen resume --clone`; if nothing was claimed after the dump or copy was made, `idgen resume --moved`.',
   )
 }
 
@@ -30,8 +31,7 @@ export function halted(row: SequenceRow): IdgenError {
 
 /** The database has gone back to before the business was registered. `was` is the business as it was last seen. */
 export function lost(name: string, label: string, was?: Definition): IdgenError {
-  const flags = was ? formFlagsOf(was) : []
-  const command = ['idgen register', name, ...flags, '--lost'].join(' ')
+  const command = commandLine('register', name, { ...(was && formOf(was)), lost: true })
   const settings = was ? 'any other settings that it had' : 'the format and settings that it had'
   return new IdgenError(
     'HALTED',
@@ -40,12 +40,8 @@ export function lost(name: string, label: string, was?: Definition): IdgenError 
   )
 }
 
-/** A format holds no quote, so it needs no escaping for a shell. */
-function formFlagsOf({ format, geneMod, timezone }: Definition): string[] {
-  const flags = [`--format '${format}'`]
-  if (geneMod !== null) flags.push(`--gene-mod ${geneMod}`)
-  if (timezone !== 'UTC') flags.push(`--timezone ${timezone}`)
-  return flags
+function formOf({ format, geneMod, timezone }: Definition): object {
+  return { format, geneMod: geneMod ?? undefined, timezone: timezone === 'UTC' ? undefined : timezone }
 }
 
 export function markInDoubt(row: SequenceRow, mark: bigint): IdgenError {

@@ -36,7 +36,7 @@ async function simulateCrowd(seed) {
   const members = requireOneSet(await identifyAll())
   await insertMissing(
     members,
-    businesses.map((settings) => firstRow(members, settings, undefined, clock.now())),
+    businesses.map((settings) => firstRow(settings, { nowMs: clock.now() })),
   )
 
   const today = () => new Date(clock.now()).toISOString().slice(0, 10).replaceAll('-', '')

@@ -162,6 +162,8 @@ withOwnServers('a failover', () => {
       const settings = { numeric: true, step: 10, maxStep: 10 }
       await makeStore(url, { N: settings, idle: settings, halted: settings })
       await take(url, 3, 'idle')
+      // A jump grows with the time since the last claim, which this holds at nothing.
+      await sql(url, "UPDATE idgen_sequence SET minute_at = minute_at + 600 WHERE name = 'idle'")
       await loadDump(`${replica.url}/shop`, await dump(url))
       await follow()
       await Promise.all(range(1, 4).map(() => take(url, 50)))
@@ -207,7 +209,7 @@ withOwnServers('a Galera cluster', () => {
       for (const flags of [galera, []]) {
         const url = await makeStore(`${(await ownServer(flags)).url}/shop`)
         await take(url)
-        await sql(url, "UPDATE idgen_sequence SET lives = 'other:1:1'")
+        await sql(url, "UPDATE idgen_sequence SET lives = 'other:1:1', minute_at = minute_at + 600")
         const ids = [...(await take(url)), ...(await take(url))]
         outcomes.push([ids, (await sql(url, 'SELECT lives FROM idgen_sequence'))[0].lives.includes('view:')])
       }

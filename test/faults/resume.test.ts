@@ -265,7 +265,7 @@ withMysql('a business that the backup lacks', () => {
     const cwd = folderWithYaml({ N: settings })
     for (const command of ['register N --format N{seq:11} --start 100', 'apply', 'apply --dry-run'])
       expect(await cli(command, { url, cwd }), command).toMatchObject(REFUSED('--lost'))
-    await expect(query(url, registerSql({ business: 'N' }))).rejects.toThrow(/--new or --lost/)
+    await expect(query(url, registerSql({ business: 'N' }))).rejects.toThrow(/as new or as lost/)
     expect((await cli('apply --lost', { url, cwd })).code).toBe(0)
     const next = await nextOf(url)
     for (const command of ['apply --lost', 'apply', 'register N --format N{seq:11} --lost'])

@@ -27,7 +27,10 @@ test('under any pattern that a serial accepts, two periods never look alike', ()
   const property = fc.property(patterns, (pattern) => {
     const source = `{date:${pattern}}{serial:2}`
     const isEnough = pattern.includes('yy') && (pattern.includes('MM') || !pattern.includes('dd'))
-    if (!isEnough) return expect(() => parseFormat(source)).toThrow(/would repeat/)
+    if (!isEnough) {
+      expect(() => parseFormat(source)).toThrow(/would repeat/)
+      return
+    }
     const format = parseFormat(source)
     const days = Array.from({ length: 800 }, (_, day) => Date.UTC(2027, 0, day))
     const numbers = new Set(days.map((timeMs) => baseAt(format.periods, 'UTC', timeMs) + 1n))

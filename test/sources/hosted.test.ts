@@ -180,7 +180,7 @@ withMysql('behind a proxy that sends reads to a replica', () => {
     await run('alter N --step 10', 'advance N --by 5', 'retire N', 'retire N --undo', 'list', 'parse 8')
     await run('register C --format C{scrambled:8}', 'key C', 'capacity', 'doctor')
     writeFileSync(join(cwd, 'idgen.yaml'), 'businesses:\n  Y:\n    format: Y{seq:8}\n')
-    await run('apply', 'apply --check', 'resume --force')
+    await run('apply', 'apply --check', 'resume N --force')
     await sql(direct, "UPDATE idgen_sequence SET lives = 'other:1:1'")
     await (await (await open({ url, reserve: join(cwd, 'library.db') })).business('N')).take(50)
     const served = await service(['--db', url, '--reserve', join(cwd, 'service.db')])

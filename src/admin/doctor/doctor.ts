@@ -10,7 +10,7 @@ import { openDatabase } from '../../sql/open-database.js'
 import { readSafety } from '../../sql/safety.js'
 import { readSchemaStatus } from '../../sql/schema/status.js'
 import { olderSchema } from '../../sql/session.js'
-import { toFlags } from '../shared/command-line.js'
+import { toFlags } from '../../base/input/command-line.js'
 import {
   type EvidenceReport,
   hasEvidence,

@@ -32,7 +32,7 @@ function checkRecurring(rows: SequenceRow[]): Outcome | undefined {
     'warn',
     `${worst.row.name} has found itself on another server ${worst.times} times this week, and has skipped ${worst.skipped} numbers${share}. Unless those were failovers, the server starts under a new host name or port each time, as a container does.`,
     'Each such start makes the large jump of a failover, which soon uses up a short counter.',
-    'Give the server a fixed host name: `hostname:` in Compose, `--hostname` for `docker run`, or a StatefulSet in Kubernetes.',
+    "Give the server a fixed host name: set the container's `hostname` in Compose or Docker, or use a StatefulSet in Kubernetes.",
   )
 }
 

@@ -8,7 +8,7 @@ import { highestClaimed } from '../../row/halt.js'
 import { toSerial } from '../../row/period.js'
 import { recordComplete, recordRestore } from '../../sql/tables/store.js'
 import { changeRows } from '../shared/change-rows.js'
-import { commandLine } from '../shared/command-line.js'
+import { commandLine } from '../../base/input/command-line.js'
 import { describe } from '../shared/describe.js'
 import { runAgain } from '../shared/evidence/check-move.js'
 import {

@@ -1,6 +1,6 @@
 import { register } from '../../admin/register.js'
 import { registerSql } from '../../admin/scripts.js'
-import { quoteForShell } from '../../admin/shared/command-line.js'
+import { quoteForShell } from '../../base/input/command-line.js'
 import type { OptionsOf } from '../../base/input/options.js'
 import type { RegisterSettings } from '../../config/options/business.js'
 import { details, field } from '../business-text.js'

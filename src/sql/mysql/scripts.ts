@@ -71,7 +71,7 @@ export function registerScript(
     THEN 'idgen: already registered and not consecutive'
   WHEN ${exists(findBelowStart(db, row))} THEN 'idgen: already registered with a lower counter'
   WHEN ${exists(findBusiness(db, row.name))} THEN NULL
-  WHEN ${isNew ? 'FALSE' : mayLackBusinesses(mysqlDialect)} THEN 'idgen: after a restore it needs --new or --lost'
+  WHEN ${isNew ? 'FALSE' : mayLackBusinesses(mysqlDialect)} THEN 'idgen: after a restore it must be registered as new or as lost'
   WHEN ${isNew ? isStoreRestored(mysqlFingerprint) : isStoreHalted(mysqlFingerprint)} THEN 'idgen: the store is halted until idgen resume'
   WHEN ${allowsOverlap ? 'FALSE' : exists(findNear(db, row))}
     THEN 'idgen: its IDs could collide with those of another business'

@@ -3,7 +3,7 @@ import { largest } from '../../../base/input/integer.js'
 import { formatOf, parseFormat, wideningsOf } from '../../../format/format.js'
 import { baseOf, dayOf } from '../../../format/period.js'
 import type { SequenceRow } from '../../../row/row.js'
-import { commandLine, toFlags } from '../command-line.js'
+import { commandLine, toFlags } from '../../../base/input/command-line.js'
 import type { Shown } from './shown.js'
 
 /** Where one member's counter stands, or would stand in a business that is yet to be registered. */

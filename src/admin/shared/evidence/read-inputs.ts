@@ -7,7 +7,7 @@ import { cellOf, exportFault, isHeader, readLines } from '../../../format/id-lin
 import type { Tally } from './tally.js'
 
 export const ADD_LOST =
-  'If they are IDs of a business that a restored backup lacks, resume without them, and then add it with --lost.'
+  'If they are IDs of a business that a restored backup lacks, resume without them, and then add it with `idgen register NAME --lost`.'
 
 const CHUNK_LENGTH = 65_536
 

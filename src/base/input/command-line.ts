@@ -1,4 +1,4 @@
-import { toKebabCase } from '../../base/input/options.js'
+import { toKebabCase } from './options.js'
 
 /** A command that can be pasted into a shell, from options as the library takes them. */
 export function commandLine(command: string, business: string, options: object): string {
