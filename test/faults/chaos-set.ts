@@ -51,6 +51,11 @@ export class SetStage {
       rmSync(snapshot, { recursive: true })
       proxies[index].target = server.port
     }
+    /** The first backups show almost no use, so a jump covers the next loss only once the fleet has been busy again. */
+    const goBackToTheStart = async (work) => {
+      await fleet.whileStopped(work)
+      await fleet.checkRecovery()
+    }
     const crash = (victims) =>
       during(
         () => Promise.all(victims.map((server) => server.kill())),
@@ -67,12 +72,12 @@ export class SetStage {
         record.restoringUntil = Date.now() + 3000
       },
       'restore the first dumps, and resume with the highest ID': () =>
-        fleet.whileStopped(async () => {
+        goBackToTheStart(async () => {
           for (const [index, text] of firstDumps.entries()) await loadDump(direct()[index], text)
           await resume({ url: direct(), businesses: ['N'], ids: [[String(record.ledger.highest)]] })
         }),
       'roll back to the first snapshot, which one machine notices': (index) =>
-        fleet.whileStopped(async () => {
+        goBackToTheStart(async () => {
           await takeOnOneMachine(index)
           await servers[index].rollBack(firstSnapshots[index], {})
           await takeOnOneMachine(index)

@@ -163,7 +163,10 @@ withOwnServers('a failover', () => {
       await makeStore(url, { N: settings, idle: settings, halted: settings })
       await take(url, 3, 'idle')
       // A jump grows with the time since the last claim, which this holds at nothing.
-      await sql(url, "UPDATE idgen_sequence SET minute_at = minute_at + 600 WHERE name = 'idle'")
+      await sql(
+        url,
+        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; UPDATE idgen_sequence SET minute_at = minute_at + 600 WHERE name = 'idle'",
+      )
       await loadDump(`${replica.url}/shop`, await dump(url))
       await follow()
       await Promise.all(range(1, 4).map(() => take(url, 50)))
