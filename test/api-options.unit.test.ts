@@ -68,6 +68,10 @@ test.each([
   ['step: 9\n    max-step: 5', /:4: `max-step: 5` is below the step, 9\. Lower `step` too/],
   ['description: Mars\n    timezone: Mars', /:4: "Mars" is not a known time zone/],
   ['step: 9\n    format: nothing', /:4: The format "nothing"/],
+  ['step: 9\n---\nbusinesses:', /:4: A second YAML document starts here/],
+  ['step: 9\n  \u00a0\u00a0numeric: true', /:4: This line has a no-break or wide space/],
+  ['description: a\u00a0b\n    step:\u00a09', /:4: This line has a no-break or wide space/],
+  ['step: 9\n\u3000numeric: true', /:4: This line has a no-break or wide space/],
   ['numeric: true\n    above: missing.id', /:4: There is no column/],
 ])('a file is told the line at fault in %j', async (keys, expected) => {
   await expect(applyText(`businesses:\n  A:\n    ${keys}\n`)).rejects.toThrow(expected)

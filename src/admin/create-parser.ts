@@ -45,14 +45,7 @@ async function readDeclared(options: ParserOptions, name: string | undefined): P
   if (store)
     throw new IdgenError('INVALID_INPUT', `Declared businesses need no database, so leave out ${store}.`)
   const { declareOffline } = await import('./shared/declared/offline.js')
-  const businesses = await declareOffline(options, (definition) => {
-    if (definition.key || !formatOf(definition).isScrambled) return definition
-    throw invalidOption(
-      'keyFile',
-      'A scrambled ID cannot be read without its key.',
-      (spell) => `Give ${spell('keyFile')}, with what \`idgen key\` prints.`,
-    )
-  })
+  const businesses = await declareOffline(options, requireKey, name)
   const all = new ByName(businesses.map(({ definition }) => [definition.name, definition]))
   const find = (wanted: string): Definition => {
     const definition = all.get(wanted)
@@ -67,4 +60,14 @@ async function readDeclared(options: ParserOptions, name: string | undefined): P
       .map((each) => toInteger(each, `A past width of ${widened}`, 1, width - 1))
   }
   return name ? [find(name)] : [...all.values()]
+}
+
+function requireKey(definition: Definition): Definition {
+  if (definition.key || !formatOf(definition).isScrambled) return definition
+  throw invalidOption(
+    'keyFile',
+    'A scrambled ID cannot be read without its key.',
+    (spell) =>
+      `Give ${spell('keyFile')}, with what \`idgen key\` prints, or name another business as the one to parse.`,
+  )
 }

@@ -36,6 +36,18 @@ export type Emit = (event: IdgenEvent) => void
 /** Delivers events outside the engine's own steps, so that a listener can neither re-enter nor break it. */
 export function shielded(listener: Emit | undefined): Emit {
   return (event) => {
-    if (listener) Promise.resolve(event).then(listener).catch(ignore)
+    if (listener) Promise.resolve(withToJson(event)).then(listener).catch(ignore)
   }
+}
+
+/** Events are often logged as JSON, which has no bigint. There, such numbers are text. */
+function withToJson(event: IdgenEvent): IdgenEvent {
+  const toJSON = (): object => {
+    const fields = Object.entries(event).map(([name, value]) => [
+      name,
+      typeof value === 'bigint' ? String(value) : value,
+    ])
+    return Object.fromEntries(fields) as object
+  }
+  return Object.defineProperty({ ...event }, 'toJSON', { value: toJSON })
 }

@@ -3,6 +3,8 @@ import type { Readable } from './definition.js'
 import { MISTYPED } from './id-matcher.js'
 import { IdReader, type ParsedId, refuseUnsuitedShards } from './id-reader.js'
 
+const DASH = /[\u2010-\u2015\u2212\uff0d]/
+
 /** Finds which of some businesses an ID belongs to, and takes it apart. */
 export class IdParser {
   /** Readers by the text that their IDs start with, so that an ID is tried on a few businesses, not on thousands. */
@@ -67,6 +69,8 @@ export class IdParser {
         else found = [parsed]
       }
     }
+    // Word processors and mail programs turn a hyphen into a dash, which no format can hold.
+    if (!found && DASH.test(id)) return this.matches(id.split(DASH).join('-'))
     if (!found && mistypedFor)
       return `${quoted(id)} is mistyped: it looks like an ID of ${mistypedFor}, but its check character does not match.`
     return found ?? `${quoted(id)} is not an ID of ${this.#expected}.`

@@ -15,12 +15,8 @@ export interface Guards {
 }
 
 /** Decides who may call the service. Throws if these settings would leave it open to the network. */
-export function createGuards(
-  host: string,
-  accessToken: string | undefined,
-  metricsToken: string | undefined,
-): Guards {
-  if (accessToken === undefined && !isLoopback(host)) {
+export function createGuards(host: string, accessTokens: string[], metricsTokens: string[]): Guards {
+  if (accessTokens.length === 0 && !isLoopback(host)) {
     throw new OptionError(
       'INVALID_SETTINGS',
       'host',
@@ -28,17 +24,16 @@ export function createGuards(
       (spell) => `Set ${spell('token')}, or listen on 127.0.0.1.`,
     )
   }
-  if (accessToken !== undefined && accessToken === metricsToken)
+  if (accessTokens.some((token) => metricsTokens.includes(token)))
     throw new OptionError(
       'INVALID_SETTINGS',
       'metricsToken',
       'The metrics token is the same as the token, so it would open everything.',
       (spell) => `Give ${spell('metricsToken')} a value of its own.`,
     )
-  const ids = accessToken === undefined ? refuseBrowsers : requireToken([accessToken])
-  if (metricsToken === undefined) return { ids, reports: ids }
-  const reportTokens = accessToken === undefined ? [metricsToken] : [metricsToken, accessToken]
-  return { ids, reports: requireToken(reportTokens) }
+  const ids = accessTokens.length === 0 ? refuseBrowsers : requireToken(accessTokens)
+  if (metricsTokens.length === 0) return { ids, reports: ids }
+  return { ids, reports: requireToken([...metricsTokens, ...accessTokens]) }
 }
 
 function requireToken(tokens: string[]): Guard {

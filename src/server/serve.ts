@@ -1,6 +1,6 @@
 import { sleep } from '../base/clock.js'
 import { ignore } from '../base/errors.js'
-import { toAccessToken } from '../base/input/access-token.js'
+import { toAccessTokens } from '../base/input/access-token.js'
 import { checkOptions, readOptions } from '../base/input/options.js'
 import { whileStarting } from '../base/retries.js'
 import { SERVE_OPTIONS, type ServeOptions, SERVICE_OPTIONS } from '../config/options/serve.js'
@@ -64,7 +64,7 @@ async function start(options: ServeOptions, combineStatus: CombineStatus): Promi
     log = ignore,
   } = readOptions(SERVICE_OPTIONS, options)
   const drainMs = drain * 1000
-  const guards = createGuards(host, toAccessToken(options.token), toAccessToken(options.metricsToken))
+  const guards = createGuards(host, toAccessTokens(options.token), toAccessTokens(options.metricsToken))
   const monitor = new Monitor(log)
   const settings = readSettings({
     ...options,

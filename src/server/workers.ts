@@ -20,6 +20,8 @@ interface WorkerEntry {
 const RESPAWN_MS = 1000
 /** If a worker takes longer than this to give its status, the last one that it gave is used. */
 const REPORT_MS = 2000
+/** After its drain, a worker may need 10 s for its last connections, and a little more to save its buffers. */
+const STOP_MS = 14_000
 
 /** A worker exited before it was listening. It has printed the reason itself, so only its exit code is passed on. */
 export class WorkerFailed extends Error {
@@ -34,6 +36,7 @@ export class WorkerFailed extends Error {
 /** Starts the workers, each of which runs the same command line as this process, and keeps them running. */
 export class Supervisor {
   readonly #log: Log
+  readonly #drainMs: number
   readonly #workers = new Map<Worker, WorkerEntry>()
   /** The sum of the last statuses of the workers that have ended, if any has. */
   #ended: Status[] = []
@@ -43,8 +46,9 @@ export class Supervisor {
   #askedPort = ''
   #isStopping = false
 
-  constructor(log: Log) {
+  constructor(log: Log, drainMs: number) {
     this.#log = log
+    this.#drainMs = drainMs
   }
 
   /** Returns the URL. The first worker starts alone, so that a wrong setting is reported once and not by each. */
@@ -60,14 +64,18 @@ export class Supervisor {
     }
   }
 
-  /** Stops the workers, and returns whether they all stopped cleanly. */
+  /** Stops the workers, and returns whether they all stopped cleanly. One that is frozen is killed in the end. */
   async stop(): Promise<boolean> {
     this.#isStopping = true
     const exits = [...this.#workers.keys()].map((worker) => {
       worker.process.kill('SIGTERM')
       return once(worker, 'exit')
     })
-    return (await Promise.all(exits)).every(([code, signal]) => code === 0 || signal === 'SIGTERM')
+    const cancel = systemClock.after(this.#drainMs + STOP_MS, () => {
+      for (const worker of this.#workers.keys()) worker.process.kill('SIGKILL')
+    })
+    const ends = await Promise.all(exits).finally(cancel)
+    return ends.every(([code, signal]) => code === 0 || signal === 'SIGTERM')
   }
 
   /** Starts a worker, and returns its URL once it is listening. */

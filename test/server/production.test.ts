@@ -80,6 +80,15 @@ test('workers share a port and a reserve, sum their reports, are replaced, and a
   for (const pid of workers) expect(() => process.kill(pid, 0)).toThrow('ESRCH')
 })
 
+test('a frozen worker does not keep the supervisor from stopping', async () => {
+  const run = await service(['--db', await makeStore(newSqliteUrl()), '--workers', '2'])
+  process.kill(workersOf(run)[0], 'SIGSTOP')
+  expect(await run.stop()).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/with a worker that failed\n$/),
+  })
+}, 40_000)
+
 test('workers that cannot start say why once, with the exit code of that', async () => {
   const { code, stderr } = await cli('serve --port 0 --workers 3 --business nope', {
     url: await makeStore(newSqliteUrl()),

@@ -134,6 +134,23 @@ test('with a token, everything but the health routes needs it', async () => {
   expect(run.stderr).not.toContain('s3cret')
 })
 
+test('accepts each of several tokens, of which a client sends the first', async () => {
+  const [old, fresh, wrong] = ['o', 'f', 'w'].map((letter) => letter.repeat(16))
+  const { call, run, url } = await setUp([], { env: { IDGEN_TOKEN: ` ${old}  ${fresh}\r\n` } })
+  const statusWith = async (token) =>
+    (await call('/v1/ids/N', { headers: { authorization: `Bearer ${token}` } })).status
+  expect(await Promise.all([old, fresh, wrong, `${old} ${fresh}`].map(statusWith))).toEqual([
+    200, 200, 401, 401,
+  ])
+  expect((await cli('take N', { url: run.url, env: { IDGEN_TOKEN: `${fresh} ${wrong}` } })).code).toBe(0)
+  expect((await cli('take N', { url: run.url, env: { IDGEN_TOKEN: `${wrong} ${fresh}` } })).code).toBe(2)
+  const refusalOf = async (env) => (await cli('serve --port 0', { url, env })).stderr
+  expect(await refusalOf({ IDGEN_TOKEN: `Bearer ${old}` })).toContain('A space separates one token')
+  expect(await refusalOf({ IDGEN_TOKEN: `${old} ${fresh}`, IDGEN_METRICS_TOKEN: fresh })).toContain(
+    'open everything',
+  )
+})
+
 test('notices an advance and a rewind while its buffers are full, and logs events only', async () => {
   const { call, url, run } = await setUp(['--business', 'N'])
   await advance({ url, business: 'N', to: 500 })

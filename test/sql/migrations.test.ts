@@ -157,6 +157,29 @@ withMysql('on MySQL', () => {
     )
   })
 
+  test("refuses withSchema of another database, and leaves the connection's own alone", async () => {
+    const [url, other] = [await emptyDatabase(), await emptyDatabase()]
+    const nameOf = (address) => new URL(address).pathname.slice(1)
+    const db = new Kysely({ dialect: new MysqlDialect({ pool: mysql.createPool({ uri: url }) }) })
+    onTestFinished(() => db.destroy())
+    await expect(kit.up(db.withSchema(nameOf(other)))).rejects.toThrow(/cannot follow withSchema/)
+    expect(await query(url, 'SHOW TABLES')).toEqual([])
+    await kit.up(db.withSchema(nameOf(url)))
+    const dropping = db
+      .transaction()
+      .execute((trx) => kit.down(trx.withSchema(nameOf(other)), { force: true }))
+    await expect(dropping).rejects.toThrow(/cannot follow withSchema/)
+    expect(await migrateStatus({ url })).toMatchObject([{ applied: NAMES }])
+  })
+
+  test.each(['<your_database_name>', '[database]', '{{db}}'])(
+    'makes no database of the placeholder %s',
+    async (name) => {
+      await expect(init({ url: `${mysqlUrl}/${name}` })).rejects.toThrow(/looks like a placeholder/)
+      expect(await query(mysqlUrl, `SHOW DATABASES LIKE '${name}'`)).toEqual([])
+    },
+  )
+
   const shapeOf = (url) =>
     Promise.all(['store', 'sequence'].map((table) => query(url, `SHOW CREATE TABLE idgen_${table}`)))
 

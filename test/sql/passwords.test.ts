@@ -69,6 +69,8 @@ withMysql('a password', () => {
     const run = await service(['--db', url, '--business', 'N'], { env })
     save(await rotate('two'))
     expect((await fetch(`${run.url}/v1/ids/N?n=100`)).status).toBe(200)
+    save('two ')
+    expect((await cli('list', { url, env })).stderr).toContain('starts or ends with white space')
     expect((await cli('list', { url, env: { ...env, IDGEN_DATABASE_PASSWORD: 'x' } })).stderr).toContain(
       'both set',
     )

@@ -1,3 +1,4 @@
+import { isatty } from 'node:tty'
 import { list } from '../../admin/list.js'
 import type { BusinessInfo } from '../../admin/shared/describe.js'
 import { IdgenError, printable } from '../../base/errors.js'
@@ -7,8 +8,6 @@ import type { Context } from '../context.js'
 import { YAML_FLAG } from '../flags.js'
 import { printMessage } from '../output.js'
 import { columns, wrapped } from '../text.js'
-
-const WIDTH = 80
 
 export async function runList(
   context: Context,
@@ -29,8 +28,9 @@ export async function runList(
   )
 }
 
-/** A line for each business. A format or a description that does not fit on it goes on the lines below. */
+/** A line for each business. On a terminal, a format or a description that does not fit goes on the lines below. */
 function table(businesses: BusinessInfo[]): string[] {
+  const width = isatty(1) ? 80 : Infinity
   const cells = businesses.map(({ business, next, step, max }) => [
     business,
     next,
@@ -45,9 +45,9 @@ function table(businesses: BusinessInfo[]): string[] {
     const remarks = [halted && 'HALTED', retired && 'RETIRED', printable(description)]
       .filter(Boolean)
       .join(' ')
-    const fits = start.length + format.length <= WIDTH
+    const fits = start.length + format.length <= width
     const line = fits ? start + format : start.trimEnd()
-    if (fits && line.length + 2 + remarks.length <= WIDTH) return `${line}  ${remarks}`.trimEnd()
+    if (fits && line.length + 2 + remarks.length <= width) return `${line}  ${remarks}`.trimEnd()
     return [line, ...wrapped(fits ? remarks : `${format} ${remarks}`, '  ')]
   })
   return [head, ...rows]

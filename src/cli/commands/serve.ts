@@ -2,7 +2,7 @@ import cluster from 'node:cluster'
 import { once } from 'node:events'
 import { ignore } from '../../base/errors.js'
 import { type OptionsOf, readOptions } from '../../base/input/options.js'
-import type { ServeOptions } from '../../config/options/serve.js'
+import { type ServeOptions, SERVICE_OPTIONS } from '../../config/options/serve.js'
 import type { Log } from '../../server/monitor.js'
 import { serve } from '../../server/serve.js'
 import { startWorker, Supervisor, WorkerFailed } from '../../server/workers.js'
@@ -25,7 +25,10 @@ export async function runServe(context: Context, flags: ServeFlags): Promise<num
   const signalled = once(stopper.signal, 'abort').then(() => {
     if (cluster.isPrimary) log('stopping', `on ${stopper.signal.reason}`)
   })
-  if (count > 1 && cluster.isPrimary) return supervise(count, log, signalled)
+  if (count > 1 && cluster.isPrimary) {
+    const { drain = 0 } = readOptions(SERVICE_OPTIONS, { drain: flags.drain })
+    return supervise(new Supervisor(log, drain * 1000), count, log, signalled)
+  }
 
   const options = {
     ...rest,
@@ -52,8 +55,12 @@ export async function runServe(context: Context, flags: ServeFlags): Promise<num
   }
 }
 
-async function supervise(count: number, log: Log, signalled: Promise<unknown>): Promise<number> {
-  const supervisor = new Supervisor(log)
+async function supervise(
+  supervisor: Supervisor,
+  count: number,
+  log: Log,
+  signalled: Promise<unknown>,
+): Promise<number> {
   const stopped = signalled.then(() => supervisor.stop())
   try {
     log('listening', `on ${await supervisor.start(count)} with ${count} workers`)

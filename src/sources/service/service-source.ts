@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers'
 import { inBatches } from '../../base/batches.js'
 import type { Clock } from '../../base/clock.js'
 import { emptyClaim, IdgenError, isErrorCode, messageOf } from '../../base/errors.js'
-import { toAccessToken } from '../../base/input/access-token.js'
+import { toAccessTokens } from '../../base/input/access-token.js'
 import { ByName } from '../../base/input/business-name.js'
 import { MAX_TAKE } from '../../engine/claimer.js'
 import type { BusinessState, CheckAllRequest, ClaimRequest, Segment, Verdicts } from '../../engine/source.js'
@@ -36,7 +36,7 @@ export class ServiceSource implements BuiltInSource {
   readonly #requests = new Set<http.ClientRequest>()
 
   constructor(options: ServiceSourceOptions) {
-    const token = toAccessToken(options.token)
+    const [token] = toAccessTokens(options.token)
     this.label = options.addresses.map((address) => address.label).join(' and ')
     this.#marks = options.marks
     this.#headers = token ? { authorization: `Bearer ${token}` } : {}

@@ -27,7 +27,7 @@ import {
   type Sql,
 } from '../session.js'
 import { mysqlDialect, SQL_MODE } from './dialect.js'
-import { translateMysqlError } from './errors.js'
+import { type LoginFacts, translateMysqlError } from './errors.js'
 import type { Handshakes } from './handshakes.js'
 import { OUR_SELECT_LIMIT } from './row-updates.js'
 import { checkGreeting, checkSupported } from './supported.js'
@@ -60,7 +60,7 @@ export class MysqlConnection implements Connection {
   isOpen = true
   readonly #socket: Socket
   readonly #driver: mysql.Connection
-  readonly #hasTls: boolean
+  readonly #login: LoginFacts
   readonly #keepAlive: boolean
   readonly #onReply: () => void
   readonly #pending = new Set<(error: IdgenError) => void>()
@@ -78,7 +78,10 @@ export class MysqlConnection implements Connection {
   ) {
     const { host, port, socketPath, user, password, database, tls } = address
     this.label = address.label
-    this.#hasTls = tls !== undefined
+    this.#login = {
+      hasTls: tls !== undefined,
+      hasPaddedPassword: address.password !== address.password.trim(),
+    }
     this.#keepAlive = !signal
     this.#onReply = onReply
     this.#handshakes = handshakes
@@ -299,7 +302,7 @@ export class MysqlConnection implements Connection {
   }
 
   #translate(error: unknown): IdgenError {
-    return translateMysqlError(error, this.label, this.#isLoggingIn ? { hasTls: this.#hasTls } : undefined)
+    return translateMysqlError(error, this.label, this.#isLoggingIn ? this.#login : undefined)
   }
 
   #whyClosed(): IdgenError {

@@ -50,8 +50,14 @@ const DEADLOCK_AT_COMMIT = /^Got error 149 .*during COMMIT/
 
 const LOGIN_DENIED = 1045
 
+/** What may explain a login that the server refuses. */
+export interface LoginFacts {
+  hasTls: boolean
+  hasPaddedPassword: boolean
+}
+
 /** `login` is given while the connection has yet to log in. */
-export function translateMysqlError(error: unknown, label: string, login?: { hasTls: boolean }): IdgenError {
+export function translateMysqlError(error: unknown, label: string, login?: LoginFacts): IdgenError {
   if (error instanceof IdgenError) return error
   // What a server says as it hangs up on an idle connection reaches us with its number as the code.
   const given = error as { errno?: number; code?: string | number }
@@ -76,6 +82,12 @@ export function translateMysqlError(error: unknown, label: string, login?: { has
   const serverError = DEADLOCK_AT_COMMIT.test(message) ? DEADLOCK : errno
   const listed = KINDS.find(([, serverErrors]) => serverErrors.includes(serverError))
   const [kind = unlisted, , nextStep, Type = IdgenError] = listed ?? []
+  if (errno === LOGIN_DENIED && login?.hasPaddedPassword)
+    return fail(
+      kind,
+      `${label} answered: ${message}.`,
+      'The password that was sent starts or ends with white space. Is that meant?',
+    )
   // A server or an account that requires TLS may say no more than this.
   if (errno === LOGIN_DENIED && login?.hasTls === false)
     return fail(kind, `${label} answered: ${message}.`, `${nextStep} If TLS is required, ${TLS_ADVICE}.`)

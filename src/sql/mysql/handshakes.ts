@@ -37,7 +37,8 @@ export class Handshakes {
 
   /** Resolves when another connection may be made. */
   async turn(signal: AbortSignal): Promise<void> {
-    while (systemClock.elapsed() - this.#lastStartedAtMs < this.#pauseMs()) {
+    // This object outlives a test's fake timers, which can put the clock far before the last start.
+    while (Math.abs(systemClock.elapsed() - this.#lastStartedAtMs) < this.#pauseMs()) {
       await sleep(systemClock, POLL_MS)
       signal.throwIfAborted()
     }

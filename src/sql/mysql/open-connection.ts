@@ -1,6 +1,6 @@
 import { systemClock } from '../../base/clock.js'
 import { withDeadline } from '../../base/deadline.js'
-import { hasCode } from '../../base/errors.js'
+import { hasCode, quoted, UrlError } from '../../base/errors.js'
 import type { MysqlAddress } from '../../config/mysql-address.js'
 import type { Connection, ConnectOptions } from '../connection.js'
 import { quoteName } from '../session.js'
@@ -15,12 +15,22 @@ export async function connectMysql(address: MysqlAddress, options: ConnectOption
   } catch (error) {
     if (!(options.create || options.allowsMissing) || !hasCode(error, 'NOT_INITIALIZED')) throw error
   }
+  if (options.create) refusePlaceholder(address.database)
   const server = await open({ ...address, database: '' }, options)
   if (!options.create) return server
   await server
     .query(`CREATE DATABASE IF NOT EXISTS ${quoteName(address.database)}`)
     .finally(() => server.close())
   return open(address, options)
+}
+
+/** A URL that was copied from a manual or a template must not start a store of its own. */
+function refusePlaceholder(database: string): void {
+  if (!/[<>[\]{}]/.test(database)) return
+  throw new UrlError(
+    `There is no database ${quoted(database)}, and its name looks like a placeholder.`,
+    'Put in the real name. If that is it, create the database yourself.',
+  )
 }
 
 async function open(address: MysqlAddress, options: ConnectOptions): Promise<Connection> {

@@ -1,5 +1,5 @@
 import type { Kysely } from 'kysely'
-import { IdgenError, ignore } from '../../base/errors.js'
+import { IdgenError, ignore, quoted } from '../../base/errors.js'
 import type { Connection } from '../connection.js'
 import { sql } from '../kysely-parts.js'
 import { mysqlDialect } from '../mysql/dialect.js'
@@ -42,6 +42,7 @@ export function withBorrowedConnection<T>(
       for (const statement of statements) results.push(await query(...statement))
       return results
     }
+    await refuseOtherSchema(schemaOf(application as Kysely<unknown>), isMysql, query)
     const fingerprint = isMysql ? mysqlFingerprint : await fingerprintOfFile(query)
     return work({
       dialect,
@@ -57,6 +58,28 @@ export function withBorrowedConnection<T>(
     })
   }
   return db.isTransaction ? run(db) : db.connection().execute(run)
+}
+
+/** The schema that `withSchema`, or a plugin like it, puts before each table. The statement is never run. */
+function schemaOf(application: Kysely<unknown>): string | undefined {
+  const { query } = application.schema.dropTable('idgen_sequence').compile()
+  return query.kind === 'DropTableNode' ? query.table.table.schema?.name : undefined
+}
+
+/** Our statements name no schema, so they would make or drop the tables of another database than the one that is meant. */
+async function refuseOtherSchema(
+  schema: string | undefined,
+  isMysql: boolean,
+  query: Connection['query'],
+): Promise<void> {
+  if (schema === undefined) return
+  const own = isMysql ? (await query('SELECT DATABASE() AS name')).rows[0]?.name : 'main'
+  if (schema === own) return
+  throw new IdgenError(
+    'INVALID_INPUT',
+    `The migrations act on the connection's own database, and cannot follow withSchema(${quoted(schema)}).`,
+    'Give a Kysely whose connections open that database.',
+  )
 }
 
 async function fingerprintOfFile(query: Connection['query']): Promise<Fingerprint> {

@@ -1,4 +1,5 @@
 import { IdgenError } from '../../../base/errors.js'
+import { nameKey } from '../../../base/input/business-name.js'
 import type { Declared } from '../../../config/options/declared.js'
 import { collisionCheck } from '../../../format/collision.js'
 import type { Definition } from '../../../format/definition.js'
@@ -9,19 +10,22 @@ import { withPlaceInErrors } from './entry.js'
 
 /**
  * The declared businesses as `register` would make them, with no store to ask. `complete` gives a scrambled
- * definition its key, or throws.
+ * definition its key, or throws. If `only` names a business, the others get no key, and their key files are not read.
  */
 export async function declareOffline(
   declared: Declared,
   complete: (definition: Definition) => Definition,
+  only?: string,
 ): Promise<MemoryBusiness[]> {
   const entries = await readEntries(declared)
   if (entries.length === 0) throw new IdgenError('INVALID_INPUT', 'No business is declared.')
   const businesses: MemoryBusiness[] = []
   for (const entry of entries) {
-    const { settings } = entry
     await withPlaceInErrors(entry, () => {
-      const definition = complete(toDefinition(applySettings(defaultsFor(settings.business), settings)))
+      const needsKey = only === undefined || nameKey(entry.settings.business) === nameKey(only)
+      const settings = needsKey ? entry.settings : { ...entry.settings, keyFile: undefined }
+      const declaredAs = toDefinition(applySettings(defaultsFor(settings.business), settings))
+      const definition = needsKey ? complete(declaredAs) : declaredAs
       businesses.push({
         definition,
         start: startOf(settings, definition.ceiling),

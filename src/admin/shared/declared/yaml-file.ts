@@ -30,6 +30,9 @@ const PARSE_OPTIONS = {
   logLevel: 'error',
 } as const
 
+/** Text that is copied from a web page has such spaces. In an indent or after a key, they change what a line means. */
+const ODD_SPACE = /^ *(?:[\w.-]+:)?(?! )\p{Zs}/mu
+
 const UNQUOTED_FORMAT = 'A format has to be in quotes, as YAML takes { and # for its own.'
 const QUOTE_IT = "Write format: '{biz}{seq}'."
 
@@ -65,9 +68,24 @@ function parseFile(path: string): YamlFile {
   const lines = new LineCounter()
   const document = parseDocument(text, { ...PARSE_OPTIONS, lineCounter: lines })
   const file = { path, document, lines }
+  const oddSpace = ODD_SPACE.exec(text)
+  if (oddSpace)
+    throw errorAt(
+      file,
+      oddSpace.index,
+      'This line has a no-break or wide space, which YAML takes for text.',
+      'Type an ordinary one.',
+    )
   const fault = document.errors[0] ?? document.warnings[0]
   if (!fault) return file
   const [offset] = fault.pos
+  if (fault.code === 'MULTIPLE_DOCS')
+    throw errorAt(
+      file,
+      offset,
+      'A second YAML document starts here.',
+      'Put every business under one "businesses:".',
+    )
   const lineStart = lines.lineStarts[lines.linePos(offset).line - 1]
   const [line = ''] = text.slice(lineStart).split('\n', 1)
   if (/format\s*:\s*[^\s'"{]*\{/.test(line)) throw errorAt(file, offset, UNQUOTED_FORMAT, QUOTE_IT)
