@@ -416,6 +416,12 @@ class World {
         this.ask(node, 30)
         await this.clock.advance(5100)
       }
+      if (node.lastOutcome === 'BUSY' && !this.hasTrueClocks) {
+        // It may have had serials of a day that a rollback has lost, and that the store's clock has yet to reach.
+        await this.clock.advance(600_000)
+        this.ask(node, 30)
+        await this.clock.advance(5100)
+      }
       const outcome = node.lastOutcome
       assert.ok(
         Array.isArray(outcome) || (outcome === 'EXHAUSTED' && this.ceiling <= 3000),

@@ -175,7 +175,9 @@ withMysql('on MySQL', () => {
   test.each(['<your_database_name>', '[database]', '{{db}}'])(
     'makes no database of the placeholder %s',
     async (name) => {
-      await expect(init({ url: `${mysqlUrl}/${name}` })).rejects.toThrow(/looks like a placeholder/)
+      await expect(init({ url: newMysqlUrl().replace(/\w+$/, name) })).rejects.toThrow(
+        /looks like a placeholder/,
+      )
       expect(await query(mysqlUrl, `SHOW DATABASES LIKE '${name}'`)).toEqual([])
     },
   )

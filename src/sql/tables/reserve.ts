@@ -32,13 +32,18 @@ export function reserveTokenTable(
       pool.use(signal, (connection) => readReserveToken(connection, reserveId, { lock: false })),
     compareAndSet: (reserveId, { expected, next }) =>
       pool.use(signal, async (connection) => {
-        const { changed } = await connection.query(
-          `UPDATE idgen_reserve SET token = ?, used_at = ${connection.dialect.now} WHERE reserve_id = ? AND token = ?`,
-          [next, reserveId, expected],
-        )
-        if (changed === 1) return next
-        // A proxy may send a plain read to a replica, whose stale answer would make the file look like a copy.
-        return readReserveToken(connection, reserveId, { lock: true })
+        const attempt = async (): Promise<string | undefined> => {
+          const { changed } = await connection.query(
+            `UPDATE idgen_reserve SET token = ?, used_at = ${connection.dialect.now} WHERE reserve_id = ? AND token = ?`,
+            [next, reserveId, expected],
+          )
+          if (changed === 1) return next
+          // A proxy may send a plain read to a replica, whose stale answer would make the file look like a copy.
+          return readReserveToken(connection, reserveId, { lock: true })
+        }
+        const actual = await attempt()
+        // A cluster's node that is late finds no row to change, and catches up only for the read.
+        return actual === expected ? attempt() : actual
       }),
   }
 }
