@@ -30,7 +30,7 @@ export async function createParser(options: ParserOptions): Promise<IdParser> {
   return new IdParser(definitions, shards)
 }
 
-async function readRegistered(options: ParserOptions, name: string | undefined): Promise<Definition[]> {
+export async function readRegistered(options: StoreOptions, name: string | undefined): Promise<Definition[]> {
   // Any one member of a set has every definition, so the first that answers will do.
   const urls = options.url === undefined ? [undefined] : splitUrls(options.url)
   const attempts = urls.map((url) => loadBusinesses({ ...options, url }, name ? [name] : []))

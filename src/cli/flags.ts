@@ -19,6 +19,10 @@ export const CHECK_FLAG = {
   check: { kind: BOOLEAN, help: 'print a status line; exit 0 ok, 1 warning, 2 critical, 3 unknown' },
 }
 
+export const HTML_FLAG = {
+  html: { kind: BOOLEAN, help: 'as one page with a chart, to send or to print' },
+}
+
 export const YAML_FLAG = {
   yaml: { kind: BOOLEAN, help: 'as the file that apply reads' },
 }

@@ -17,7 +17,16 @@ import { SERVICE_OPTIONS } from '../config/options/serve.js'
 import { DOWN_OPTIONS, DURABILITY_OPTION, RESUME_OPTIONS, SET_OPTION } from '../config/options/whole-store.js'
 import type { Context } from './context.js'
 import { helpFooter } from './examples.js'
-import { addFlags, CHECK_FLAG, collect, SERVE_FLAGS, SQL_FLAG, TAKE_FLAGS, YAML_FLAG } from './flags.js'
+import {
+  addFlags,
+  CHECK_FLAG,
+  collect,
+  HTML_FLAG,
+  SERVE_FLAGS,
+  SQL_FLAG,
+  TAKE_FLAGS,
+  YAML_FLAG,
+} from './flags.js'
 
 /** Runs a command, and gives its exit code unless that is 0. */
 type Run = (context: Context) => Promise<number | void>
@@ -64,7 +73,7 @@ const COMMANDS: CommandSpec[] = [
   {
     usage: 'capacity [biz...]',
     description: 'show how long the numbers will last',
-    flags: { ...CAPACITY_OPTIONS, ...CHECK_FLAG, ...THRESHOLD_OPTIONS },
+    flags: { ...CAPACITY_OPTIONS, ...HTML_FLAG, ...CHECK_FLAG, ...THRESHOLD_OPTIONS },
     load: async () => (await import('./commands/capacity.js')).runCapacity,
   },
   {

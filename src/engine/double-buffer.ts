@@ -45,6 +45,13 @@ export interface BufferOptions extends ClaimerOptions {
   onActivate: (segment: Segment, base: bigint, end: number) => boolean
 }
 
+export interface BufferLevel {
+  held: number
+  /** What it held when it was filled. */
+  size: number
+  isActive: boolean
+}
+
 export class DoubleBuffer {
   /** The next number, less the base. The base is 0 wherever a JS number is exact. */
   cursor = 0
@@ -107,6 +114,14 @@ export class DoubleBuffer {
 
   get held(): number {
     return (this.#end - this.cursor) / this.stride + this.#standbyCount
+  }
+
+  /** Buffer 1 and buffer 2, as the events count them. */
+  get levels(): BufferLevel[] {
+    const size = (this.#end - this.#start) / this.stride
+    const active = { held: this.held - this.#standbyCount, size, isActive: this.#active !== undefined }
+    const standby = { held: this.#standbyCount, size: this.#standbyCount, isActive: false }
+    return this.#swaps % 2 === 1 ? [active, standby] : [standby, active]
   }
 
   get issued(): number {

@@ -49,7 +49,7 @@ export class IdParser {
     if (typeof found === 'string') return found
     const [first, second] = found
     if (second)
-      return `${quoted(id)} fits both ${first.business} and ${second.business}. Choose with \`idgen parse --business BIZ\` or \`createParser({ business })\`.`
+      return `${quoted(id)} fits both ${first.business} and ${second.business}. Choose with \`idgen parse --business BIZ\`, \`?business=BIZ\` or \`createParser({ business })\`.`
     if (first.gene === null && this.#shards) return `${quoted(id)} has no gene, so it names no shard.`
     return first
   }

@@ -31,9 +31,11 @@ export function createGuards(host: string, accessTokens: string[], metricsTokens
       'The metrics token is the same as the token, so it would open everything.',
       (spell) => `Give ${spell('metricsToken')} a value of its own.`,
     )
-  const ids = accessTokens.length === 0 ? refuseBrowsers : requireToken(accessTokens)
-  if (metricsTokens.length === 0) return { ids, reports: ids }
-  return { ids, reports: requireToken([...metricsTokens, ...accessTokens]) }
+  const reportTokens = [...metricsTokens, ...accessTokens]
+  return {
+    ids: accessTokens.length === 0 ? refuseBrowsers : requireToken(accessTokens),
+    reports: reportTokens.length === 0 ? refuseOtherPages : requireToken(reportTokens),
+  }
 }
 
 function requireToken(tokens: string[]): Guard {
@@ -69,6 +71,12 @@ function refuseBrowsers(headers: IncomingHttpHeaders): void {
     'Without a token, the service answers only programs that call it by a loopback address, not web pages.',
     'Set IDGEN_TOKEN to serve others.',
   )
+}
+
+/** The service's own status page may read the reports. A page cannot forge this header, and its Host is still checked. */
+function refuseOtherPages(headers: IncomingHttpHeaders): void {
+  const isOwnPage = headers['sec-fetch-site'] === 'same-origin'
+  refuseBrowsers(isOwnPage ? { host: headers.host } : headers)
 }
 
 let lastLoopbackHost = 'localhost'

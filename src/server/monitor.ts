@@ -144,16 +144,19 @@ export class Monitor {
 
   #statusOf({ name, buffer }: BusinessHandle, source: ServableSource): BusinessStatus {
     const tally = this.#tally(name)
-    const condition = conditionOf(this.#problems.get(name))
+    const problem = this.#problems.get(name)
+    const condition = conditionOf(problem)
     // What a retired business has left is not reported, so that it sets off no alert.
     const state = condition === 'retired' ? undefined : tally.state
     return {
       business: name,
       state: condition,
+      problem: problem?.message ?? null,
       ...tally.counts,
       issued: buffer.issued,
       waits: buffer.waits,
       buffered: buffer.held,
+      buffers: buffer.levels,
       reserved: source.reserved?.(name) ?? 0,
       remaining: state ? String(state.remaining) : null,
       yearsLeft: state?.burnPerDay ? Number(state.remaining) / state.burnPerDay / YEAR_DAYS : null,

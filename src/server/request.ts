@@ -13,6 +13,8 @@ export interface Query {
   exact?: string
   retry?: string
   names?: string
+  business?: string
+  shards?: string
   mark?: string[]
 }
 

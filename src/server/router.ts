@@ -7,21 +7,24 @@ import type { Guard, Guards } from './access.js'
 import type { Backlog } from './backlog.js'
 import type { Directory } from './directory.js'
 import { type Call, serveIds, serveLeafId } from './id-routes.js'
+import type { ParseRoute } from './parse-route.js'
 import { type Reports, serveMetrics, serveStatus } from './report-routes.js'
 import { hasBody, type Query, type QuerySpec, readQuery, refuseBody } from './request.js'
 import { HttpRefusal, sendError, sendJson } from './respond.js'
 import { serveGenes, serveSegment, serveState, serveStates, type Upstream } from './segment-routes.js'
+import { serveStatusPage } from './status-page.js'
 
 export interface RouterOptions extends Upstream, Reports {
   generator: Generator
   directory: Directory
   backlog: Backlog
   guards: Guards
+  parsing: ParseRoute
 }
 
 interface Route extends QuerySpec {
   path: string
-  /** Whether the name of a business follows the path. */
+  /** Whether the name of a business, or an ID, follows the path. */
   takesName: boolean
   methods: string[]
   guard: Guard
@@ -49,10 +52,10 @@ export class Router {
 
   constructor(options: RouterOptions) {
     this.#options = options
-    const { guards, backlog, source } = options
+    const { guards, backlog, source, parsing } = options
     const route = (path: string, settings: Partial<Route>, serve: Route['serve']): Route => ({
       path,
-      takesName: path.endsWith('/'),
+      takesName: path.endsWith('/') && path !== '/',
       serve,
       methods: READ,
       parameters: [],
@@ -93,10 +96,14 @@ export class Router {
       route('/v1/businesses', { parameters: ['names'], maxWaiting }, (response, query) =>
         serveStates(response, query, options),
       ),
+      route('/v1/parse/', { parameters: ['business', 'shards'], maxWaiting }, (response, query, id) =>
+        parsing.serve(response, query, id),
+      ),
       route('/v1/genes', { maxWaiting }, (response) => serveGenes(response, options)),
       route('/v1/store', {}, (response) => sendJson(response, { store: source.id })),
       route('/v1/status', report, (response) => serveStatus(response, options, backlog)),
       route('/metrics', report, (response) => serveMetrics(response, options, backlog)),
+      route('/', probe, serveStatusPage),
       route('/healthz', probe, (response) => sendJson(response, { status: 'alive' })),
       route('/readyz', probe, (response) => this.#serveReadiness(response)),
     ]

@@ -13,6 +13,7 @@ import { Backlog } from './backlog.js'
 import { Directory } from './directory.js'
 import { Listener } from './listener.js'
 import { CHECK_EVERY_MS, Monitor } from './monitor.js'
+import { ParseRoute } from './parse-route.js'
 import { preload } from './preload.js'
 import { Router } from './router.js'
 import type { Status } from './status.js'
@@ -85,7 +86,8 @@ async function start(options: ServeOptions, combineStatus: CombineStatus): Promi
   const backlog = new Backlog()
   const status = combineStatus(() => monitor.status(generator.handles, source))
   const upstream = { source, monitor, deadline, pauses: generator.pauses }
-  const router = new Router({ ...upstream, generator, directory, guards, backlog, status })
+  const parsing = new ParseRoute(storeOptions, deadline)
+  const router = new Router({ ...upstream, generator, directory, guards, backlog, status, parsing })
   const listener = new Listener((request, response) => router.handle(request, response))
 
   let url: string

@@ -1,9 +1,14 @@
+import type { BufferLevel } from '../engine/double-buffer.js'
 import { type Histogram, sumHistograms } from './histogram.js'
 
 export interface BusinessStatus extends Counts {
   business: string
   state: (typeof STATES)[number]
+  /** Unless the state is ok: what is wrong, and the next step. */
+  problem: string | null
   buffered: number
+  /** How `buffered` is split between the two buffers. */
+  buffers: BufferLevel[]
   reserved: number
   /** The numbers that were left at the last check of the database. Null before the first. */
   remaining: string | null
@@ -37,6 +42,8 @@ const COUNTS = [
   'jumpedNumbers',
 ] as const
 
+const EMPTY: BufferLevel = { held: 0, size: 0, isActive: false }
+
 export function noCounts(): Counts {
   return Object.fromEntries(COUNTS.map((name) => [name, 0])) as Counts
 }
@@ -67,14 +74,26 @@ export function sumStatuses(running: Status[], ended: Status[] = []): Status {
 
 /** A worker that has ended holds no numbers, and what it last knew of the business is out of date. */
 function withCountsOnly(status: BusinessStatus): BusinessStatus {
-  return { ...status, state: 'ok', buffered: 0, reserved: 0, remaining: null, yearsLeft: null }
+  return {
+    ...status,
+    state: 'ok',
+    problem: null,
+    buffered: 0,
+    buffers: status.buffers.map(() => EMPTY),
+    reserved: 0,
+    remaining: null,
+    yearsLeft: null,
+  }
 }
 
 function sumBusiness(one: BusinessStatus, other: BusinessStatus): BusinessStatus {
+  const worse = STATES.indexOf(one.state) > STATES.indexOf(other.state) ? one : other
   const sum: BusinessStatus = {
     ...one,
-    state: STATES.indexOf(one.state) > STATES.indexOf(other.state) ? one.state : other.state,
+    state: worse.state,
+    problem: worse.problem,
     buffered: one.buffered + other.buffered,
+    buffers: one.buffers.map((level, index) => sumLevels(level, other.buffers[index])),
     // All workers use the same reserve file and the same database, so these three are not added up.
     reserved: Math.max(one.reserved, other.reserved),
     remaining: one.remaining ?? other.remaining,
@@ -82,4 +101,12 @@ function sumBusiness(one: BusinessStatus, other: BusinessStatus): BusinessStatus
   }
   for (const name of COUNTS) sum[name] += other[name]
   return sum
+}
+
+function sumLevels(one: BufferLevel, other = EMPTY): BufferLevel {
+  return {
+    held: one.held + other.held,
+    size: one.size + other.size,
+    isActive: one.isActive || other.isActive,
+  }
 }

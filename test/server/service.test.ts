@@ -119,6 +119,11 @@ test('without a token it stays on loopback, and turns web pages away', async () 
     { host: '127.0.0.1.example' },
   ]
   for (const headers of fromPages) expect((await call('/v1/ids/N', { headers })).status).toBe(403)
+  for (const headers of fromPages) expect((await call('/v1/status', { headers })).status).toBe(403)
+  const own = { 'sec-fetch-site': 'same-origin' }
+  expect((await call('/v1/status', { headers: own })).status).toBe(200)
+  expect((await call('/v1/status', { headers: { ...own, host: 'rebound.example' } })).status).toBe(403)
+  expect((await call('/v1/ids/N', { headers: own })).status).toBe(403)
   expect((await call('/v1/ids/N', { headers: { 'sec-fetch-site': 'none' } })).json.ids).toEqual(['1'])
 })
 

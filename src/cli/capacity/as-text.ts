@@ -1,10 +1,25 @@
 import Table from 'cli-table3'
-import type { Edge, Grid, Target } from '../capacity/advice.js'
-import { WORST_CLAIMS_STRANDED } from '../capacity/burn.js'
-import { isStated, type Plan, YEAR_DAYS } from '../capacity/plan.js'
-import { type CapacityReport, dayAfter, isJudgedByPlan, MAX_DETAILED } from '../capacity/report.js'
-import { headline, lifetime } from '../capacity/verdict.js'
-import { colour, columns, grouped, wrapped } from './text.js'
+import type { Edge, Grid, Target } from '../../capacity/advice.js'
+import { WORST_CLAIMS_STRANDED } from '../../capacity/burn.js'
+import { type Plan, YEAR_DAYS } from '../../capacity/plan.js'
+import { type CapacityReport, MAX_DETAILED } from '../../capacity/report.js'
+import { headline } from '../../capacity/verdict.js'
+import { colour, columns, grouped, wrapped } from '../text.js'
+import {
+  aboutEdge,
+  amount,
+  GRID_TITLE,
+  gridOf,
+  inputsOf,
+  MEASURED_COLUMNS,
+  overviewOf,
+  percent,
+  PLAN_HINT,
+  RATES_HEAD,
+  ratesOf,
+  showsPlan,
+  targetOf,
+} from './cells.js'
 
 /** The lines that `idgen capacity` prints. */
 export function renderCapacity(reports: CapacityReport[]): string[] {
@@ -14,7 +29,7 @@ export function renderCapacity(reports: CapacityReport[]): string[] {
   return [
     ...wrapped(headline(reports)).map((line) => colour.bold(line)),
     '',
-    ...(isDetailed ? reports.flatMap(renderDetail) : renderOverview(reports, first)),
+    ...(isDetailed ? reports.flatMap(renderDetail) : renderOverview(reports)),
     ...(showsPlan(first)
       ? [colour.bold('Assumptions'), ...renderPlan(first.plan, reports)]
       : wrapped(PLAN_HINT)),
@@ -23,39 +38,11 @@ export function renderCapacity(reports: CapacityReport[]): string[] {
 
 const ABOUT_DEPLOYS =
   'A deploy restarts every node. A node claims a step when it starts, and what it has not handed out when it stops is lost, unless a reserve keeps it.'
-const PLAN_HINT = 'For a forecast, describe your fleet: --ids-per-day, --nodes and --deploys-per-day.'
 
-/** A forecast from defaults alone says nothing about a real business, so it is shown only where it was asked for. */
-function showsPlan({ plan, business, target }: CapacityReport): boolean {
-  return isStated(plan) || business === null || target !== undefined
-}
-
-function renderOverview(reports: CapacityReport[], first: CapacityReport): string[] {
-  type Column = [title: string, cell: (report: CapacityReport) => string]
-  const measured: Column[] = [
-    ['BUSINESS', ({ business, halted }) => `${business}${halted ? ' HALTED' : ''}`],
-    ['USED', ({ usedPercent }) => `${bar(usedPercent, 6)} ${percent(usedPercent).padStart(6)}`],
-    ['MEASURED BURN', measuredCell],
-    ['RUNS OUT', ({ runsOutOn }) => runsOutOn ?? '-'],
-  ]
-  const planned: Column[] = [
-    ['BY PLAN', (report) => (isJudgedByPlan(report) ? duration(report.yearsLeft) : '-')],
-    ['AT WORST', (report) => (isJudgedByPlan(report) ? duration(report.worstCaseYearsLeft) : '-')],
-  ]
-  const targets: Column[] = [
-    ['STEP', ({ target }) => String(target?.largestStep ?? 'none')],
-    ['DIGITS', ({ target }) => String(target?.fewestDigits ?? 'none')],
-  ]
-  const shown = [...measured, ...(isStated(first.plan) ? planned : []), ...(first.target ? targets : [])]
-  const head = shown.map(([title]) => title)
-  const rows = reports.map((report) => shown.map(([, cell]) => cell(report)))
-  const rightAligned = [...shown.keys()].slice(measured.length)
+function renderOverview(reports: CapacityReport[]): string[] {
+  const { head, rows } = overviewOf(reports, (used) => `${bar(used, 6)} ${percent(used).padStart(6)}`)
+  const rightAligned = [...head.keys()].slice(MEASURED_COLUMNS)
   return [...columns(head, rows, rightAligned), '', 'Name a business for its details.', '']
-}
-
-function measuredCell({ measuredBurn }: CapacityReport): string {
-  if (!measuredBurn) return 'too little history'
-  return `${brief(measuredBurn.perDay)}/day in ${Math.max(1, Math.round(measuredBurn.windowDays))} d`
 }
 
 function renderDetail(report: CapacityReport): string[] {
@@ -87,24 +74,8 @@ function renderHeading(report: CapacityReport): string[] {
 }
 
 function renderRates(report: CapacityReport): string[] {
-  const { burnPerDay: burn, measuredBurn } = report
-  const row = (name: string, perDay: number, years: number | null): string[] => {
-    return [name, grouped(perDay), duration(years), dayAfter(Date.now(), years) ?? '-']
-  }
-  const plannedRow = (name: string, perDay: number, years: number | null): string[] => {
-    if (isJudgedByPlan(report)) return row(name, perDay, years)
-    return [`${name} (assumed)`, grouped(perDay), duration(years), '-']
-  }
-  const rows: string[][] = []
-  if (measuredBurn) {
-    const name = `measured, last ${measuredBurn.windowDays.toFixed(1)} days`
-    rows.push(row(name, measuredBurn.perDay, report.measuredYearsLeft))
-  }
-  if (showsPlan(report)) {
-    rows.push(plannedRow('expected', burn.expected, report.yearsLeft))
-    rows.push(plannedRow('worst case', burn.worstCase, report.worstCaseYearsLeft))
-  }
-  return rows.length > 0 ? [table(['', 'numbers a day', 'lasts', 'runs out'], rows)] : []
+  const rows = ratesOf(report).map(({ cells }) => cells)
+  return rows.length > 0 ? [table(RATES_HEAD, rows)] : []
 }
 
 function renderMeasuredRemarks({ business, measuredBurn }: CapacityReport): string[] {
@@ -118,11 +89,8 @@ function renderMeasuredRemarks({ business, measuredBurn }: CapacityReport): stri
   )
 }
 
-function renderEdge({ idsPerDay, yearsBelow, yearsAbove }: Edge): string[] {
-  const before = lifetime(yearsBelow ?? Infinity)
-  const after = lifetime(yearsAbove ?? Infinity)
-  const text = `Near an edge: from ${grouped(idsPerDay)} IDs a day each node makes one more claim before it restarts, and ${before} become ${after}.`
-  return wrapped(text).map((line) => colour.yellow(line))
+function renderEdge(edge: Edge): string[] {
+  return wrapped(aboutEdge(edge)).map((line) => colour.yellow(line))
 }
 
 function renderSplit({ burnPerDay: burn }: CapacityReport): string[] {
@@ -171,53 +139,22 @@ function renderArithmetic({ burnPerDay: burn, plan, remaining, period, max }: Ca
   ]
 }
 
-function renderGrid(grid: Grid, { step, plan }: CapacityReport): string[] {
-  const rows = grid.steps.map((tried, row) => [
-    grouped(tried),
-    ...grid.deploysPerDay.map((deploys, column) => {
-      const text = duration(grid.years[row]?.[column] ?? null)
-      return tried === step && deploys === plan.deploysPerDay ? colour.bold(`* ${text}`) : text
-    }),
-  ])
-  const head = ['step', ...grid.deploysPerDay.map((deploys) => `${amount(deploys)} a day`)]
-  return [
-    colour.bold('How long they are expected to last, by step and deploys (* this plan)'),
-    table(head, rows),
-    '',
-  ]
+function renderGrid(grid: Grid, report: CapacityReport): string[] {
+  const { head, rows } = gridOf(grid, report)
+  const emphasised = rows.map((row) => row.map((cell) => (cell.startsWith('*') ? colour.bold(cell) : cell)))
+  return [colour.bold(GRID_TITLE), table(head, emphasised), '']
 }
 
-function renderTarget(target: Target, { maxStep, consecutive }: CapacityReport): string[] {
-  const cap = target.maxStep === maxStep ? '' : `, with max-step ${grouped(target.maxStep ?? 0)}`
-  return [
-    colour.bold(`To last ${amount(target.years)} years, even at worst`),
-    ...(consecutive
-      ? []
-      : [
-          `  largest step   ${target.largestStep === null ? 'none is small enough' : grouped(target.largestStep) + cap}`,
-        ]),
-    `  fewest digits  ${target.fewestDigits === null ? 'even 19 are too few' : `${target.fewestDigits}, at the present step`}`,
-    '',
-  ]
+function renderTarget(target: Target, report: CapacityReport): string[] {
+  const { title, rows } = targetOf(target, report)
+  return [colour.bold(title), ...rows.map(([name, text]) => `  ${name.padEnd(15)}${text}`), '']
 }
 
 function renderPlan(plan: Plan, reports: CapacityReport[]): string[] {
-  const line = (input: keyof Plan, name: string, text = amount(Number(plan[input]))): string => {
-    return `  ${name.padEnd(22)}${text}${plan.assumed.includes(input) ? colour.dim(' (assumed)') : ''}`
-  }
-  const disk = plan.ephemeralReserve ? 'lost at each restart' : 'kept across deploys'
-  return [
-    line('nodes', 'nodes'),
-    line('deploysPerDay', 'deploys a day'),
-    line('restartsPerDay', 'other restarts a day'),
-    line('idsPerDay', 'IDs a day'),
-    line('peakIdsPerSecond', 'peak IDs a second'),
-    ...(plan.growth > 0 ? [line('growth', 'growth', `${amount(plan.growth)}% a year`)] : []),
-    ...(plan.reserveSize > 0
-      ? [line('reserveSize', 'reserve', `${grouped(plan.reserveSize)}, ${disk}`)]
-      : []),
-    ...(reports.every(({ consecutive }) => consecutive) ? [] : wrapped(ABOUT_DEPLOYS, '  ')),
-  ]
+  const lines = inputsOf(plan).map(
+    ({ name, text, isAssumed }) => `  ${name.padEnd(22)}${text}${isAssumed ? colour.dim(' (assumed)') : ''}`,
+  )
+  return reports.every(({ consecutive }) => consecutive) ? lines : [...lines, ...wrapped(ABOUT_DEPLOYS, '  ')]
 }
 
 function table(head: string[], rows: string[][]): string {
@@ -231,26 +168,4 @@ function table(head: string[], rows: string[][]): string {
 function bar(percentage: number, width: number): string {
   const filled = Math.round((Math.min(100, percentage) / 100) * width)
   return '█'.repeat(filled) + '░'.repeat(width - filled)
-}
-
-function percent(percentage: number): string {
-  return `${percentage.toFixed(1)}%`
-}
-
-function duration(years: number | null): string {
-  if (years === null) return 'no end'
-  if (years >= 1e6) return '>1M years'
-  if (years >= 100) return `${Math.round(years)} years`
-  return years * YEAR_DAYS < 1 ? '<1 day' : lifetime(years)
-}
-
-/** A whole number from 100 up, and three significant figures below that. */
-function amount(value: number): string {
-  return value >= 100 ? grouped(value) : String(Number(value.toPrecision(3)))
-}
-
-/** Such as 4.9k or 12M. */
-function brief(value: number): string {
-  const power = Math.min(4, Math.max(0, Math.floor(Math.log10(value) / 3)))
-  return `${amount(value / 1000 ** power)}${['', 'k', 'M', 'G', 'T'][power]}`
 }

@@ -1,21 +1,24 @@
 import { capacity, checkCapacity, isWhatIf } from '../../admin/capacity.js'
 import { IdgenError } from '../../base/errors.js'
 import { firstGiven, type OptionsOf } from '../../base/input/options.js'
+import { type CapacityReport, MAX_DETAILED } from '../../capacity/report.js'
 import { STATUSES, summarize } from '../../capacity/verdict.js'
 import { type CapacityOptions, THRESHOLD_OPTIONS, type Thresholds } from '../../config/options/capacity.js'
 import type { Context } from '../context.js'
-import { CHECK_FLAG } from '../flags.js'
+import { CHECK_FLAG, HTML_FLAG } from '../flags.js'
 import { ClosedPipe, printMessage } from '../output.js'
 
-type CapacityFlags = CapacityOptions & Thresholds & OptionsOf<typeof CHECK_FLAG>
+type CapacityFlags = CapacityOptions & Thresholds & OptionsOf<typeof CHECK_FLAG & typeof HTML_FLAG>
 
 const MAX_NAMED = 5
 
 export async function runCapacity(
   context: Context,
-  { check, ...flags }: CapacityFlags,
+  { check, html, ...flags }: CapacityFlags,
   businesses: string[],
 ): Promise<number> {
+  if (html && (check || context.json))
+    throw new IdgenError('INVALID_INPUT', `Give --html or ${check ? '--check' : '--json'}, not both.`)
   const asked = { ...flags, businesses }
   const options = isWhatIf(asked) ? asked : { ...asked, ...context.store() }
   if (isWhatIf(asked)) context.refuseStore('A what-if, with --step and no business,')
@@ -25,8 +28,22 @@ export async function runCapacity(
   const reports = await capacity(options)
   if (reports.length === 0)
     printMessage('No business is registered. For a what-if, try `idgen capacity --step 5000`.')
-  await context.report(reports, async () => (await import('../capacity-text.js')).renderCapacity(reports))
+  if (html) await context.output.write(await toPage(reports, options))
+  else
+    await context.report(reports, async () =>
+      (await import('../capacity/as-text.js')).renderCapacity(reports),
+    )
   return 0
+}
+
+async function toPage(reports: CapacityReport[], options: CapacityOptions): Promise<string> {
+  const { renderCapacityPage, tightestFirst } = await import('../capacity/as-html.js')
+  if (reports.length <= MAX_DETAILED) return renderCapacityPage(reports, reports)
+  // A report on many businesses has no details, so the tightest is asked for by itself.
+  const businesses = tightestFirst(reports)
+    .slice(0, 1)
+    .flatMap(({ business }) => business ?? [])
+  return renderCapacityPage(reports, await capacity({ ...options, businesses }))
 }
 
 async function runCheck(context: Context, options: CapacityOptions & Thresholds): Promise<number> {
