@@ -23,8 +23,8 @@ const LOOKS = [
   { name: 'phone', colorScheme: 'dark', viewport: { width: 360, height: 640 } },
 ]
 
-async function newPage({ name: _, ...look } = LOOKS[0]) {
-  const page = await browser.newPage(look)
+async function newPage({ colorScheme, viewport } = LOOKS[0]) {
+  const page = await browser.newPage({ colorScheme, viewport })
   const [requests, errors] = [[], []]
   page.on('request', (request) => requests.push(request.url()))
   page.on('pageerror', (error) => errors.push(error))
