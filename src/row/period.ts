@@ -90,15 +90,24 @@ export function inPeriod(row: Stored, nowMs: number): InPeriod {
   }
 }
 
+/** Where the counter starts in the period that `counter` lies in. */
+export function openingOf(row: Stored, counter: bigint): bigint {
+  const periods = periodsIn(row)
+  return periods ? baseOf(counter) + skippedAtOpening(row, periods, baseOf(counter)) : 0n
+}
+
 /**
  * A server that lost claims may have had a clock ahead of this one's, and have opened the next period already. So
- * a jump that was made just before a period begins is made in that period too.
+ * each jump that was made just before a period begins is made in that period too.
  */
 function skippedAtOpening(row: Stored, periods: Periods, base: bigint): bigint {
-  const jump = row.jumps.at(-1)
-  if (!jump || row.storedValue >= base) return 0n
-  const latestBaseThen = baseAt(periods, row.timezone, jump.at * 1000 + CLOCKS_APART_MS)
-  return latestBaseThen >= base ? smallest(jump.count * BigInt(row.stride), row.max / 10n) : 0n
+  if (row.storedValue >= base) return 0n
+  let count = 0n
+  for (const jump of row.jumps) {
+    const latestBaseThen = baseAt(periods, row.timezone, jump.at * 1000 + CLOCKS_APART_MS)
+    if (latestBaseThen >= base) count += jump.count
+  }
+  return smallest(count * BigInt(row.stride), row.max / 10n)
 }
 
 /**

@@ -2,13 +2,15 @@
 import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
 import { NO_HALT } from '../../row/halt.js'
 import { failoverJump, recordLife } from '../../row/jump.js'
+import { openingOf } from '../../row/period.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
 import type { Fingerprint } from '../../sql/session.js'
 
 /** Makes `next` the next number, and lifts any halt. The floor makes running processes drop what they hold below it. */
 export function movedTo(row: SequenceRow, next: bigint): Changes {
   return {
-    value: largest(row.value, next - 1n),
+    // In a set, `next` may lie in a period that this member's clock has yet to reach, and that a jump reaches into.
+    value: largest(row.value, next - 1n, openingOf(row, next - 1n)),
     floor: smallest(largest(row.floor, next), MAX_NUMBER),
     ...NO_HALT,
   }

@@ -97,10 +97,11 @@ function liftHalt(row: SequenceRow, fingerprint: Fingerprint, { target, isNamed,
 /** A jump that is due is made as part of the move. Otherwise the next claim would jump past the number we report. */
 function moveOn(row: SequenceRow, fingerprint: Fingerprint, { target }: Move): Changes {
   const jumped = valueAfterJump(row)
-  const changes = movedTo({ ...row, value: jumped }, target)
-  if (!hasNewLife(row)) return changes
+  if (!hasNewLife(row)) return movedTo(row, target)
   // A jump that the move covers is left out of the history, except with a serial, whose next period may need it.
   const isRecorded = jumped >= target || row.base > 0n
   const jump = isRecorded ? dueJump(row) : undefined
-  return { ...recordLife(row, { canary: fingerprint.canary, jump }), ...changes }
+  const life = recordLife(row, { canary: fingerprint.canary, jump })
+  const jumps = life.jumps ?? row.jumps
+  return { ...life, ...movedTo({ ...row, value: jumped, jumps }, target) }
 }
