@@ -127,8 +127,8 @@ test('the docs name every flag, and their links lead somewhere', async () => {
   const flags = new Set(help.join('').match(/--[a-z-]+/g))
   expect([...flags].filter((flag) => !docs.includes(flag))).toEqual(['--help', '--version'])
   for (const page of pages) {
-    for (const [, target, anchor] of read(page).matchAll(/\]\(([\w/.]*)(?:#([\w-]+))?\)/g)) {
-      const headings = read(target ? join(dirname(page), target) : page).match(/^#+ .*/gm)
+    for (const [, target, anchor] of read(page).matchAll(/\]\(([\w/.-]*)(?:#([\w-]+))?\)/g)) {
+      const headings = read(target ? join(dirname(page), target) : page).match(/^#+ .*/gm) ?? []
       const anchors = headings.map((heading) =>
         heading.replace(/^#+ /, '').toLowerCase().replaceAll(' ', '-'),
       )

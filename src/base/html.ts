@@ -24,16 +24,16 @@ function toHtml(content: Content): string {
 }
 
 const STYLE = `
-:root { color-scheme: light dark; --paper: #fff; --ink: #1b1f24; --faint: #59636e; --rule: #d1d9e0; --blue: #0860ca; --red: #c01c28; --green: #1a7f37 }
+:root { color-scheme: light dark; --Paper: #fff; --Ink: #1b1f24; --Faint: #59636e; --Rule: #d1d9e0; --Blue: #0860ca; --Red: #c01c28; --Green: #1a7f37 }
 @media screen and (prefers-color-scheme: dark) {
-  :root { --paper: #11151c; --ink: #e6edf3; --faint: #9ba7b4; --rule: #39424d; --blue: #6cb6ff; --red: #ff8a80; --green: #57d06b }
+  :root { --Paper: #11151c; --Ink: #e6edf3; --Faint: #9ba7b4; --Rule: #39424d; --Blue: #6cb6ff; --Red: #ff8a80; --Green: #57d06b }
 }
-body { max-width: 56rem; margin: 0 auto; padding: 1rem; background: var(--paper); color: var(--ink); font: 16px/1.45 system-ui, sans-serif }
+body { max-width: 56rem; margin: 0 auto; padding: 1rem; background: var(--Paper); color: var(--Ink); font: 16px/1.45 system-ui, sans-serif }
 h1, h2, p { overflow-wrap: anywhere }
 h1 { font-size: 1.4rem }
 h2 { font-size: 1.2rem; margin-top: 2rem }
 h3 { font-size: 1rem; margin: 1.5rem 0 .5rem }
-.faint { color: var(--faint) }
+.faint { color: var(--Faint) }
 meter { width: 100% }
 `
 

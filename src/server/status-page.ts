@@ -6,9 +6,9 @@ import { send } from './respond.js'
 import { STATUS_SCRIPT } from './status-script.js'
 
 const STYLE = `
-#problems p, #error:not(:empty) { padding: .5rem .75rem; border: 2px solid var(--red); border-radius: .4rem }
+#problems p, #error:not(:empty) { padding: .5rem .75rem; border: 2px solid var(--Red); border-radius: .4rem }
 #businesses { display: grid; grid-template-columns: repeat(auto-fill, minmax(17rem, 1fr)); gap: .75rem; margin-top: .75rem }
-article { padding: .75rem; border: 1px solid var(--rule); border-radius: .4rem; font-size: .9rem; font-variant-numeric: tabular-nums }
+article { padding: .75rem; border: 1px solid var(--Rule); border-radius: .4rem; font-size: .9rem; font-variant-numeric: tabular-nums }
 article h2 { margin: 0 0 .25rem; font-size: 1rem }
 article p { margin: .25rem 0 0 }
 article label { display: block; margin-top: .25rem }

@@ -279,7 +279,7 @@ describe('the file', () => {
     ['  9A:', /:2: "9A" is not a business name/],
     ['  - A', /:1: The file needs "businesses:"/],
     ['  A:\nbusineses:', /:3: .*Did you mean businesses\?/],
-    ['  A:\n---\nbusinesses:\n  B:', /:3: .*multiple documents/],
+    ['  A:\n---\nbusinesses:\n  B:', /:3: A second YAML document/],
   ])('%j gets its line and its cause', async (text, cause) => {
     await expect(read(`businesses:\n${text}\n`)).rejects.toThrow(new RegExp(`idgen.yaml${cause.source}`))
   })

@@ -4,6 +4,7 @@ import { expect, test } from 'vitest'
 import { list } from '../../src/index.js'
 import { cli, makeStore, newSqliteUrl, onEachStore, tempFolder } from '../support/fixtures.js'
 import { freePort } from '../support/ports.js'
+import { BIN, start } from '../support/processes.js'
 
 test('bad input gets exit 2 and its cause, and claims nothing', async () => {
   const url = await makeStore(newSqliteUrl(), { SON: {} })
@@ -166,7 +167,11 @@ test('list and each help fit 80 columns, and each help has an example', async ()
   )
   for (const { stdout } of helps) expect(stdout).toMatch(/Example:\n {2}idgen \w+/)
   expect(helps[1].stdout).toMatch(/\{serial:N\}.*\{scrambled:N\}.*crc32.*\{check\}/s)
-  const { lines } = await cli('list', { url })
+  // `script` gives it a terminal. Piped, a line of the list may be of any length.
+  const command = `${process.execPath} ${BIN} list --db ${url}`
+  const { stdout: listed } = await start('script', ['-qec', command, '/dev/null'], { env: { NO_COLOR: '1' } })
+    .done
+  const lines = listed.split('\r\n')
   expect(
     [...lines, ...top.split('\n'), ...helps.flatMap((help) => help.lines)].filter((line) => line.length > 80),
   ).toEqual([])

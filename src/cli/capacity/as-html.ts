@@ -20,7 +20,7 @@ import { CHART_STYLE, chartOf, sampleOf } from './chart.js'
 const STYLE = `
 .table { overflow-x: auto }
 table { width: 100%; border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }
-th, td { padding: .3rem .4rem; border-bottom: 1px solid var(--rule); text-align: right }
+th, td { padding: .3rem .4rem; border-bottom: 1px solid var(--Rule); text-align: right }
 td:not(:first-child) { white-space: nowrap }
 th:first-child, td:first-child { text-align: left }
 meter { min-width: 3rem; print-color-adjust: exact }

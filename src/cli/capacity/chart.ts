@@ -13,14 +13,14 @@ const WIDEST_RATIO = 10
 
 export const CHART_STYLE = `
 figure { display: grid; grid-template: 14rem auto / auto 1fr; gap: .25rem .5rem; margin: 1rem 0; font-size: .85rem }
-figure svg { width: 100%; height: 100%; border: solid var(--faint); border-width: 0 0 1px 1px }
-.axis { display: flex; justify-content: space-between; color: var(--faint) }
+figure svg { width: 100%; height: 100%; border: solid var(--Faint); border-width: 0 0 1px 1px }
+.axis { display: flex; justify-content: space-between; color: var(--Faint) }
 .axis.up { flex-direction: column; text-align: right }
 .axis.along { grid-column: 2 }
 polyline { fill: none; stroke-width: 2.5; vector-effect: non-scaling-stroke }
-.measured { stroke: var(--green) }
-.expected { stroke: var(--blue); stroke-dasharray: 9 4 }
-.worstCase { stroke: var(--red); stroke-dasharray: 2 4 }
+.measured { stroke: var(--Green) }
+.expected { stroke: var(--Blue); stroke-dasharray: 9 4 }
+.worstCase { stroke: var(--Red); stroke-dasharray: 2 4 }
 `
 
 /** A serial starts again, so its chart ends with the present period. Undefined if no line goes down. */
