@@ -192,7 +192,7 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster'
     'of three that race to take one format by %s, only one has it',
     async (way) => {
       const urls = await newStore({})
-      for (let round = 0; round < 8; round++) {
+      for (let round = 0; round < 30; round++) {
         const format = `R${round}-{seq}`
         const names = urls.map((_, index) => `B${round}x${index}`)
         if (way === 'alter') for (const business of names) await register({ url: urls[0], business })

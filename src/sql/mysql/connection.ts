@@ -70,6 +70,8 @@ export class MysqlConnection implements Connection {
   #topology = SINGLE_SERVER
   /** Why it is not open, unless it was simply closed. */
   #failure: IdgenError | undefined
+  /** Any other transaction that is found open is somebody else's doing, and would keep claims from being committed. */
+  #isInOwnTransaction = false
 
   constructor(
     address: Omit<MysqlAddress, 'password'> & { password: string },
@@ -148,10 +150,8 @@ export class MysqlConnection implements Connection {
   async transact(statements: Sql[], confirm?: (results: Result[]) => void): Promise<Result[]> {
     try {
       while (this.#unsent.length > 0) await this.send([])
-      const results = (await this.send([['BEGIN'], ...statements])).slice(1)
+      const results = (await this.#sendInTransaction([['BEGIN'], ...statements])).slice(1)
       confirm?.(results)
-      // Galera can acknowledge a COMMIT that shares its packet with the transaction, even though a conflict on
-      // another node has rolled that transaction back. A COMMIT that is sent alone reports the conflict.
       await this.send([['COMMIT']])
       return results
     } catch (error) {
@@ -159,6 +159,23 @@ export class MysqlConnection implements Connection {
       if (isLostRace(error) || error instanceof Superseded) await this.#rollBack()
       else this.close()
       throw await this.#explain(error)
+    }
+  }
+
+  /**
+   * A conflict on another node of Galera can roll a transaction back between two statements of one packet. No error is
+   * sent, and the rest then commit by themselves. A statement that is sent alone reports the conflict, and so does a COMMIT.
+   */
+  async #sendInTransaction(statements: Sql[]): Promise<Result[]> {
+    const packets =
+      this.cluster?.kind === 'Galera' ? statements.map((statement) => [statement]) : [statements]
+    const results: Result[][] = []
+    this.#isInOwnTransaction = true
+    try {
+      for (const packet of packets) results.push(await this.send(packet))
+      return results.flat()
+    } finally {
+      this.#isInOwnTransaction = false
     }
   }
 
@@ -254,7 +271,7 @@ export class MysqlConnection implements Connection {
       this.#pending.add(finish)
       this.#driver.query(text, (error, answer) => {
         const answers = (all.length > 1 ? answer : [answer]) as mysql.QueryResult[]
-        const outcome = error ? this.#translate(error) : this.#toResults(answers, all)
+        const outcome = error ? this.#translate(error) : this.#toResults(answers)
         // Under TLS the socket's own events go quiet.
         if (!error) this.#onReply()
         if (Array.isArray(outcome)) this.#learnTopology(outcome[all.indexOf(TOPOLOGY_QUERY)])
@@ -284,10 +301,10 @@ export class MysqlConnection implements Connection {
     if (this.#topology.setting) this.#unsent.push(this.#topology.setting)
   }
 
-  #toResults(answers: mysql.QueryResult[], statements: Sql[]): Result[] | IdgenError {
+  #toResults(answers: mysql.QueryResult[]): Result[] | IdgenError {
     const isLeftOpen = (answer: mysql.QueryResult): boolean =>
       !Array.isArray(answer) && (answer.serverStatus & STATUS_IN_TRANSACTION) !== 0
-    if (statements[0]?.[0] === 'BEGIN' || !answers.some(isLeftOpen)) {
+    if (this.#isInOwnTransaction || !answers.some(isLeftOpen)) {
       return answers.map((answer) =>
         Array.isArray(answer)
           ? { rows: answer as Row[], changed: 0 }
