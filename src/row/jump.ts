@@ -5,6 +5,7 @@ import { smallest } from '../base/input/integer.js'
 import type { Jump, RecordedJump } from '../capacity/measured.js'
 import { defaultSteps } from '../format/default-steps.js'
 import { changeOfLife, lifeColumnsOf } from './life.js'
+import { isLateJump } from './period.js'
 import type { Changes, SequenceRow } from './row.js'
 import { remainingOf } from './share.js'
 
@@ -44,6 +45,11 @@ export function failoverJump(row: SequenceRow): Jump {
   return jumpOf(row, 'failover', failoverSizeOf(row))
 }
 
+/** What a margin records in a serial's history, so that the next period skips numbers too if it was added late. */
+export function resumeJump(row: SequenceRow): RecordedJump | undefined {
+  return row.base > 0n && !row.consecutive ? { ...failoverJump(row), cause: 'resume' } : undefined
+}
+
 /** How many numbers a failover's jump skips if there is room for it. */
 export function failoverSizeOf(row: SequenceRow): number {
   return FAILOVER_FACTOR * (Math.max(row.step, row.busiest) + useWhileIdle(row))
@@ -64,8 +70,17 @@ export interface LifeRecord {
 
 /** The changes that record the current server in the row, with the jump, so that the next claim does not jump again. */
 export function recordLife(row: SequenceRow, { canary, jump }: LifeRecord): Changes {
-  const jumps = jump ? [...row.jumps, jump].slice(-KEPT_JUMPS) : row.jumps
-  return { ...lifeColumnsOf(row), canary, jumps }
+  return { ...lifeColumnsOf(row), canary, jumps: jumpsWith(row, jump) }
+}
+
+/** The row's history of jumps with one more, in as many entries as its column is sure to hold. */
+export function jumpsWith(row: SequenceRow, jump: RecordedJump | undefined): RecordedJump[] {
+  const all = jump ? [...row.jumps, jump] : row.jumps
+  if (all.length <= KEPT_JUMPS) return all
+  const [oldest, second, ...rest] = all as [RecordedJump, RecordedJump, ...RecordedJump[]]
+  if (!isLateJump(row, oldest)) return [second, ...rest]
+  // The next period has yet to make the oldest jump, so that is merged with the one after it, and not forgotten.
+  return [{ ...oldest, count: oldest.count + second.count }, ...rest]
 }
 
 export function describeJump(name: string, { count, cause, wasCut }: RecordedJump): string {

@@ -77,7 +77,7 @@ export function inPeriod(row: Stored, nowMs: number): InPeriod {
     return { value: storedValue, ceiling: max, base: 0n, opening: 0n, clockBase: 0n, nowMs, isLeap: false }
   const clockBase = baseAt(periods, row.timezone, nowMs)
   const base = largest(clockBase, baseOf(storedValue))
-  const opening = base + skippedAtOpening(row, periods, base)
+  const opening = base + skippedAtOpening(row, base)
   const isPastLastDate = base > BigInt(periods.last) * PERIOD_SIZE
   return {
     value: largest(storedValue, opening),
@@ -90,24 +90,36 @@ export function inPeriod(row: Stored, nowMs: number): InPeriod {
   }
 }
 
-/** Where the counter starts in the period that `counter` lies in. */
-export function openingOf(row: Stored, counter: bigint): bigint {
-  const periods = periodsIn(row)
-  return periods ? baseOf(counter) + skippedAtOpening(row, periods, baseOf(counter)) : 0n
+/**
+ * Whether a jump was made so late in the row's period that it has to be made again in the next. The server that lost
+ * claims may have had a clock ahead of this one's, and have opened the next period already.
+ */
+export function isLateJump(row: Stored & InPeriod, jump: RecordedJump): boolean {
+  return furthestBaseAt(row, jump) > row.base
 }
 
 /**
- * A server that lost claims may have had a clock ahead of this one's, and have opened the next period already. So
- * each jump that was made just before a period begins is made in that period too.
+ * Where a counter lands when it is moved to `counter`. A period's late jumps are added only while the stored counter is
+ * in an earlier one, so a move into a later period has to clear them itself. In the row's own, `value` includes them.
  */
-function skippedAtOpening(row: Stored, periods: Periods, base: bigint): bigint {
+export function pastLateJumps(row: Stored & InPeriod, counter: bigint): bigint {
+  const base = periodsIn(row) ? baseOf(counter) : 0n
+  return base > row.base ? largest(counter, base + skippedAtOpening(row, base)) : counter
+}
+
+/** How many numbers the late jumps of the period before take from the start of the period at `base`. */
+function skippedAtOpening(row: Stored, base: bigint): bigint {
   if (row.storedValue >= base) return 0n
   let count = 0n
   for (const jump of row.jumps) {
-    const latestBaseThen = baseAt(periods, row.timezone, jump.at * 1000 + CLOCKS_APART_MS)
-    if (latestBaseThen >= base) count += jump.count
+    if (furthestBaseAt(row, jump) >= base) count += jump.count
   }
   return smallest(count * BigInt(row.stride), row.max / 10n)
+}
+
+/** The base of the latest period that any server may have opened when the jump was made. */
+function furthestBaseAt(row: Stored, { at }: RecordedJump): bigint {
+  return periodAt(row, at * 1000 + CLOCKS_APART_MS).base
 }
 
 /**

@@ -1,31 +1,148 @@
 // Jumps just before midnight are made again in the next day, which a lost server may have opened already.
-import { expect, test } from 'vitest'
-import { movedTo } from '../../src/admin/shared/move-counter.js'
-import { withCounter } from '../../src/row/row.js'
+import { expect, onTestFinished, test } from 'vitest'
+import { advanceOn } from '../../src/admin/advance.js'
+import { alterOn } from '../../src/admin/alter.js'
+import { formSet } from '../../src/admin/init/form-set.js'
+import { identify } from '../../src/admin/shared/members.js'
+import { toNewRow } from '../../src/admin/shared/new-row.js'
+import { requireRows } from '../../src/admin/shared/rows.js'
+import { completeShares, insertMissing } from '../../src/admin/shared/shares.js'
+import { dueJump, failoverJump } from '../../src/row/jump.js'
+import { readRow } from '../../src/sql/tables/sequence.js'
+import { SimulatedDatabase } from '../faults/simulated-database.js'
+import { FakeClock } from '../support/fake-clock.js'
 
 const MIDNIGHT_MS = Date.UTC(2027, 0, 2)
 const NEW_DAY = BigInt(MIDNIGHT_MS / 86_400_000) * 1_000_000_000n
-const jumpAt = (secondsBefore, count) => ({ at: MIDNIGHT_MS / 1000 - secondsBefore, count })
+const OLD_DAY = NEW_DAY - 1_000_000_000n
 
-function rowAt(nowMs) {
-  const jumps = [jumpAt(3600, 70_000n), jumpAt(120, 8000n), jumpAt(60, 30n)]
-  const row = {
-    name: 'N',
-    format: '{date}-{serial:6}',
-    timezone: 'UTC',
-    max: 999_999n,
-    stride: 1,
-    floor: 0n,
-    jumps,
-  }
-  return withCounter(row, NEW_DAY - 1_000_000_000n + 80_000n, nowMs)
+const membersOf = (...databases) => identify(databases.map((database) => database.console()))
+const rowOf = (database) => readRow(database.console(), 'N')
+const edit = (database, assignments) => database.file.query(`UPDATE idgen_sequence SET ${assignments}`)
+
+/** Each jump is given as the seconds before midnight at which it was made, and its count. */
+function recordJumps(database, ...jumps) {
+  const texts = jumps.map(
+    ([secondsBefore, count]) => `${MIDNIGHT_MS / 1000 - secondsBefore}:${count}:restart:0`,
+  )
+  edit(database, `jumps = '${texts.join(' ')}'`)
 }
 
-test('a small jump does not take the place of a large one before it', () => {
-  expect(rowAt(MIDNIGHT_MS + 1000).value).toBe(NEW_DAY + 8030n)
+/** Three databases at a second before midnight. The first `members` share a daily serial that is in use. */
+async function beforeMidnight({ members }) {
+  const clock = new FakeClock()
+  clock.epochMs = MIDNIGHT_MS - 1000
+  const databases = ['a', 'b', 'c'].map((id) => new SimulatedDatabase(clock, id))
+  const [a, b, c] = databases
+  for (const database of databases) {
+    onTestFinished(() => database.file.close())
+    await database.init()
+  }
+  const row = toNewRow({ business: 'N', format: '{date}-{serial:6}', timezone: 'UTC', step: 10, maxStep: 10 })
+  await insertMissing(await membersOf(a), [row])
+  if (members > 1) await formSet(await membersOf(...databases.slice(0, members)))
+  for (const database of databases) edit(database, `value = ${OLD_DAY + 80_000n}, claimed = 1`)
+  return { a, b, c }
+}
+
+/** The serial that the database's counter stands at once its clock has passed midnight. */
+async function openingOn(database) {
+  database.aheadMs = 2000
+  return (await rowOf(database)).value - NEW_DAY
+}
+
+test('a small jump does not take the place of a large one before it', async () => {
+  const { a } = await beforeMidnight({ members: 1 })
+  recordJumps(a, [3600, 70_000], [120, 8000], [60, 30])
+  expect(await openingOn(a)).toBe(8030n)
 })
 
-test('a member of a set that is advanced into the next day, before its clock is there, keeps its jumps', () => {
-  expect(movedTo(rowAt(MIDNIGHT_MS - 1000), NEW_DAY + 774n).value).toBe(NEW_DAY + 8030n)
-  expect(movedTo(rowAt(MIDNIGHT_MS - 1000), NEW_DAY + 9000n).value).toBe(NEW_DAY + 8999n)
+test.each([
+  [500, 8000n],
+  [3600, 0n],
+])('a jump %i s before midnight that drops out of the history adds %i', async (secondsBefore, carried) => {
+  const { a } = await beforeMidnight({ members: 1 })
+  recordJumps(a, [secondsBefore, 8000], ...Array.from({ length: 7 }, () => [60, 30]))
+  a.renew('server')
+  const { count } = dueJump(await rowOf(a))
+  await advanceOn(await membersOf(a), { business: 'N', by: 1 })
+  expect((await rowOf(a)).jumps).toHaveLength(8)
+  expect(await openingOn(a)).toBe(carried + 7n * 30n + count)
+})
+
+test.each([
+  [774, 8000n],
+  [9000, 8999n],
+])(
+  'a member that is advanced to %i of a day that it has yet to reach keeps its jumps',
+  async (to, opening) => {
+    const { a, b } = await beforeMidnight({ members: 2 })
+    a.aheadMs = 2000
+    recordJumps(b, [60, 4000])
+    await advanceOn(await membersOf(a, b), { business: 'N', to })
+    expect(await openingOn(b)).toBe(opening)
+  },
+)
+
+test('a halted member that is advanced into the next day makes the jump for its lost claims there', async () => {
+  const { a, b } = await beforeMidnight({ members: 2 })
+  a.aheadMs = 2000
+  edit(b, `halt_mark = ${OLD_DAY + 80_010n}`)
+  const { count } = failoverJump(await rowOf(b))
+  await advanceOn(await membersOf(a, b), { business: 'N', to: 5 })
+  expect(await openingOn(b)).toBe(2n * count)
+})
+
+test('a halt is lifted at the very number that is named, also on a day with no claim yet', async () => {
+  const { a } = await beforeMidnight({ members: 1 })
+  a.aheadMs = 2000
+  edit(a, `halt_mark = ${OLD_DAY + 80_010n}`)
+  await advanceOn(await membersOf(a), { business: 'N', to: 5, force: true })
+  expect(await openingOn(a)).toBe(4n)
+})
+
+test('a member that is raised to a restored one in the next day keeps its jumps', async () => {
+  const { a, b } = await beforeMidnight({ members: 2 })
+  a.aheadMs = 2000
+  edit(a, 'stride = 1')
+  recordJumps(b, [60, 40_000])
+  const members = await membersOf(a, b)
+  await completeShares(members, await requireRows(members, 'N'))
+  expect(await openingOn(b)).toBe(80_000n)
+})
+
+test('a new member makes the late jumps of the database that was in use, and one that is still due', async () => {
+  const { a, b } = await beforeMidnight({ members: 1 })
+  recordJumps(a, [3600, 70_000], [60, 4000])
+  a.renew('server')
+  const { count } = dueJump(await rowOf(a))
+  await formSet(await membersOf(a, b))
+  expect((await rowOf(b)).jumps).toHaveLength(2)
+  expect(await openingOn(b)).toBe(2n * (4000n + count))
+})
+
+test('a member that has lost the business skips numbers in the next day too', async () => {
+  const { a, b } = await beforeMidnight({ members: 2 })
+  b.file.query('DELETE FROM idgen_sequence')
+  const { count } = failoverJump(await rowOf(a))
+  await completeShares(await membersOf(a, b), [await rowOf(a)])
+  expect(await openingOn(b)).toBe(2n * count)
+})
+
+test('the last jump of a business that becomes consecutive is made in the next day too', async () => {
+  const { a } = await beforeMidnight({ members: 1 })
+  a.renew('server')
+  const { count } = dueJump(await rowOf(a))
+  await alterOn(await membersOf(a), 'N', { consecutive: true })
+  expect(await openingOn(a)).toBe(count)
+})
+
+test('a new row that starts in the next day, as another member is there, starts past the late jumps', async () => {
+  const { a, b, c } = await beforeMidnight({ members: 3 })
+  b.aheadMs = 2000
+  recordJumps(a, [60, 20_000])
+  c.file.query('DELETE FROM idgen_sequence')
+  const { count } = failoverJump(await rowOf(a))
+  await completeShares(await membersOf(a, b, c), [await rowOf(a), await rowOf(b)])
+  expect(await openingOn(c)).toBe(3n * (20_000n + count))
 })

@@ -3,6 +3,7 @@ import { sleep, systemClock } from '../../base/clock.js'
 import { IdgenError, LockTimeout } from '../../base/errors.js'
 import { unknownBusiness } from '../../base/input/business-name.js'
 import { largest, smallest } from '../../base/input/integer.js'
+import { pastLateJumps } from '../../row/period.js'
 import { RowLocked } from '../../row/refusals.js'
 import { type Changes, type SequenceRow, withCounter } from '../../row/row.js'
 import { remainingOf } from '../../row/share.js'
@@ -67,10 +68,15 @@ function longestLead(row: SequenceRow): bigint {
 
 function changeFor(row: SequenceRow, decide: Decide, lead: bigint): RowChange | undefined {
   const upTo = row.storedValue + lead * BigInt(row.stride)
-  const changes = decide(withCounter(row, upTo))
+  const decided = decide(withCounter(row, upTo))
+  if (!decided) return undefined
   // A consecutive counter stays where the claims have left it, which is safe as it has no shares to be cut into.
   const skipped = row.consecutive ? {} : { value: upTo }
-  return changes && { row, upTo, changes: { ...skipped, ...changes, revision: row.revision + 1n } }
+  const changes = { ...skipped, ...decided, revision: row.revision + 1n }
+  // Evidence, or another member of a set, can take a serial into a period that this database's clock has yet to reach.
+  // Every command's change passes here, so none can leave the row's late jumps behind.
+  if (changes.value !== undefined) changes.value = pastLateJumps({ ...row, ...changes }, changes.value)
+  return { row, upTo, changes }
 }
 
 async function tryChange(connection: Connection, name: string, change: RowChange): Promise<boolean> {

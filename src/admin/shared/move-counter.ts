@@ -1,16 +1,14 @@
 // The changes by which `advance` and `resume` move a counter.
 import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
 import { NO_HALT } from '../../row/halt.js'
-import { failoverJump, recordLife } from '../../row/jump.js'
-import { openingOf } from '../../row/period.js'
+import { recordLife, resumeJump } from '../../row/jump.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
 import type { Fingerprint } from '../../sql/session.js'
 
 /** Makes `next` the next number, and lifts any halt. The floor makes running processes drop what they hold below it. */
 export function movedTo(row: SequenceRow, next: bigint): Changes {
   return {
-    // In a set, `next` may lie in a period that this member's clock has yet to reach, and that a jump reaches into.
-    value: largest(row.value, next - 1n, openingOf(row, next - 1n)),
+    value: largest(row.value, next - 1n),
     floor: smallest(largest(row.floor, next), MAX_NUMBER),
     ...NO_HALT,
   }
@@ -18,10 +16,8 @@ export function movedTo(row: SequenceRow, next: bigint): Changes {
 
 /** `movedTo` for a row that may have been restored. It also records the row as an original on this server. */
 export function resumedAt(row: SequenceRow, fingerprint: Fingerprint, next: bigint): Changes {
-  // With a serial, the lost claims may have opened the next period. A recorded jump is made there too.
-  const jump =
-    row.base > 0n && !row.consecutive ? { ...failoverJump(row), cause: 'resume' as const } : undefined
-  const changes = { ...recordLife(row, { canary: fingerprint.canary, jump }), ...movedTo(row, next) }
+  const life = recordLife(row, { canary: fingerprint.canary, jump: resumeJump(row) })
+  const changes = { ...life, ...movedTo(row, next) }
   // A backup from before the first claim would make the business look unused, and `alter` could then redefine it.
   return row.claimed === 0n ? { ...changes, claimed: 1n } : changes
 }

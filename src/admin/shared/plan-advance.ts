@@ -102,6 +102,5 @@ function moveOn(row: SequenceRow, fingerprint: Fingerprint, { target }: Move): C
   const isRecorded = jumped >= target || row.base > 0n
   const jump = isRecorded ? dueJump(row) : undefined
   const life = recordLife(row, { canary: fingerprint.canary, jump })
-  const jumps = life.jumps ?? row.jumps
-  return { ...life, ...movedTo({ ...row, value: jumped, jumps }, target) }
+  return { ...life, ...movedTo({ ...row, value: jumped }, target) }
 }

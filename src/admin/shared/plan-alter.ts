@@ -4,7 +4,7 @@ import type { BusinessSettings } from '../../config/options/business.js'
 import { collisionKeyOf } from '../../format/collision-key.js'
 import { formatOf, isAllDigits, wideningsOf } from '../../format/format.js'
 import { credibleHaltMark, isHaltedRow } from '../../row/halt.js'
-import { dueJump, valueAfterJump } from '../../row/jump.js'
+import { dueJump, jumpsWith, valueAfterJump } from '../../row/jump.js'
 import { periodAt, toCounter, toSerial } from '../../row/period.js'
 import { retired } from '../../row/refusals.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
@@ -133,8 +133,9 @@ function changesTo(
  */
 function endOfHolding(row: SequenceRow): Changes {
   if (row.consecutive || row.claimed === 0n || isHaltedRow(row)) return {}
-  const value = dueJump(row) && !row.isLeap ? valueAfterJump(row) : row.storedValue
-  return { value, floor: smallest(value + 1n, MAX_NUMBER) }
+  const jump = row.isLeap ? undefined : dueJump(row)
+  const value = jump ? valueAfterJump(row) : row.storedValue
+  return { value, floor: smallest(value + 1n, MAX_NUMBER), jumps: jumpsWith(row, jump) }
 }
 
 function pastDigitsAfter(row: SequenceRow, target: Described): number[] {

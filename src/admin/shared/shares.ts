@@ -3,8 +3,9 @@ import { inBatches } from '../../base/batches.js'
 import { OptionError } from '../../base/errors.js'
 import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
 import { highestHaltMark } from '../../row/halt.js'
-import { valueAfterJump } from '../../row/jump.js'
+import { dueJump, jumpsWith, resumeJump, valueAfterJump } from '../../row/jump.js'
 import { resumePoint } from '../../row/margin.js'
+import { isLateJump, pastLateJumps } from '../../row/period.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
 import { kyselyOn } from '../../sql/kysely.js'
 import type { Param, Sql } from '../../sql/session.js'
@@ -84,7 +85,10 @@ export async function narrowToShares(members: Member[], rows: Rows): Promise<New
   // The member that owned every number could go on claiming until it was narrowed, so the others move again.
   if (hasOverlapped) highest = await raiseNarrowed(members, first.name, highest)
   const blank = { value: first.base, haltMark: highestHaltMark(rows) }
-  return { ...first, ...placeOf(blank, highest) }
+  // What the counter has just skipped may have been issued in a serial's next period too, in any member's share.
+  const jumps = jumpsWith(first, needsMargin ? resumeJump(first) : dueJump(first))
+  const lateJumps = jumps.filter((jump) => isLateJump(first, jump))
+  return { ...first, ...placeOf(blank, pastLateJumps({ ...first, stride, jumps }, highest)), lateJumps }
 }
 
 async function isRestored(members: Member[]): Promise<boolean> {

@@ -16,6 +16,8 @@ export type NewRow = Omit<Definition, 'ceiling'> &
   Pick<SequenceRow, 'max' | 'description' | 'value' | 'floor' | 'haltMark' | 'startBase' | 'retired'> & {
     /** From when it counts as idle, in Unix seconds. By default, from its insertion. */
     idleSince?: number
+    /** With a serial: the jumps that it takes over from another member, and has to make in its next period. */
+    lateJumps?: SequenceRow['jumps']
   }
 
 type Names = SelectQueryBuilder<Tables, 'idgen_sequence', { name: string }>
@@ -131,6 +133,7 @@ export function insertRow(
     description,
     collisionKey,
     canary: fingerprint.canary,
+    ...(row.lateJumps && { jumps: row.lateJumps }),
     ...place,
   })
   const columns = {
