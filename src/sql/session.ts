@@ -56,8 +56,8 @@ export interface Session {
    */
   batch(statements: Sql[]): Promise<Result[]>
   /**
-   * Commits all of the statements or none. Their locks are held for a round trip, so claims never use it. On a server,
-   * `confirm` sees their results before the commit, and can throw to roll them back.
+   * Commits all of the statements or none. Their locks are held for a round trip, and on Galera for one a statement, so
+   * claims never use it. On a server, `confirm` sees their results before the commit, and can throw to roll them back.
    */
   transact(statements: Sql[], confirm?: (results: Result[]) => void): Promise<Result[]>
   /** Returns at once, failing the statement in flight. That statement may still commit. */

@@ -54,7 +54,7 @@ async function open(address: MysqlAddress, options: ConnectOptions): Promise<Con
   const close = (): void => connection.close()
   loginSignal?.addEventListener('abort', close)
   try {
-    await connection.send([], CONNECT_TIMEOUT_MS)
+    await connection.send([], { timeoutMs: CONNECT_TIMEOUT_MS })
     return connection
   } catch (error) {
     close()
