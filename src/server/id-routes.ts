@@ -5,6 +5,7 @@ import type { BusinessHandle } from '../engine/handle.js'
 import { JSON_ITEM, jsonStart, LINE } from '../format/frames.js'
 import type { GeneSource, ParentGene } from '../format/gene.js'
 import type { Backlog } from './backlog.js'
+import { hungUpError, mayHaveHungUp } from './hang-up.js'
 import type { Query } from './request.js'
 import { JSON_TYPE, send, sendId, TEXT_TYPE } from './respond.js'
 
@@ -40,11 +41,8 @@ function parentOf({ handle, query }: Call, like: string, dueAtMs: number): Promi
   return handle.follow({ like }, dueAtMs)
 }
 
-function sendIds(
-  { response, handle, query, dueAtMs }: Call,
-  backlog: Backlog,
-  user: GeneSource,
-): void | Promise<void> {
+function sendIds(call: Call, backlog: Backlog, user: GeneSource): void | Promise<void> {
+  const { response, handle, query } = call
   const count = query.n === undefined || query.n === '1' ? 1 : toInteger(query.n, 'n', 1, MAX_IDS)
   const asText = prefersText(response.req.headers.accept)
   const type = asText ? TEXT_TYPE : JSON_TYPE
@@ -66,17 +64,34 @@ function sendIds(
     const body = handle.write(out, idsAt, { count, user, frame, isLast: true })
     send(response, 200, type, body)
   }
-  return handle.buffer.whenHeld(count, reply, { dueAtMs, hasLeft: () => response.req.socket.destroyed })
+  return replyWhenHeld(call, count, reply)
 }
 
-function sendLeafId({ response, handle, dueAtMs }: Call, user: GeneSource): void | Promise<void> {
+function sendLeafId(call: Call, user: GeneSource): void | Promise<void> {
+  const { response, handle } = call
   handle.checkUser(user)
   if (response.req.method === 'HEAD') return sendHead(response, TEXT_TYPE)
   const reply = (id: string): void => sendId(response, TEXT_TYPE, id)
   const id = handle.tryNext(user)
   if (id !== undefined) return reply(id)
-  const caller = { dueAtMs, hasLeft: () => response.req.socket.destroyed }
-  return handle.buffer.whenHeld(1, () => reply(handle.render(1, user)[0] as string), caller)
+  return replyWhenHeld(call, 1, () => reply(handle.render(1, user)[0] as string))
+}
+
+function replyWhenHeld(
+  { response, handle, dueAtMs }: Call,
+  count: number,
+  reply: () => void,
+): void | Promise<void> {
+  const { socket } = response.req
+  const hasLeft = (): boolean => {
+    // A consecutive business holds only numbers that were claimed for its waiters, and withholding those saves no gap.
+    const needsConsecutiveClaim = handle.definition.consecutive === true && handle.buffer.held < count
+    return needsConsecutiveClaim ? mayHaveHungUp(response) : socket.destroyed
+  }
+  const waiting = handle.buffer.whenHeld(count, reply, { dueAtMs, hasLeft })
+  return waiting?.then(() => {
+    if (!response.headersSent && !socket.destroyed) throw hungUpError()
+  })
 }
 
 /** Answers HEAD without a Content-Length, since the length could be known only by using up IDs. */

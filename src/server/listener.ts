@@ -43,6 +43,8 @@ export class Listener {
     // Node's keep-alive timeout sets a timer for every request, which is a tenth of what a request costs. So it is
     // turned off, and a periodic sweep closes the idle connections.
     this.#server = createServer({ ...limits, keepAliveTimeout: 0 }, handle)
+    // Without this switch, which Node's types leave out, a client that closes its sending side loses its answer.
+    Object.assign(this.#server, { httpAllowHalfOpen: true })
     keepOneTickObject()
     this.#server.maxConnections = MAX_CONNECTIONS
     this.#server.on('connection', (socket: Socket) => {

@@ -11,6 +11,7 @@ import { STEP_LIMIT, withoutKey } from '../format/definition.js'
 import type { ServableSource } from '../sources/built-in-source.js'
 import { highestMarks } from '../sources/mark-book.js'
 import { MAX_NAMES_A_REQUEST, toWire } from '../sources/wire.js'
+import { hungUpError, mayHaveHungUp } from './hang-up.js'
 import type { Call } from './id-routes.js'
 import type { Monitor } from './monitor.js'
 import type { Query } from './request.js'
@@ -30,7 +31,7 @@ export async function serveSegment(call: Call, upstream: Upstream): Promise<void
   const deadline = deadlineOf(call, upstream)
   const { name } = handle
   const request = readClaimRequest(query)
-  const exact = (): number => (response.req.socket.destroyed ? 0 : request.max)
+  const exact = (): number => (mayHaveHungUp(response) ? 0 : request.max)
   if (isExact(query)) request.exact = exact
   const mayRetry = toInteger(query.retry ?? 1, 'retry', 0, 1) === 1
   const isWorthRetrying = (error: unknown): boolean => mayRetry && isTransient(error)
@@ -43,7 +44,9 @@ export async function serveSegment(call: Call, upstream: Upstream): Promise<void
       if (definition.consecutive) request.exact = exact
     }
     const askedAtPausedMs = pauses.pausedMs()
-    const claimed = await source.claim(name, { ...request, signal })
+    const claimed = await source.claim(name, { ...request, signal }).catch((error: unknown) => {
+      throw request.exact?.() === 0 ? hungUpError() : error
+    })
     if (!pauses.isOverLimitSince(askedAtPausedMs)) return claimed
     // The numbers may be below a floor that was set meanwhile, and each clone of this process may have received them.
     throw new IdgenError('UNREACHABLE', `The service was paused during a claim of ${name}.`, 'Try again.')

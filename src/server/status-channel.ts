@@ -6,6 +6,7 @@ import type { Status } from './status.js'
 
 export type Message =
   | { type: 'listening'; url: string }
+  | { type: 'stop' }
   | { type: 'ask'; id: number }
   | { type: 'answer'; id: number; status: Status }
 

@@ -53,6 +53,9 @@ export class Supervisor {
 
   /** Returns the URL. The first worker starts alone, so that a wrong setting is reported once and not by each. */
   async start(count: number): Promise<string> {
+    // By default the supervisor accepts each connection and passes it to a worker. If that worker is killed meanwhile,
+    // Node never closes the connection. Workers that accept for themselves leave nothing in between.
+    cluster.schedulingPolicy = cluster.SCHED_NONE
     try {
       const url = await this.#spawn()
       this.#boundPort = new URL(url).port || '80'
@@ -67,15 +70,12 @@ export class Supervisor {
   /** Stops the workers, and returns whether they all stopped cleanly. One that is frozen is killed in the end. */
   async stop(): Promise<boolean> {
     this.#isStopping = true
-    const exits = [...this.#workers.keys()].map((worker) => {
-      worker.process.kill('SIGTERM')
-      return once(worker, 'exit')
-    })
+    const exits = [...this.#workers].map(([worker, entry]) => stopWorker(worker, entry))
     const cancel = systemClock.after(this.#drainMs + STOP_MS, () => {
       for (const worker of this.#workers.keys()) worker.process.kill('SIGKILL')
     })
-    const ends = await Promise.all(exits).finally(cancel)
-    return ends.every(([code, signal]) => code === 0 || signal === 'SIGTERM')
+    const wasClean = await Promise.all(exits).finally(cancel)
+    return wasClean.every(Boolean)
   }
 
   /** Starts a worker, and returns its URL once it is listening. */
@@ -139,8 +139,24 @@ export class Supervisor {
   }
 }
 
-/** Starts the service in a worker, whose reports then come from the supervisor and cover all the workers. */
-export async function startWorker(self: Worker, options: ServeOptions): Promise<Service> {
+/** Asks a worker to stop, and returns whether it did so cleanly. */
+async function stopWorker(worker: Worker, { channel, isServing }: WorkerEntry): Promise<boolean> {
+  // On Windows any signal kills at once, so a worker with requests to finish gets a message. One that is still
+  // starting may not be listening for messages yet, and has nothing to finish.
+  if (isServing) channel.send({ type: 'stop' })
+  else worker.process.kill('SIGTERM')
+  const [code] = await once(worker, 'exit')
+  return code === 0 || !isServing
+}
+
+/**
+ * Starts the service in a worker, whose reports then come from the supervisor and cover all the workers. `onStop` is
+ * called when the supervisor wants it closed.
+ */
+export async function startWorker(self: Worker, options: ServeOptions, onStop: () => void): Promise<Service> {
+  self.on('message', ({ type }: Message) => {
+    if (type === 'stop') onStop()
+  })
   // It is set while the service starts, and the supervisor asks only once it is listening.
   let readOwnStatus: () => Promise<Status>
   const channel = new StatusChannel(self, () => readOwnStatus())

@@ -1,5 +1,7 @@
 import { writeFileSync } from 'node:fs'
 import { get } from 'node:http'
+import { connect as dial } from 'node:net'
+import { text as readText } from 'node:stream/consumers'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
@@ -276,6 +278,26 @@ withMysql('on MySQL', () => {
     expect((await patient).ids).toEqual(['1'])
     expect(await second).toBe('2')
     expect(await nextOf(direct)).toBe('3')
+  })
+
+  test('a caller who half-closes gets a number that is being claimed for it, and otherwise a refusal', async () => {
+    const { direct, url, gate, arrived } = await withFirstClaimHeld()
+    const run = await service(['--db', url, '--business', 'N'])
+    const ask = (line) => {
+      const socket = dial(new URL(run.url).port, '127.0.0.1')
+      socket.write(`${line} HTTP/1.1\r\nHost: localhost\r\n\r\n`)
+      return socket
+    }
+    const early = ask('GET /v1/ids/N')
+    await arrived
+    const late = ['GET /v1/ids/N', 'GET /api/segment/get/N', 'POST /v1/segments/N?n=3'].map(ask)
+    const answers = [early, ...late].map((socket) => readText(socket.end()))
+    await sleep(200)
+    gate.open()
+    const [served, ...refused] = await Promise.all(answers)
+    expect(served).toContain('"ids":["1"]')
+    for (const answer of refused) expect(answer).toMatch(/^HTTP\/1.1 400 .*Keep the connection open/s)
+    expect(await nextOf(direct)).toBe('2')
   })
 
   test('a caller whose time runs out while the row is being read uses none', async () => {

@@ -23,7 +23,7 @@ import {
   tempFolder,
   withMysql,
 } from '../support/fixtures.js'
-import { ROOT } from '../support/processes.js'
+import { program, ROOT } from '../support/processes.js'
 import { findTool } from '../support/tools.js'
 
 async function get(run, path, { body, ...options } = {}) {
@@ -88,6 +88,26 @@ test('a frozen worker does not keep the supervisor from stopping', async () => {
     stderr: expect.stringMatching(/with a worker that failed\n$/),
   })
 }, 40_000)
+
+test('workers drain even where a signal would kill them', async () => {
+  const env = { NODE_OPTIONS: `--require ${program('signals-kill.cjs')}` }
+  const run = await service(['--db', await makeStore(newSqliteUrl()), '--workers', '2', '--drain', '1'], {
+    env,
+  })
+  const stopped = run.stop()
+  await expect.poll(async () => (await get(run, '/readyz')).status).toBe(503)
+  expect(await stopped).toMatchObject({ code: 0, stderr: expect.stringMatching(/stopped cleanly\n$/) })
+})
+
+test('no connection is lost to a worker that is frozen and then killed', async () => {
+  const run = await service(['--db', await makeStore(newSqliteUrl()), '--workers', '2'])
+  const [victim] = workersOf(run)
+  process.kill(victim, 'SIGSTOP')
+  const requests = range(1, 8).map(() => get(run, '/v1/ids/N'))
+  await Promise.any(requests)
+  process.kill(victim, 'SIGKILL')
+  for (const { status } of await Promise.all(requests)) expect(status).toBe(200)
+})
 
 test('workers that cannot start say why once, with the exit code of that', async () => {
   const { code, stderr } = await cli('serve --port 0 --workers 3 --business nope', {
@@ -246,6 +266,16 @@ test('the connection after the 8,192nd is turned away, until one goes', async ()
 })
 
 withMysql('on MySQL', () => {
+  test.each([
+    ['GET /v1/ids/N', /"ids":\["1"\]/],
+    ['GET /api/segment/get/N', /\r\n1$/],
+    ['POST /v1/segments/N', /"first":"1"/],
+  ])('a client that half-closes after %s is answered, though it waits for a claim', async (line, answer) => {
+    const socket = socketTo(await service(['--db', await makeStore(newMysqlUrl())]))
+    socket.end(`${line} HTTP/1.1\r\nHost: localhost\r\n\r\n`)
+    expect(await text(socket)).toMatch(answer)
+  })
+
   test('4,096 requests may wait for one business and 16,384 in all, and the probes still answer', async () => {
     const names = ['A', 'B', 'C', 'D', 'E']
     const url = await makeStore(

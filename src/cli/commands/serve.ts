@@ -44,7 +44,7 @@ export async function runServe(context: Context, flags: ServeFlags): Promise<num
   // Under a process manager such as PM2, `cluster.worker` is set too, but there is no supervisor of ours to talk to.
   const worker = count > 1 ? cluster.worker : undefined
   try {
-    const service = await (worker ? startWorker(worker, options) : serve(options))
+    const service = await (worker ? startWorker(worker, options, () => stopper.abort()) : serve(options))
     if (!worker) log('listening', `on ${service.url}`)
     await signalled
     await service.close()
