@@ -8,7 +8,7 @@ WORKDIR /app
 COPY --from=build /source/package.json ./
 COPY --from=build /source/node_modules node_modules
 COPY --from=build /source/bin bin
-COPY --from=build /source/dist/cli dist/cli
+COPY --from=build /source/dist dist
 # Mount a volume here, for the machine's memory and a reserve.
 RUN install -d -o 1000 -g 1000 /var/lib/idgen
 ENV IDGEN_STATE_DIR=/var/lib/idgen

@@ -1,103 +1,116 @@
-// Four builds of one source:
-//   dist/lib      the library for Node, compiled file by file
-//   dist/cjs      the same as CommonJS, for loaders that cannot require ESM, such as Jest's
+// Three builds of one source, each bundled, since loading hundreds of files costs more than a first ID does:
+//   dist/lib      the library, with its types. mysql2 and yaml are loaded from node_modules
 //   dist/bundler  the library for an application's bundler, with mysql2 inside
-//   dist/cli      the command, bundled, since loading hundreds of files would cost more than its work does
+//   dist/cli      the command, with mysql2 inside
 import { execFileSync } from 'node:child_process'
-import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { basename } from 'node:path'
 import { build } from 'esbuild'
 
-const FOR_NODE = { platform: 'node', target: 'node20.19', logLevel: 'warning' }
-// `import()` becomes `require()` too, since a loader that needs CommonJS may not support it.
-const AS_COMMON_JS = { ...FOR_NODE, format: 'cjs', supported: { 'dynamic-import': false } }
-// The SQLite driver is a native addon, which cannot be bundled.
-const AS_BUNDLE = { bundle: true, external: ['@photostructure/sqlite'], mainFields: ['module', 'main'] }
+const ENTRIES = ['index', 'migrations', 'testing']
 
-// Each of these source files re-exports what we use of a package that consists of many files.
-const KYSELY = './src/sql/kysely-parts.ts'
-const DECODE = './src/base/decode.ts'
+const BUNDLE = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  mainFields: ['module', 'main'],
+  // The SQLite driver is a native addon, which cannot be bundled.
+  external: ['@photostructure/sqlite'],
+  logLevel: 'warning',
+}
+// Node loads CommonJS sooner than ESM, and Jest loads nothing else, not even through `import()`.
+const COMMON_JS = { ...BUNDLE, format: 'cjs', supported: { 'dynamic-import': false } }
 
 // The character tables of iconv-lite, which mysql2 depends on.
 const ICONV_TABLES = readdirSync('node_modules/iconv-lite/encodings/tables')
 
-// Large parts of the command that many runs never load. Each is bundled by itself, as dist/cli/NAME.cjs, so that Node
-// reads and parses it only when it is needed. With everything in one file, `idgen take -n 100` takes 10% longer.
+// Large packages that many runs never load. Each is bundled by itself, as dist/parts/NAME.cjs, so that Node reads and
+// parses it only when it is needed. With everything in one file, `idgen take -n 100` takes 10% longer.
 const PARTS = {
   mysql2: 'mysql2',
-  kysely: KYSELY,
+  kysely: './src/sql/kysely-parts.ts',
   'cli-table3': 'cli-table3',
   yaml: 'yaml',
   dotenv: 'dotenv',
-  decode: DECODE,
+  decode: './src/base/decode.ts',
   'aws-ssl-profiles': 'aws-ssl-profiles',
   ...Object.fromEntries(ICONV_TABLES.map((file) => [file, `iconv-lite/encodings/tables/${file}`])),
 }
 
 rmSync('dist', { recursive: true, force: true })
-buildLibrary()
-await buildCommonJs()
-await bundleHeavyDependencies()
-await buildForBundlers()
-await buildCommand()
+execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: 'inherit' })
+const exportsByEntry = await buildForBundlers()
+await buildLibrary()
+for (const entry of ENTRIES) writeEntry(entry, exportsByEntry[entry])
+await buildMinified(PARTS, 'dist/parts')
+await buildMinified({ main: './src/cli/main.ts' }, 'dist/cli')
 
-function buildLibrary() {
-  execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: 'inherit' })
-}
-
-async function buildCommonJs() {
-  // The copy brings the type declarations. The JavaScript in it is then overwritten.
-  cpSync('dist/lib', 'dist/cjs', { recursive: true })
-  writeFileSync('dist/cjs/package.json', '{ "type": "commonjs" }\n')
-  const compiled = readdirSync('dist/lib', { recursive: true }).filter((path) => path.endsWith('.js'))
-  await build({
-    ...AS_COMMON_JS,
-    entryPoints: compiled.map((path) => `dist/lib/${path}`),
-    outdir: 'dist/cjs',
-  })
-}
-
-/** Loading the hundreds of files behind these two modules would double the time that importing the library takes. */
-async function bundleHeavyDependencies() {
-  const heavy = { ...AS_BUNDLE, entryPoints: [KYSELY, DECODE], outbase: '.', minify: true }
-  await build({ ...FOR_NODE, ...heavy, format: 'esm', outdir: 'dist/lib' })
-  await build({ ...AS_COMMON_JS, ...heavy, outdir: 'dist/cjs' })
-}
-
+/** Returns the names that each entry exports. */
 async function buildForBundlers() {
-  await build({
-    ...FOR_NODE,
-    ...AS_BUNDLE,
-    entryPoints: ['src/index.ts', 'src/migrations.ts', 'src/testing.ts'],
+  const { metafile } = await build({
+    ...BUNDLE,
+    entryPoints: ENTRIES.map((entry) => `src/${entry}.ts`),
     outdir: 'dist/bundler',
     format: 'esm',
     splitting: true,
-    // mysql2 and yaml require Node's own modules, and an ESM bundle has no `require`.
+    metafile: true,
+    // mysql2 and yaml require Node's own modules, and an application that is bundled as ESM has no `require`.
     banner: { js: 'const require = process.getBuiltinModule;' },
   })
+  return Object.fromEntries(
+    ENTRIES.map((entry) => [entry, metafile.outputs[`dist/bundler/${entry}.js`].exports]),
+  )
 }
 
-async function buildCommand() {
+/** Only what `connect` needs is run at the start. The rest, and Kysely with it, waits for its first call. */
+async function buildLibrary() {
+  const contents = `
+    export { IdgenError } from './src/base/errors.ts'
+    export { connect, openSource } from './src/connect.ts'
+    export const load = { ${ENTRIES.map((entry) => `${entry}: () => require('./src/${entry}.ts')`)} }`
   await build({
-    ...AS_COMMON_JS,
-    ...AS_BUNDLE,
-    entryPoints: { main: './src/cli/main.ts', ...PARTS },
-    outdir: 'dist/cli',
+    ...COMMON_JS,
+    stdin: { contents, resolveDir: '.' },
+    outfile: 'dist/lib/library.js',
+    external: [...BUNDLE.external, 'mysql2', 'yaml'],
+    plugins: [linkParts(['kysely', 'decode'])],
+  })
+  writeFileSync('dist/lib/package.json', '{ "type": "commonjs" }\n')
+}
+
+/** `import` finds the names that a CommonJS file exports by scanning all of its text, so an entry is a small file. */
+function writeEntry(entry, names) {
+  const lines = [
+    "'use strict'",
+    "const library = require('../library.js')",
+    "Object.defineProperty(exports, '__esModule', { value: true })",
+    `const lazily = (name) => library[name] ?? ((...args) => library.load.${entry}()[name](...args))`,
+    ...names.map((name) => `exports.${name} = lazily('${name}')`),
+  ]
+  writeFileSync(`dist/lib/src/${entry}.js`, `${lines.join('\n')}\n`)
+}
+
+function buildMinified(entryPoints, outdir) {
+  return build({
+    ...COMMON_JS,
+    entryPoints,
+    outdir,
     outExtension: { '.js': '.cjs' },
     minify: true,
-    plugins: [{ name: 'link-parts', setup: linkParts }],
+    plugins: [linkParts(Object.keys(PARTS))],
   })
 }
 
-/** Turns each import of one of `PARTS` into a `require` of that part's file. Otherwise esbuild would copy it in. */
-function linkParts(bundler) {
-  bundler.onResolve({ filter: /./ }, ({ path, importer, kind }) => {
+/** Turns each import of one of these parts into a `require` of its file. Otherwise esbuild would copy it in. */
+function linkParts(names) {
+  const link = ({ path, importer, kind }) => {
     const part = kind === 'entry-point' ? undefined : partImported(path, importer)
-    return part ? { path: `./${part}.cjs`, external: true } : undefined
-  })
+    return names.includes(part) ? { path: `../parts/${part}.cjs`, external: true } : undefined
+  }
+  return { name: 'link-parts', setup: (bundler) => bundler.onResolve({ filter: /./ }, link) }
 }
 
-/** The name of the part that an import refers to, if it refers to one. */
+/** The name that the part would have, if an import refers to one. */
 function partImported(path, importer) {
   const file = basename(path)
   if (importer.includes('iconv-lite') && path.startsWith('./tables/')) return file
@@ -106,6 +119,5 @@ function partImported(path, importer) {
     if (file === 'decode.js') return 'decode'
   }
   // This is the package itself, which has to be bundled into the part that has its name.
-  if (path === 'kysely') return undefined
-  return Object.hasOwn(PARTS, path) ? path : undefined
+  return path === 'kysely' ? undefined : path
 }

@@ -4,11 +4,11 @@ import { expect, test } from 'vitest'
 import { ROOT, start } from '../support/processes.js'
 import { makeStore, newSqliteUrl } from '../support/unit-fixtures.js'
 
-const built = (path) => JSON.stringify(pathToFileURL(join(ROOT, 'dist/lib/src', path)).href)
+const source = (path) => JSON.stringify(pathToFileURL(join(ROOT, 'src', path)).href)
 
 const PROBE_THROUGH_MIGRATIONS = `
-  import { connectSqlite } from ${built('sql/sqlite/connection.js')}
-  import { readAsClaim } from ${built('sql/tables/sequence.js')}
+  import { connectSqlite } from ${source('sql/sqlite/connection.js')}
+  import { readAsClaim } from ${source('sql/tables/sequence.js')}
   const address = { path: process.argv[1], label: 'The store' }
   const service = await connectSqlite(address, {})
   const migration = await connectSqlite(address, {})
@@ -24,8 +24,8 @@ const SPOIL_FREED_MEMORY = { MALLOC_PERTURB_: '165', GLIBC_TUNABLES: 'glibc.mall
 
 test("a service's probe of an embedded store survives changes to the schema", async () => {
   const path = (await makeStore(newSqliteUrl())).slice('sqlite:'.length)
-  const args = ['--input-type=module', '--eval', PROBE_THROUGH_MIGRATIONS, path]
-  const { child, done } = start(process.execPath, args, { env: SPOIL_FREED_MEMORY })
+  const args = ['--import', 'tsx', '--input-type=module', '--eval', PROBE_THROUGH_MIGRATIONS, path]
+  const { child, done } = start(process.execPath, args, { cwd: ROOT, env: SPOIL_FREED_MEMORY })
   const result = { ...(await done), signal: child.signalCode }
   expect(result).toMatchObject({ signal: null, code: 0, stderr: '', lines: ['alive'] })
 })
