@@ -88,6 +88,7 @@ function whatIfSubject(options: StoreOptions): Subject {
   const { step, maxStep, max } = defaultsFor('')
   return {
     business: null,
+    description: '',
     step,
     maxStep,
     ceiling: max,

@@ -23,6 +23,7 @@ function toHtml(content: Content): string {
   return String(content).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`)
 }
 
+// The variables start with a capital, so that neither a search nor the tests take them for flags of the command.
 const STYLE = `
 :root { color-scheme: light dark; --Paper: #fff; --Ink: #1b1f24; --Faint: #59636e; --Rule: #d1d9e0; --Blue: #0860ca; --Red: #c01c28; --Green: #1a7f37 }
 @media screen and (prefers-color-scheme: dark) {

@@ -8,6 +8,7 @@ import { DAY_SECONDS, isStated, type Plan, YEAR_DAYS } from './plan.js'
 /** What a report needs to know about a business: a registered one, or the imagined one of a what-if. */
 export interface Subject extends Numbering {
   business: string | null
+  description: string
   ceiling: bigint
   /** The numbers that would be left under a ceiling. */
   remainingUnder: (ceiling: bigint) => bigint
@@ -24,6 +25,7 @@ export interface Subject extends Numbering {
 export interface CapacityReport extends Steps {
   /** Null for a what-if. */
   business: string | null
+  description: string
   max: string
   remaining: string
   usedPercent: number
@@ -87,6 +89,7 @@ function basicReport(subject: Subject, forecast: Forecast, { plan, nowMs }: Repo
   const judged = Math.min(measuredYearsLeft ?? Infinity, statedYearsLeft ?? Infinity)
   return {
     business,
+    description: subject.description,
     step,
     maxStep,
     max: String(ceiling),

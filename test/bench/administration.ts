@@ -5,7 +5,7 @@ import { BIN } from '../support/processes.js'
 import { brief, run } from './harness.js'
 
 const SETTINGS = [
-  "format: '{biz}-{date}-{serial:6}', timezone: Asia/Tokyo",
+  "format: '{biz}-{date}-{serial:9}', timezone: Asia/Tokyo",
   'numeric: true, start: 9007199254740993',
   "format: '{biz}/{scrambled:8:base32}{check}'",
   'gene-mod: 1024',
@@ -17,14 +17,15 @@ export async function benchAdministration(report, stage) {
   const stores = {
     MariaDB: (count) => `${stage.mysql}_declared_${count}`,
     'a set': (count) => stage.set.map((url) => `${url}_declared_${count}`),
+    'a cluster': async (count) => (await stage.cluster()).map((url) => `${url}_declared_${count}`),
     'the embedded store': (count) => `sqlite:${stage.folder}/declared-${count}.db`,
   }
   const sizes = [...Object.keys(stores).map((store) => [store, 1000]), ['MariaDB', 30], ['MariaDB', 10_000]]
   for (const [store, count] of sizes) {
     const name = `${count} businesses on ${store}`
     if (!report.wants(name)) continue
-    const [url, file] = [stores[store](count), join(stage.folder, 'idgen.yaml')]
-    await init({ url, set: Array.isArray(url) })
+    const [url, file] = [await stores[store](count), join(stage.folder, 'idgen.yaml')]
+    await init({ url, set: store === 'a set' })
     const time = async (command, step) => {
       const lines = Array.from(
         { length: count },

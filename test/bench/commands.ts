@@ -52,7 +52,7 @@ export async function benchCommands(report, stage) {
       longer < 150,
     )
   }
-  for (const command of ['list', 'capacity', 'capacity --json', 'capacity --check']) {
+  for (const command of ['list', 'capacity', 'capacity --json', 'capacity --check', 'capacity --html']) {
     await report.compare(
       `\`${command}\`, 5,000 businesses`,
       time(command, stage.crowded),
@@ -99,6 +99,8 @@ export async function benchCommands(report, stage) {
   await beside('`take -n 100`, set', time(small, stage.set))
   if (report.wants('`take -n 100`, cluster'))
     await beside('`take -n 100`, cluster', time(small, await stage.cluster()))
+  if (report.wants('`doctor`, cluster'))
+    await beside('`doctor`, cluster', time('doctor', await stage.cluster()))
   await beside('`take -n 100`, remote service', time(small, stage.service.url))
   await besideBulk('bulk, embedded store', bulk('', {}, stage.sqlite))
   await besideBulk('bulk, reserve', bulk(reserve))
@@ -134,6 +136,7 @@ export async function benchCommands(report, stage) {
     'advance SON --by 1',
     'list',
     'capacity SON --target-years 50 --growth 20',
+    'capacity --html --ids-per-day 7000000',
     'doctor',
     'resume --force --dry-run',
     'retire SON --undo',
@@ -145,7 +148,7 @@ export async function benchCommands(report, stage) {
     await beside(
       `\`${command
         .split(' ')
-        .slice(0, /--sql|--yaml/.test(command) || command.startsWith('mig') ? 2 : 1)
+        .slice(0, /--sql|--yaml|--html/.test(command) || command.startsWith('mig') ? 2 : 1)
         .join(' ')}\``,
       time(command, stage.lonely),
     )

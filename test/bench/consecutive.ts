@@ -30,6 +30,10 @@ export async function benchConsecutive(report, stage) {
     url: stage.sqlite,
     business: await stage.business(settings, stage.sqlite),
   })
+  if (report.wants('64 callers, a cluster')) {
+    const url = await stage.cluster()
+    await besideNextval('64 callers, a cluster', 64, { url, business: await stage.business(settings, url) })
+  }
   for (const callers of [1, 8]) {
     await report.compare(
       `in a transaction, ${callers} at once`,

@@ -5,16 +5,8 @@ import { start } from '../support/processes.js'
 import { benchProgram, median, NEW_FORMATS, run } from './harness.js'
 
 async function wrk(url, seconds = 3, flags = []) {
-  const { stdout } = await run('wrk', [
-    '-t1',
-    '-c64',
-    `-d${seconds}s`,
-    '--latency',
-    '-s',
-    benchProgram('users.lua'),
-    ...flags,
-    url,
-  ])
+  const users = url.includes('/v1/ids/') ? ['-s', benchProgram('users.lua')] : []
+  const { stdout } = await run('wrk', ['-t1', '-c64', `-d${seconds}s`, '--latency', ...users, ...flags, url])
   if (/Non-2xx|Socket errors/.test(stdout)) throw new Error(`Requests failed:\n${stdout}`)
   const [, p99, unit] = /99%\s+([\d.]+)(us|ms|s)/.exec(stdout)
   return {
@@ -89,6 +81,7 @@ export async function benchHttp(report, stage) {
       )
     }
   }
+  await benchOtherRoutes(report, stage, ids(stage.service, 1))
   const variants = {
     'embedded store': [stage.sqlite],
     reserve: [stage.mysql, ['--reserve', join(stage.folder, 'service.db')]],
@@ -111,4 +104,21 @@ export async function benchHttp(report, stage) {
     }
     await service.stop()
   }
+}
+
+async function benchOtherRoutes(report, stage, oneId) {
+  const rateOf = (url) => async () => (await wrk(url, 2)).rate
+  const compare = (name, url) => report.compare(name, rateOf(url), 'one ID', oneId, { rounds: 1 })
+  const consecutive = await stage.business({ numeric: true, consecutive: true })
+  await compare('a consecutive number', `${stage.service.url}/v1/ids/${consecutive}?n=1`)
+  await compare('`/v1/parse`', `${stage.service.url}/v1/parse/SON20270102000000000010123`)
+  await compare('`/v1/status`', `${stage.service.url}/v1/status`)
+  await compare('the status page', `${stage.service.url}/`)
+  if (!report.wants('`/v1/parse`, among 5,000 businesses')) return
+  const crowded = await stage.serve(stage.crowded)
+  await compare(
+    '`/v1/parse`, among 5,000 businesses',
+    `${crowded.url}/v1/parse/M0004220270102000000000010123`,
+  )
+  await crowded.stop()
 }

@@ -10,6 +10,7 @@ import { freePort } from '../support/ports.js'
 import { start, startService } from '../support/processes.js'
 import { ensureTool } from '../support/tools.js'
 import { benchAdministration } from './administration.js'
+import { benchColdStart } from './cold-start.js'
 import { benchCommands } from './commands.js'
 import { benchConsecutive } from './consecutive.js'
 import { benchEvidence } from './evidence.js'
@@ -29,6 +30,7 @@ try {
   console.log(`${cpus().length} ${process.arch} cores, Node ${process.version}, ${version}`)
   for (const bench of [
     benchLibrary,
+    benchColdStart,
     benchCommands,
     benchConsecutive,
     benchAdministration,

@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest'
-import { markup } from '../../src/base/html.js'
 import { cli, makeStore, newSqliteUrl } from '../support/fixtures.js'
 
 test('with many businesses, the page opens with the tightest, in full', async () => {
@@ -24,6 +23,8 @@ test('a page with nothing to go by has no chart, and no other form of output goe
     expect((await cli(`capacity --html ${flag}`, { url })).stderr).toContain(`--html or ${flag}, not both`)
 })
 
-test('text in a page stays text', () => {
-  expect(markup`<p>${['<script>"&', markup`<b>`]}`.text).toBe('<p>&#60;script&#62;&#34;&#38;<b>')
+test('a description stays text', async () => {
+  const url = await makeStore(newSqliteUrl(), { A: { description: '<script>"&' } })
+  const { stdout } = await cli('capacity --html', { url })
+  expect(stdout).toContain('>&#60;script&#62;&#34;&#38;</p>')
 })

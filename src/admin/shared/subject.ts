@@ -15,6 +15,7 @@ export function subjectOf(rows: Rows): Subject {
   const listedFraction = rows.length / stride
   return {
     business: name,
+    description: rows[0].description,
     step,
     maxStep,
     ceiling: max,

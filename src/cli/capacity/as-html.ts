@@ -52,12 +52,13 @@ function overview(reports: CapacityReport[]): Markup {
 }
 
 function detailOf(report: CapacityReport): Markup {
-  const { business, halted, remaining, period } = report
+  const { business, description, halted, remaining, period } = report
   const rates = ratesOf(report)
   const kinds = rates.map(({ kind }) => kind)
   const rows = rates.map(({ kind, cells: [name, ...rest] }) => [markup`${sampleOf(kind)} ${name}`, ...rest])
   const where = period && ` in the present ${period.unit}`
   return markup`<h2>${business ?? 'What-if'}${halted && ', HALTED'}</h2>
+${description && markup`<p class="faint">${description}</p>`}
 <p>${grouped(remaining)} numbers are left${where}.</p>
 ${chartOf(report, kinds)}
 ${rows.length > 0 && table(RATES_HEAD, rows)}
