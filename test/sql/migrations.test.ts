@@ -307,6 +307,17 @@ withMysql('on MySQL', () => {
     expect(await list({ url: scripted })).toHaveLength(1)
   })
 
+  test('a script whose transaction is rolled back under it, as on Galera, registers nothing', async ({
+    skip,
+  }) => {
+    const url = await emptyDatabase()
+    const [{ version }] = await query(url, 'SELECT VERSION() AS version')
+    skip(!version.includes('MariaDB'))
+    await init({ url })
+    await query(url, registerSql({ business: 'SON' }).replace('insert into', 'ROLLBACK; insert into'))
+    expect(await list({ url })).toEqual([])
+  })
+
   test('each command needs the grants that the docs list, and no fewer', async () => {
     const root = await emptyDatabase()
     const name = new URL(root).pathname.slice(1)

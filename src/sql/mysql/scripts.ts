@@ -57,6 +57,9 @@ export function registerScript(
 ): string {
   const db = kyselyFor(mysqlDialect)
   const exists = (query: Compilable): string => `EXISTS (${inline(query)})`
+  // Galera can roll the transaction back with no error, if a client sends the script as one packet. The INSERT must
+  // not then commit by itself, without the check of the revision.
+  const mayInsert = sql<boolean>`@idgen_refusal IS NULL /*M! AND @@in_transaction */`
   return script(`Registers ${row.name} with idgen. Safe to repeat.`, [
     `SET @idgen_locked = GET_LOCK(${ADMIN_LOCK_NAME}, ${ADMIN_LOCK_SECONDS})`,
     'SET @idgen_revision = (SELECT revision FROM idgen_store WHERE id = 1)',
@@ -80,7 +83,7 @@ END`,
     '-- The lock above holds on one node only. On a cluster, the revision shows a change on another node.\nSTART TRANSACTION',
     'UPDATE idgen_store SET revision = revision + 1 WHERE id = 1 AND revision = @idgen_revision AND @idgen_refusal IS NULL',
     "SET @idgen_refusal = IF(ROW_COUNT() = 1, NULL, COALESCE(@idgen_refusal, 'idgen: another change is under way'))",
-    inline(insertRow(db, SERVER, row, { stride: 1, share: 0 }, sql`@idgen_refusal IS NULL`)),
+    inline(insertRow(db, SERVER, row, { stride: 1, share: 0 }, mayInsert)),
     'COMMIT',
     `DO RELEASE_LOCK(${ADMIN_LOCK_NAME})`,
     `-- Fails with the refusal, if there was one.\nSET SESSION sql_mode = COALESCE(@idgen_refusal, ${SQL_MODE})`,
