@@ -8,6 +8,7 @@ import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import type { Definition } from '../format/definition.js'
 import { formatOf } from '../format/format.js'
 import { IdParser } from '../format/id-parser.js'
+import type { SequenceRow } from '../row/row.js'
 import { loadBusinesses } from './shared/rows.js'
 
 /** With `businesses` or `file`, it needs no database. */
@@ -30,7 +31,10 @@ export async function createParser(options: ParserOptions): Promise<IdParser> {
   return new IdParser(definitions, shards)
 }
 
-export async function readRegistered(options: StoreOptions, name: string | undefined): Promise<Definition[]> {
+export async function readRegistered(
+  options: StoreOptions,
+  name: string | undefined,
+): Promise<SequenceRow[]> {
   // Any one member of a set has every definition, so the first that answers will do.
   const urls = options.url === undefined ? [undefined] : splitUrls(options.url)
   const attempts = urls.map((url) => loadBusinesses({ ...options, url }, name ? [name] : []))

@@ -1,4 +1,4 @@
-/** Undefined if `work` throws. It is for extra signs of a restore, as a claim must not fail for want of one. */
+/** Undefined if `work` throws. It is for work that its caller can do without. */
 export function orNothing<T>(work: () => T): T | undefined {
   try {
     return work()

@@ -5,7 +5,7 @@ import { BIN } from '../support/processes.js'
 import { brief, run } from './harness.js'
 
 const SETTINGS = [
-  "format: '{biz}-{date}-{serial:9}', timezone: Asia/Tokyo",
+  "format: '{biz}-{date}-{serial:6}', timezone: Asia/Tokyo",
   'numeric: true, start: 9007199254740993',
   "format: '{biz}/{scrambled:8:base32}{check}'",
   'gene-mod: 1024',
@@ -26,13 +26,14 @@ export async function benchAdministration(report, stage) {
     if (!report.wants(name)) continue
     const [url, file] = [await stores[store](count), join(stage.folder, 'idgen.yaml')]
     await init({ url, set: store === 'a set' })
-    const time = async (command, step) => {
+    const time = async (command, step, exitCode) => {
       const lines = Array.from(
         { length: count },
         (_, at) => `  shop${at}x: { step: ${step}, ${SETTINGS[at % 4]} }`,
       )
       if (step) writeFileSync(file, `businesses:\n${lines.join('\n')}\n`)
-      return (await run(process.execPath, [BIN, ...command, '--db', [url].flat().join(' ')])).ms / 1000
+      const args = [BIN, ...command, '--db', [url].flat().join(' ')]
+      return (await run(process.execPath, args, { exitCode })).ms / 1000
     }
     const applies = {
       new: await time(['apply', file], 10),
@@ -41,7 +42,8 @@ export async function benchAdministration(report, stage) {
     }
     const others = {
       '`list --yaml`': await time(['list', '--yaml']),
-      '`resume`': await time(['resume', '--force']),
+      // The serials have no room for a margin, and so stay halted.
+      '`resume`': await time(['resume', '--force'], undefined, 4),
     }
     const words = (times) =>
       Object.entries(times)

@@ -9,10 +9,10 @@ export const NEW_FORMATS = {
   scrambled: '{biz}{scrambled:11}{gene:4}',
 }
 
-export async function run(command, args, options) {
+export async function run(command, args, { exitCode = 0, ...options } = {}) {
   const startMs = performance.now()
   const result = await start(command, args, options).done
-  if (result.code !== 0) throw new Error(`${command} ${args.join(' ')} failed: ${result.stderr}`)
+  if (result.code !== exitCode) throw new Error(`${command} ${args.join(' ')} failed: ${result.stderr}`)
   return { ...result, ms: performance.now() - startMs }
 }
 

@@ -115,7 +115,7 @@ async function benchOtherRoutes(report, stage, oneId) {
   await compare('`/v1/status`', `${stage.service.url}/v1/status`)
   await compare('the status page', `${stage.service.url}/`)
   if (!report.wants('`/v1/parse`, among 5,000 businesses')) return
-  const crowded = await stage.serve(stage.crowded)
+  const crowded = await stage.serve(stage.crowded, ['--business', 'M00042'])
   await compare(
     '`/v1/parse`, among 5,000 businesses',
     `${crowded.url}/v1/parse/M0004220270102000000000010123`,

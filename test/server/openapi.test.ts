@@ -3,8 +3,8 @@ import { join } from 'node:path'
 import Ajv from 'ajv/dist/2020.js'
 import { expect, onTestFinished, test } from 'vitest'
 import { parse } from 'yaml'
-import { register, retire, serve } from '../../src/index.js'
-import { code, makeStore, newSqliteUrl, tempFolder } from '../support/fixtures.js'
+import { alter, register, retire, serve } from '../../src/index.js'
+import { code, makeStore, newSqliteUrl, service as startService, tempFolder } from '../support/fixtures.js'
 import { ROOT } from '../support/processes.js'
 
 const read = (path) => readFileSync(join(ROOT, path), 'utf8')
@@ -117,4 +117,17 @@ test('/v1/parse reads an ID as the command does, even of a business that is reti
     )
   await register({ url, business: 'NEW', format: 'NEW{seq:4}' })
   expect((await json('/v1/parse/NEW0005')).business).toBe('NEW')
+})
+
+test('/v1/parse is not misled by a list of businesses that it has just read', async () => {
+  const url = await makeStore(newSqliteUrl(), { N: { numeric: true }, U: { format: 'U{seq:4}{gene:2}' } })
+  const run = await startService(['--db', url, '--business', 'N'])
+  const parsed = async (id) => (await fetch(`${run.url}/v1/parse/${id}`)).json()
+  expect(await parsed('U000123')).toMatchObject({ number: '1' })
+  await alter({ url, business: 'U', format: 'U{seq:6}' })
+  expect(await parsed('U000123')).toMatchObject({ number: '123' })
+
+  expect(await parsed('7')).toMatchObject({ business: 'N' })
+  await register({ url, business: 'rival', numeric: true })
+  expect((await parsed('7')).error).toMatchObject(code('INVALID_INPUT'))
 })

@@ -151,9 +151,9 @@ test('accepts each of several tokens, of which a client sends the first', async 
   expect((await cli('take N', { url: run.url, env: { IDGEN_TOKEN: `${wrong} ${fresh}` } })).code).toBe(2)
   const refusalOf = async (env) => (await cli('serve --port 0', { url, env })).stderr
   expect(await refusalOf({ IDGEN_TOKEN: `Bearer ${old}` })).toContain('A space separates one token')
-  expect(await refusalOf({ IDGEN_TOKEN: `${old} ${fresh}`, IDGEN_METRICS_TOKEN: fresh })).toContain(
-    'open everything',
-  )
+  expect(
+    await refusalOf({ IDGEN_TOKEN: `${old} ${fresh}`, IDGEN_METRICS_TOKEN: `${wrong} ${fresh}` }),
+  ).toContain('open everything')
 })
 
 test('notices an advance and a rewind while its buffers are full, and logs events only', async () => {
