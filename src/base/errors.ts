@@ -11,7 +11,7 @@ interface Meaning {
   voidsHeld?: true
 }
 
-/** What each stable code means to the program. docs/library.md says what it means to users. */
+/** What each stable code means to the program. docs/reference/library.md says what it means to users. */
 const MEANINGS = {
   INVALID_INPUT: { exit: 2, status: 400 },
   INVALID_SETTINGS: { exit: 2, outage: true },
@@ -66,7 +66,7 @@ export type Wording = string | ((spell: Spelling) => string)
 export const asLibraryOption: Spelling = (option, value) =>
   value === undefined ? `\`${option}\`` : `\`${option}: ${value}\``
 
-export function toText(wording: Wording, spell: Spelling): string {
+function toText(wording: Wording, spell: Spelling): string {
   return typeof wording === 'string' ? wording : wording(spell)
 }
 

@@ -26,11 +26,11 @@ Format tokens:
   {date}, {date:PATTERN}   yyyyMMdd; or any order of yyyy or yy, MM and dd,
                            with - / or . between, as in MM/yyyy
   {seq}, {seq:N}           the number, bare or in N digits
-  {serial:N}               in its place: starts again when the date changes
-  {scrambled:N}            in its place: hides order and volume;
+  {serial:N}               a number that starts again when the date changes
+  {scrambled:N}            a number that hides order and volume;
                            {scrambled:N:base32} is shorter
   {gene:N}                 the user id mod --gene-mod; {gene:N:crc32} for text
-  {check}                  last: a character that exposes a typing error`
+  {check}                  a last character that exposes a typing error`
 
 export function helpFooter(command: string): string {
   const examples = (EXAMPLES[command] ?? []).map((example) => `  idgen ${example}`)

@@ -10,9 +10,13 @@ export const SQL_FLAG = {
 
 export const TAKE_FLAGS = {
   user: { kind: TEXT, argument: '<id>', help: 'the user id that the gene comes from' },
-  like: { kind: TEXT, argument: '<id>', help: 'take the gene from this ID instead, and so go to its shard' },
+  like: {
+    kind: TEXT,
+    argument: '<id>',
+    help: 'instead of --user: copy the gene of this ID, so that both are on one shard',
+  },
   count: { kind: integer(1, Number.MAX_SAFE_INTEGER), short: '-n', help: 'how many', byDefault: '1' },
-  trace: { kind: BOOLEAN, help: 'tell each claim, prefetch and swap on stderr' },
+  trace: { kind: BOOLEAN, help: 'log each claim from the database, and each swap of buffers, on stderr' },
 }
 
 export const CHECK_FLAG = {
@@ -20,16 +24,20 @@ export const CHECK_FLAG = {
 }
 
 export const HTML_FLAG = {
-  html: { kind: BOOLEAN, help: 'as one page with a chart, to send or to print' },
+  html: { kind: BOOLEAN, help: 'print one web page with a chart' },
 }
 
 export const YAML_FLAG = {
-  yaml: { kind: BOOLEAN, help: 'as the file that apply reads' },
+  yaml: { kind: BOOLEAN, help: 'print the businesses as an idgen.yaml for apply' },
 }
 
 export const SERVE_FLAGS = {
-  business: { kind: TEXTS, argument: '<biz...>', help: 'load these before listening' },
-  workers: { kind: integer(1, 64), help: 'processes that share the port and the reserve', byDefault: '1' },
+  business: { kind: TEXTS, argument: '<biz...>', help: 'take numbers for these businesses before listening' },
+  workers: {
+    kind: integer(1, 64),
+    help: 'how many processes share the port and the reserve',
+    byDefault: '1',
+  },
 }
 
 /** The options that the command line takes under another name, or from a variable. */

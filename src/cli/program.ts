@@ -54,7 +54,7 @@ const COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'register <biz>',
-    description: 'add a business',
+    description: 'add a business: a named series of IDs',
     flags: { ...REGISTER_OPTIONS, ...SQL_FLAG },
     load: async () => (await import('./commands/register.js')).runRegister,
   },
@@ -103,7 +103,7 @@ const COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'retire <biz>',
-    description: 'refuse further claims, but keep the counter',
+    description: 'stop issuing IDs of a business, but keep its counter',
     flags: RETIRE_OPTIONS,
     load: async () => (await import('./commands/retire.js')).runRetire,
   },
@@ -155,7 +155,7 @@ export function buildProgram(execute: (run: Run) => Promise<void>): Command {
     .version(RELEASE)
     .option(
       '--db <url>',
-      'mysql://, sqlite:PATH or http://; repeat for a set (default: IDGEN_DATABASE_URL, DATABASE_URL, sqlite:idgen.db)',
+      'mysql://, sqlite:PATH or http://; repeat it for a cluster or a set (default: IDGEN_DATABASE_URL, DATABASE_URL, sqlite:idgen.db)',
       collect,
     )
     .option('--json', 'print JSON')

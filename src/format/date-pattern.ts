@@ -53,8 +53,3 @@ export function readDate(pattern: DatePattern, rendered: string): string | undef
   if (!roundTrip?.startsWith(whole)) return undefined
   return [year ?? '-', month ?? '-', day ?? '-'].join('-').replace(/-+$/, '')
 }
-
-/** Whether a later day is never written as a lower number. */
-export function risesWithTime({ text }: DatePattern): boolean {
-  return /^y+(\W?MM(\W?dd)?)?$/.test(text)
-}

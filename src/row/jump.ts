@@ -1,6 +1,6 @@
 // A server that was restarted or replaced may have lost its latest commits, and nothing in it can say so. Each row
 // therefore records the server's life, and the first claim under a new life skips the numbers that may have been
-// handed out. That is a jump. Its size is a guess from the business's use; docs/failover.md gives the bounds.
+// handed out. That is a jump. Its size is a guess from the business's use; docs/how-it-works.md gives the bounds.
 import { smallest } from '../base/input/integer.js'
 import type { Jump, RecordedJump } from '../capacity/measured.js'
 import { defaultSteps } from '../format/default-steps.js'

@@ -21,7 +21,7 @@ export interface Change {
   revision: bigint
 }
 
-/** The two signs by which a database shows that it may have gone back. docs/failover.md explains both. */
+/** The two signs by which a database shows that it may have gone back. docs/how-it-works.md explains both. */
 export interface Fingerprint {
   /** A value that each row holds, and that a copy of the row cannot. */
   canary: number

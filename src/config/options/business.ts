@@ -19,14 +19,14 @@ export const STEP_OPTIONS = {
   /** The size of an ordinary claim. 5000 by default, or less under a low ceiling. */
   step: {
     kind: integer(1, STEP_LIMIT),
-    help: 'the size of an ordinary claim',
-    byDefault: '5000, or less under a low ceiling',
+    help: 'how many numbers a process takes from the database at a time',
+    byDefault: '5000, or less for a short number',
   },
   /** How far claims may grow under load. 1,000,000 by default, or less under a low ceiling. */
   maxStep: {
     kind: integer(1, STEP_LIMIT),
-    help: 'how far claims may grow under load',
-    byDefault: '1000000, or less under a low ceiling',
+    help: 'how many it may take at a time under load',
+    byDefault: '1000000, or less for a short number',
   },
 }
 
@@ -44,10 +44,14 @@ export const ID_OPTIONS = {
   consecutive: {
     kind: BOOLEAN,
     help: 'no gaps, as for invoices; every call then needs the database',
-    helpForOff: 'let processes hold numbers, as they do by default',
+    helpForOff: 'let processes take numbers in advance, as they do by default',
   },
   /** The gene is the user id modulo this. With `{gene:N}` it is 10^N by default, and at most. */
-  geneMod: { kind: ANY_INTEGER, help: 'the gene is the user id mod this', byDefault: '10^N for {gene:N}' },
+  geneMod: {
+    kind: ANY_INTEGER,
+    help: '{gene:N} is the user id mod this; make it a multiple of your shard count',
+    byDefault: '10^N for {gene:N}',
+  },
   /** The IANA zone of `{date}`. UTC by default. */
   timezone: { kind: TEXT, argument: '<zone>', help: 'the zone of {date}', byDefault: 'UTC' },
   /** The first number. */
@@ -60,9 +64,9 @@ export const ID_OPTIONS = {
   keyFile: { kind: TEXT, argument: '<file>', help: 'the key of a scrambled format, as idgen key prints it' },
 }
 
-export const CONSENT_OPTIONS = {
+const CONSENT_OPTIONS = {
   /** Draw a key, even though idgen cannot rule out that the business has had one before. */
-  newKey: { kind: BOOLEAN, help: 'draw a key, though the business might have had one before' },
+  newKey: { kind: BOOLEAN, help: 'make a new key, on your word that the business never had one' },
   /** Accept a format whose IDs could equal another business's. */
   allowOverlap: { kind: BOOLEAN, help: "accept a format whose IDs could equal another business's" },
 }
@@ -76,9 +80,12 @@ export interface BusinessSettings
 /** After a restore, a business is added only with one of these. They are for one run, so no file can hold them. */
 export const MISSING_OPTIONS = {
   /** The business has never issued an ID, so it starts as usual. */
-  new: { kind: BOOLEAN, help: 'after a restore: what is added has never issued an ID' },
+  new: { kind: BOOLEAN, help: 'after a restore: the business being added has never issued an ID' },
   /** The backup lacks the business, so it starts where `resume` would move it. */
-  lost: { kind: BOOLEAN, help: 'after a restore: the backup lacks what is added, so skip its old IDs' },
+  lost: {
+    kind: BOOLEAN,
+    help: 'after a restore: the business being added is missing from the backup, so skip its old IDs',
+  },
 }
 
 export interface MissingSettings extends OptionsOf<typeof MISSING_OPTIONS> {}
@@ -87,7 +94,7 @@ const FORCE_OPTION = {
   /** Start past `ids` or `above` even if that skips over half of the numbers, or into a future period. */
   force: {
     kind: BOOLEAN,
-    help: 'start past those IDs even if that skips over half, or into a future period',
+    help: 'accept IDs that use over half of the numbers, or are dated in the future',
   },
 }
 
@@ -111,13 +118,13 @@ export const ADVANCE_OPTIONS = {
   /** Skip over half of what is left or into a future period, or lift a halt with less than the suggested margin. */
   force: {
     kind: BOOLEAN,
-    help: 'skip over half of what is left or into a future period, or lift a halt with less than the suggested margin',
+    help: 'allow a move over half of what is left or to a future date, or one that lifts a halt with less than the suggested gap',
   },
   /** Declare the mark that halted the business to be wrong. It is ignored from then on. */
   overrule: {
     kind: bigInteger(1n, MAX_NUMBER),
     argument: '<mark>',
-    help: 'declare the mark that halted it to be wrong',
+    help: 'ignore the number that a halt says was claimed, if you know that it is wrong',
   },
 }
 

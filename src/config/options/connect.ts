@@ -6,7 +6,7 @@ import type { Source } from '../../engine/source.js'
 import { STEP_LIMIT } from '../../format/definition.js'
 import { STORE_OPTIONS, type StoreOptions } from './store.js'
 
-export const OWN_SOURCE_OPTION = {
+const OWN_SOURCE_OPTION = {
   /** A source of your own, in place of `url`. */
   source: { kind: kindOf<Source>('an object with claim and check', isSource) },
 }

@@ -4,7 +4,7 @@ import type { OptionsOf } from '../../base/input/options.js'
 import { type BusinessSettings, MISSING_OPTIONS, SETTINGS_OPTIONS } from './business.js'
 import { ABOVE_OPTION, PROGRESS_OPTION } from './evidence.js'
 
-export const RETIRED_OPTION = {
+const RETIRED_OPTION = {
   /** Whether the business refuses claims. */
   retired: { kind: BOOLEAN },
 }
@@ -30,7 +30,7 @@ export const APPLY_OPTIONS = {
   /** Only work out the changes. */
   dryRun: { kind: BOOLEAN, help: 'only show what would change' },
   /** The same as `dryRun`. On the command line it also sets the exit code. */
-  check: { kind: BOOLEAN, help: 'the same, and exit 1 if anything would' },
+  check: { kind: BOOLEAN, help: 'only show what would change, and exit 1 if anything would' },
   ...MISSING_OPTIONS,
   ...PROGRESS_OPTION,
 }
@@ -40,7 +40,7 @@ export const PARSER_OPTIONS = {
   business: {
     kind: TEXT,
     argument: '<biz>',
-    help: 'the business that they belong to, where the ID does not say',
+    help: 'the business that the IDs belong to; needed if they are plain digits',
   },
   /** Adds each ID's shard out of this many, which must divide the gene's modulus. */
   shards: { kind: integer(1, 1e9), help: "also give each ID's shard, out of this many" },

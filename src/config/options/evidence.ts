@@ -20,7 +20,7 @@ export const ABOVE_OPTION = {
   above: {
     kind: TEXT_OR_TEXTS,
     argument: '<table.column>',
-    help: 'past the IDs in this integer or text column; repeat it, or use * as in orders_*.id',
+    help: 'move the counter past the IDs in this integer or text column; repeat it, or use * as in orders_*.id',
   },
 }
 
@@ -37,7 +37,7 @@ export const EVIDENCE_OPTIONS = {
   ids: {
     kind: ID_INPUTS,
     argument: '<file>',
-    help: 'past the IDs in this export or log, or - for stdin; repeat it for several',
+    help: 'move the counter past the IDs in this export or log (- for stdin); repeat it for several',
   },
   ...ABOVE_OPTION,
   ...PROGRESS_OPTION,
@@ -49,7 +49,7 @@ export const DOCTOR_OPTIONS = {
   /** Check that each counter is past the IDs in an export or a log, given as for `register`. */
   ids: {
     ...EVIDENCE_OPTIONS.ids,
-    help: 'check that the counters are past the IDs in this export or log, or - for stdin',
+    help: 'check that the counters are past the IDs in this export or log (- for stdin)',
   },
   /** Check that each counter is past the IDs in these columns. */
   above: { ...EVIDENCE_OPTIONS.above, help: 'the same for the IDs in this column' },
@@ -60,7 +60,7 @@ export const DOCTOR_OPTIONS = {
   business: {
     kind: TEXT,
     argument: '<biz>',
-    help: 'the business that those IDs belong to, where the ID does not say',
+    help: 'the business that those IDs belong to; needed if they are plain digits',
   },
 }
 

@@ -17,11 +17,11 @@ export const SERVICE_OPTIONS = {
   host: {
     kind: TEXT,
     argument: '<address>',
-    help: 'anything but loopback needs IDGEN_TOKEN',
+    help: 'where to listen; set IDGEN_TOKEN for anything but loopback',
     byDefault: '127.0.0.1',
   },
   /** 8080 by default; 0 takes a free one. */
-  port: { kind: integer(0, MAX_PORT), help: '0 takes a free one', byDefault: '8080' },
+  port: { kind: integer(0, MAX_PORT), help: 'the port to listen on; 0 takes a free one', byDefault: '8080' },
   /** What callers must send as `Authorization: Bearer`. */
   token: { kind: TEXT },
   /** A token that opens `/metrics` and `/v1/status`, and nothing else. */

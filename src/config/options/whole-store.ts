@@ -5,7 +5,10 @@ import { EVIDENCE_OPTIONS } from './evidence.js'
 
 export const SET_OPTION = {
   /** Make the listed databases one set. */
-  set: { kind: BOOLEAN, help: 'make the databases one set, each with its own share of the numbers' },
+  set: {
+    kind: BOOLEAN,
+    help: 'join independent databases into a set, each with its own share of the numbers',
+  },
 }
 
 export const DURABILITY_OPTION = {
@@ -18,18 +21,24 @@ export const RESUME_OPTIONS = {
   businesses: { kind: TEXTS },
   ...EVIDENCE_OPTIONS,
   /** Leave no gap, because you know that nothing was claimed after the dump or copy was made. */
-  moved: { kind: BOOLEAN, help: 'nothing was claimed after the dump or copy was made, so leave no gap' },
+  moved: {
+    kind: BOOLEAN,
+    help: 'the store was moved, and no ID was taken after the dump or copy was made: leave no gap',
+  },
   /** Make this copy a store of its own, with no gap. It is for staging, a laptop or a test. */
   clone: {
     kind: BOOLEAN,
     help: 'this copy is for staging or tests: make it a store of its own, with no gap',
   },
   /** Say that the backup lacks no business, so that `register` and `apply` stop asking. */
-  complete: { kind: BOOLEAN, help: 'the backup lacks no business, so register and apply may stop asking' },
+  complete: {
+    kind: BOOLEAN,
+    help: 'no business is missing from the backup: let register and apply add businesses as usual again',
+  },
   /** Also resume businesses that are not halted, and accept evidence that is far ahead. */
   force: {
     kind: BOOLEAN,
-    help: 'also resume what is not halted, as after a snapshot; accept evidence that is far ahead',
+    help: 'also move businesses that are not halted, as after a snapshot; accept IDs that are far ahead of the counter',
   },
   /** Only show where each business would go on. */
   dryRun: { kind: BOOLEAN, help: 'only show where each business would go on' },

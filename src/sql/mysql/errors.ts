@@ -19,7 +19,7 @@ const KINDS: [code: ErrorCode, serverErrors: number[], nextStep: string, type?: 
   [
     'ACCESS_DENIED',
     [1142, 1143, 1227],
-    'Grant it; docs/migrations.md lists what each command needs.',
+    'Grant it; docs/reference/database.md lists what each command needs.',
     MissingGrant,
   ],
   ['INVALID_SETTINGS', [3159], `For TLS, ${TLS_ADVICE}.`],

@@ -1,4 +1,4 @@
-// Which servers idgen refuses to run on. docs/operating.md gives the same list.
+// Which servers idgen refuses to run on. docs/reference/database.md gives the same list.
 import { IdgenError } from '../../base/errors.js'
 import type { Row } from '../session.js'
 

@@ -7,7 +7,6 @@ type Text = ColumnType<string, string | undefined>
 /** The tables, as Kysely sees them. `SequenceRow` and `StoreRow` say what the columns mean. */
 export interface Tables {
   idgen_migration: { name: string; timestamp: string }
-  idgen_migration_lock: { id: string; is_locked: Whole }
   idgen_store: Record<'store_id' | 'members' | 'last_migration' | 'oldest_release', Text> & {
     id: number
     allow_unsafe_durability: Whole
