@@ -1,4 +1,4 @@
-# The service with a MariaDB of its own. It needs DB_PASSWORD and IDGEN_TOKEN; see docs/operating.md.
+# The service with a MariaDB of its own. It needs DB_PASSWORD and IDGEN_TOKEN; see docs/guides/deploying.md.
 name: idgen
 
 x-idgen: &idgen

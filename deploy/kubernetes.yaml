@@ -1,4 +1,4 @@
-# Two instances of the service, each with a reserve. It needs your image, and the secret idgen; see docs/operating.md.
+# Two instances of the service, each with a reserve. It needs your image, and the secret idgen; see docs/guides/deploying.md.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:

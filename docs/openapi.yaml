@@ -3,7 +3,7 @@ info:
   title: idgen
   version: '1'
   description: >-
-    The routes of `idgen serve`; see service.md. Each GET also answers HEAD, which uses up nothing. An ID, and any number that
+    The routes of `idgen serve`; see reference/http.md. Each GET also answers HEAD, which uses up nothing. An ID, and any number that
     may be past 2^53, is a string.
 servers:
   - url: http://127.0.0.1:8080
@@ -266,7 +266,8 @@ components:
       type: object
       required: [code, message]
       properties:
-        code: { type: string, description: It stays the same between releases; library.md lists them. }
+        code:
+          { type: string, description: It stays the same between releases; reference/library.md lists them. }
         message: { type: string }
     Ids:
       type: object

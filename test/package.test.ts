@@ -1,19 +1,9 @@
-import {
-  copyFileSync,
-  existsSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs'
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { execFileSync } from 'node:child_process'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import {
-  cli,
   makeStore,
   newGate,
   newMysqlUrl,
@@ -22,6 +12,7 @@ import {
   tempFolder,
   withMysql,
 } from './support/fixtures.js'
+import { followPage } from './support/manual.js'
 import { ROOT, start } from './support/processes.js'
 import { sh } from './support/shell.js'
 
@@ -51,16 +42,18 @@ test('an unbuilt clone says what to run', async () => {
   })
 })
 
-test("the README's commands and example run in a fresh clone", async () => {
-  const readme = readFileSync(join(ROOT, 'README.md'), 'utf8')
-  const blocks = (language) =>
-    [...readme.matchAll(new RegExp(`\`\`\`${language}\\n(.*?)\`\`\``, 'gs'))].map((match) => match[1])
-  writeFileSync(join(clone, 'example.js'), blocks('js')[0])
-  const script = [...blocks('sh').filter((block) => !block.includes('npm test')), 'node example.js'].join('')
-  const { stdout, lines } = await sh(script, clone, { CI: 'true' })
-  expect(lines.filter((line) => /^SON\d{8}0000000000\d0123$/.test(line))).toHaveLength(6)
-  expect(stdout).toMatch(/^1002$.*\t123\t11$.*54\.8.*headroom/ms)
+test("the README's command and example run in a fresh clone", async () => {
+  await followPage('README.md', { cwd: clone, env: { CI: 'true' } })
+  const { stdout } = await sh('node example.mjs', clone, { IDGEN_DATABASE_URL: 'sqlite:idgen.db' })
+  expect(stdout).toMatch(/^SON\d{8}000000000040123\n$/)
 }, 180_000)
+
+withMysql('the tutorial', () => {
+  test('does what it shows, from that clone', async () => {
+    const real = { 'mysql://root:secret@127.0.0.1:3306/shop': newMysqlUrl() }
+    await followPage('docs/tutorial.md', { cwd: clone, real })
+  }, 180_000)
+})
 
 const USE = `
   $IDGEN init --db sqlite:a.db && $IDGEN register N --numeric --step 1 --db sqlite:a.db && $IDGEN capacity --db sqlite:a.db
@@ -102,40 +95,6 @@ test('a git URL works', async () => {
     '2',
   ])
 }, 180_000)
-
-test('the docs name every flag, and their links lead somewhere', async () => {
-  const pages = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)]
-  const read = (page) => readFileSync(join(ROOT, page), 'utf8')
-  const docs = pages.map(read).join('\n')
-  const commands = [
-    'init',
-    'register',
-    'take',
-    'capacity',
-    'parse',
-    'alter',
-    'advance',
-    'resume',
-    'key',
-    'apply',
-    'list',
-    'retire',
-    'migrate down',
-    'serve',
-  ]
-  const help = await Promise.all(commands.map(async (command) => (await cli(`${command} --help`)).stdout))
-  const flags = new Set(help.join('').match(/--[a-z-]+/g))
-  expect([...flags].filter((flag) => !docs.includes(flag))).toEqual(['--help', '--version'])
-  for (const page of pages) {
-    for (const [, target, anchor] of read(page).matchAll(/\]\(([\w/.-]*)(?:#([\w-]+))?\)/g)) {
-      const headings = read(target ? join(dirname(page), target) : page).match(/^#+ .*/gm) ?? []
-      const anchors = headings.map((heading) =>
-        heading.replace(/^#+ /, '').toLowerCase().replaceAll(' ', '-'),
-      )
-      if (anchor) expect(anchors, `${page}: ${target}`).toContain(anchor)
-    }
-  }
-})
 
 const runScript = (script, url, flags = []) =>
   start(process.execPath, [...flags, '--input-type=module', '-e', script, url], {

@@ -4,6 +4,7 @@ import { doctor, init } from '../../src/index.js'
 import { dump, loadDump, sql } from '../support/db-server.js'
 import { cli, makeStore, ownServer, userOf } from '../support/fixtures.js'
 import { canStartGalera, GaleraCluster, waitForStatus } from '../support/galera.js'
+import { followPage } from '../support/manual.js'
 
 const labelOf = (url) => url.replace('root@', '')
 const finding = (check, status, words) =>
@@ -39,6 +40,13 @@ describe.runIf(inject('canStartServers') && canStartGalera())('doctor on a Galer
     expect(lines.filter((line) => line.includes(labelOf(urls[2])))).toEqual([
       expect.stringMatching(/ok +node/),
     ])
+  })
+
+  test('the guide to clusters does what it shows', async () => {
+    const real = Object.fromEntries(
+      cluster.newUrls().map((url, index) => [`mysql://app@n${index + 1}/ids`, url]),
+    )
+    await followPage('docs/guides/clusters.md', { real, section: ['## Clusters', '## Sets'] })
   })
 
   test("passes one node's URL, for a user who may only claim, and advises listing the others", async () => {

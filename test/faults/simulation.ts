@@ -20,7 +20,7 @@ const ROUNDS = 120
 const EXPECTED_REFUSALS = ['UNREACHABLE', 'BUSY', 'EXHAUSTED', 'CLOSED']
 
 /**
- * Each seed lives within one of the limits that docs/guarantees.md states:
+ * Each seed lives within one of the limits that docs/reference/guarantees.md states:
  *   faults:  any failure of the network, servers, processes and disks; no copies and no rewinds
  *   copies:  reserves are cloned and rolled back, while the database stays reachable
  *   copies in outages: copies and faults together, where a number that was drawn in an outage may repeat

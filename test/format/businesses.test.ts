@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs'
+import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { advance, alter, createParser, readKey, register, registerSql, resume } from '../../src/index.js'
@@ -21,7 +21,6 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { V0_1 } from '../support/released.js'
-import { BIN, ROOT, start } from '../support/processes.js'
 
 const CODE = { format: 'C-{scrambled:8:base32}{check}' }
 
@@ -30,32 +29,6 @@ function keyFile(text) {
   writeFileSync(path, text)
   return path
 }
-
-test("the docs' recipes run, and give what they show", async () => {
-  const page = readFileSync(join(ROOT, 'docs/formats.md'), 'utf8')
-  const url = await makeStore(newSqliteUrl(), {})
-  await query(url, 'CREATE TABLE orders (id INTEGER)')
-  await query(url, 'INSERT INTO orders VALUES (123456)')
-  const recipes = [...page.matchAll(/```sh\n(idgen register.*?)```/gs)].map((match) => match[1])
-  expect(recipes).toHaveLength(5)
-  for (const recipe of recipes) {
-    const script = `idgen() { "${process.execPath}" "${BIN}" "$@"; }\n${recipe}`
-    const {
-      code: exit,
-      lines,
-      stderr,
-    } = await start('bash', ['-e', '-c', script], { env: { IDGEN_DATABASE_URL: url }, cwd: tempFolder() })
-      .done
-    expect(exit, stderr).toBe(0)
-    for (const [, shown] of recipe.matchAll(/ # gives (\S+)/g)) {
-      const pattern = shown
-        .replace('20270102', '\\d{8}')
-        .replace('2027', '\\d{4}')
-        .replace('MGNZWBV48', '[0-9A-Z]{9}')
-      expect(lines, recipe).toContainEqual(expect.stringMatching(`^${pattern}$`))
-    }
-  }
-})
 
 test('steps suit the room, and register says what would soon run out', async () => {
   const url = await makeStore(newSqliteUrl(), {})

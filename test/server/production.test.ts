@@ -235,7 +235,9 @@ test('the metrics tell of responses, years left and a broken reserve', async () 
 test.skipIf(!findTool('promtool') && !process.env.CI)(
   "the docs' alert rules pass promtool, and name real metrics",
   async () => {
-    const rules = /```yaml\n(groups:.*?)```/s.exec(readFileSync(join(ROOT, 'docs/operating.md'), 'utf8'))[1]
+    const rules = /```yaml\n(groups:.*?)```/s.exec(
+      readFileSync(join(ROOT, 'docs/guides/deploying.md'), 'utf8'),
+    )[1]
     const file = join(tempFolder(), 'rules.yaml')
     writeFileSync(file, rules)
     expect(spawnSync('promtool', ['check', 'rules', file], { encoding: 'utf8' })).toMatchObject({ status: 0 })

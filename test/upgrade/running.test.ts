@@ -22,7 +22,7 @@ const RESERVE_SIZE = 200
 /** A jump is at least ten times a recent minute's use. After this many, it dwarfs what processes hold. */
 const HEAD_START = 2000
 
-/** Upgrades a store under load, as docs/upgrading.md says to. */
+/** Upgrades a store under load, as docs/guides/upgrading.md says to. */
 async function upgradeUnderLoad(url) {
   await succeed(V0_2, ['init', REGISTER_N, 'register SPARE --numeric'], { url })
   await succeed(V0_2, [`take N -n ${HEAD_START}`], { url })

@@ -1,0 +1,97 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { gzipSync } from 'node:zlib'
+import { expect, test } from 'vitest'
+import { cli, makeStore, newMysqlUrl, query, range, take, withMysql } from '../support/fixtures.js'
+import { followPage, newProject } from '../support/manual.js'
+import { freePort } from '../support/ports.js'
+import { ROOT } from '../support/processes.js'
+
+const SON = { SON: {} }
+const sonId = (number) => `SON20270102${String(number).padStart(11, '0')}0123`
+
+/** A text dump rounds this column, and changes nothing else. */
+const loadFromDump = (url) => query(url, 'UPDATE idgen_sequence SET canary = 16777200')
+
+async function onStore(businesses) {
+  const url = await makeStore(newMysqlUrl(), businesses)
+  return { url, env: { IDGEN_DATABASE_URL: url } }
+}
+
+function projectWith(files) {
+  const cwd = newProject()
+  for (const [name, content] of Object.entries(files)) writeFileSync(join(cwd, name), content)
+  return cwd
+}
+
+async function withService() {
+  const port = await freePort()
+  const real = { 'idgen serve': `idgen serve --port ${port}`, ':8080': `:${port}`, '0.0.0.0': '127.0.0.1' }
+  return { ...(await onStore(SON)), real }
+}
+
+/** What each guide takes its reader to have. The rest of clusters.md is followed in test/cluster. */
+const STARTS = {
+  'capacity.md': () => onStore(SON),
+  'ci.md': () => ({ real: { 'mysql://root@127.0.0.1:3306/test': newMysqlUrl() } }),
+  'clusters.md': () => ({
+    section: ['## Sets', '## A primary with replicas'],
+    real: { 'mysql://app@db1/ids': newMysqlUrl(), 'mysql://app@db2/ids': newMysqlUrl() },
+  }),
+  'consecutive.md': () => onStore({}),
+  'deploying.md': withService,
+  'formats.md': async () => ({ ...(await onStore({})), varies: ['MGNZWBV48'] }),
+  async 'moving.md'() {
+    const { url, env } = await onStore({})
+    const rows = range(1, 1204).map((number) => `(${number}, '${sonId(number)}')`)
+    await query(url, 'CREATE TABLE orders (id INT AUTO_INCREMENT PRIMARY KEY, order_no VARCHAR(32))')
+    await query(url, `INSERT INTO orders VALUES ${rows.join()}, (123456, 'test-1')`)
+    const cwd = projectWith({
+      'invoices.csv': `number,total\nINV/${new Date().getUTCFullYear()}/000007,12.50\n`,
+      'app-1.log.gz': gzipSync('paid PAY20270102000000000420123\n'),
+    })
+    return { env, cwd }
+  },
+  'outages.md': () => onStore(SON),
+  async 'runbook.md'() {
+    const format = 'INV/{date:yyyy}/{serial:6}'
+    const { url, env } = await onStore({ ...SON, invoices: { format }, orders: { numeric: true } })
+    await cli('take SON --user 123 -n 5000', { url })
+    await take(url, 300, 'invoices')
+    await take(url, 900, 'orders')
+    await loadFromDump(url)
+    const invoices = range(1, 341).map(
+      (n) => `INV/${new Date().getUTCFullYear()}/${String(n).padStart(6, '0')}`,
+    )
+    const cwd = projectWith({
+      'ids.txt': [...range(1, 7000).map(sonId), ...invoices].join('\n'),
+      'order-ids.txt': range(1, 950).join('\n'),
+      'idgen.yaml': 'businesses: { SON: {}, PAY: {} }',
+    })
+    return { env, cwd, varies: ['100616362', '100676381', '100307'] }
+  },
+  'serverless.md': () => onStore(SON),
+  'service.md': withService,
+  async 'staging.md'() {
+    const { url } = await onStore(SON)
+    await cli('take SON --user 123 -n 100', { url })
+    await loadFromDump(url)
+    return { real: { 'mysql://app@staging/shop': url } }
+  },
+  'upgrading.md': () => onStore(SON),
+}
+
+const GUIDES = readdirSync(join(ROOT, 'docs/guides'))
+
+withMysql('the guides', () => {
+  test.each(GUIDES)('%s does what it shows', async (name) => {
+    await followPage(`docs/guides/${name}`, await STARTS[name]())
+  })
+})
+
+test('no guide keeps a command of ours in a block that is not run', () => {
+  for (const name of GUIDES) {
+    const blocks = readFileSync(join(ROOT, 'docs/guides', name), 'utf8').match(/^```sh\n.*?^```/gms) ?? []
+    expect(blocks.join('\n'), name).not.toMatch(/^(npx )?idgen /m)
+  }
+})
