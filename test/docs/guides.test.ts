@@ -30,6 +30,24 @@ async function withService() {
   return { ...(await onStore(SON)), real }
 }
 
+/** A store that is behind the IDs in the project's files. */
+async function withLostIds() {
+  const format = 'INV/{date:yyyy}/{serial:6}'
+  const { url, env } = await onStore({ ...SON, invoices: { format }, orders: { numeric: true } })
+  await cli('take SON --user 123 -n 5000', { url })
+  await take(url, 300, 'invoices')
+  await take(url, 900, 'orders')
+  const invoices = range(1, 341).map(
+    (n) => `INV/${new Date().getUTCFullYear()}/${String(n).padStart(6, '0')}`,
+  )
+  const cwd = projectWith({
+    'ids.txt': [...range(1, 7000).map(sonId), ...invoices].join('\n'),
+    'order-ids.txt': range(1, 950).join('\n'),
+    'idgen.yaml': 'businesses: { SON: {}, PAY: {} }',
+  })
+  return { url, env, cwd, varies: ['100616362', '100676381', '100307'] }
+}
+
 /** What each guide takes its reader to have. The rest of clusters.md is followed in test/cluster. */
 const STARTS = {
   'capacity.md': () => onStore(SON),
@@ -54,21 +72,9 @@ const STARTS = {
   },
   'outages.md': () => onStore(SON),
   async 'runbook.md'() {
-    const format = 'INV/{date:yyyy}/{serial:6}'
-    const { url, env } = await onStore({ ...SON, invoices: { format }, orders: { numeric: true } })
-    await cli('take SON --user 123 -n 5000', { url })
-    await take(url, 300, 'invoices')
-    await take(url, 900, 'orders')
-    await loadFromDump(url)
-    const invoices = range(1, 341).map(
-      (n) => `INV/${new Date().getUTCFullYear()}/${String(n).padStart(6, '0')}`,
-    )
-    const cwd = projectWith({
-      'ids.txt': [...range(1, 7000).map(sonId), ...invoices].join('\n'),
-      'order-ids.txt': range(1, 950).join('\n'),
-      'idgen.yaml': 'businesses: { SON: {}, PAY: {} }',
-    })
-    return { env, cwd, varies: ['100616362', '100676381', '100307'] }
+    const start = await withLostIds()
+    await loadFromDump(start.url)
+    return { ...start, section: ['## The steps', '## When nothing is halted'] }
   },
   'serverless.md': () => onStore(SON),
   'service.md': withService,
@@ -86,6 +92,11 @@ const GUIDES = readdirSync(join(ROOT, 'docs/guides'))
 withMysql('the guides', () => {
   test.each(GUIDES)('%s does what it shows', async (name) => {
     await followPage(`docs/guides/${name}`, await STARTS[name]())
+  })
+
+  test('runbook.md does so too where nothing is halted', async () => {
+    const section = ['## When nothing is halted', '## A move or a copy']
+    await followPage('docs/guides/runbook.md', { ...(await withLostIds()), section })
   })
 })
 
