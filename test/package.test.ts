@@ -50,7 +50,8 @@ test("the README's command and example run in a fresh clone", async () => {
 
 withMysql('the tutorial', () => {
   test('does what it shows, from that clone', async () => {
-    const real = { 'mysql://root:secret@127.0.0.1:3306/shop': newMysqlUrl() }
+    // The README's command has just run `npm ci` there.
+    const real = { 'mysql://root:secret@127.0.0.1:3306/shop': newMysqlUrl(), 'npm ci': 'true' }
     await followPage('docs/tutorial.md', { cwd: clone, real })
   }, 180_000)
 })

@@ -53,7 +53,7 @@ export async function advance(options: StoreOptions & AdvanceSettings): Promise<
     throw invalidOption(
       'to',
       (spell) =>
-        `Give exactly one of ${spell('to')}, ${spell('by')}, and IDs in ${spell('ids')} or ${spell('above')}.`,
+        `Say how far, in exactly one way: ${spell('to')}, ${spell('by')}, or past existing IDs with ${spell('ids')} or ${spell('above')}.`,
     )
   }
   return withMembers(options, async (listed) => {

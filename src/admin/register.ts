@@ -238,7 +238,7 @@ function adviceOn(rows: Rows): string[] {
   }
   if (consecutive) {
     advice.push(
-      'Every call needs the database, and a number is only as durable as your other rows: if a failover or a rollback loses commits unnoticed, their numbers come again. A caller that fails after its call leaves a gap, unless it takes the number in its own transaction.',
+      'Every call needs the database, and if a failover or a rollback loses commits unnoticed, their numbers are issued again. A caller that fails after its call leaves a gap, unless it takes the number in its own transaction.',
     )
   } else if (number.token === 'serial' && number.width <= WIDEST_COUNTED_SERIAL) {
     advice.push(

@@ -49,7 +49,8 @@ export function summarize({
 }: CapacityReport): string {
   const halt = halted ? 'is halted, ' : ''
   const where = period ? ` in its fullest ${period.unit}` : ''
-  const years = judgedYearsLeft === null ? 'no burn to judge by' : `${lifetime(judgedYearsLeft)} left`
+  const years =
+    judgedYearsLeft === null ? 'too little history to forecast' : `${lifetime(judgedYearsLeft)} left`
   return `${business ?? 'what-if'} ${halt}${usedPercent.toFixed(1)}% used${where}, ${years}`
 }
 

@@ -40,7 +40,7 @@ export function evidenceLines(report: Partial<EvidenceReport> = {}): string[] {
     const more = leftOut.length > MAX_NAMED ? ` and ${leftOut.length - MAX_NAMED} more` : ''
     const names = leftOut.slice(0, MAX_NAMED).join(', ')
     lines.push(
-      `Did not look for IDs of ${names}${more}: any number could be one, unless that business alone is named.`,
+      `Did not look for IDs of ${names}${more}: any number in a file could be one. Those need a run of their own, which names the business.`,
     )
   }
   return lines.map(printable)
@@ -48,7 +48,7 @@ export function evidenceLines(report: Partial<EvidenceReport> = {}): string[] {
 
 function about({ isEmpty, next, max }: ColumnRange): string {
   if (max === undefined) return isEmpty ? ': it is empty' : ''
-  return `: ${isEmpty ? 'it is empty' : `free from ${next}`}, holds up to ${max}`
+  return `: ${isEmpty ? 'it is empty' : `first unused value ${next}`}, column maximum ${max}`
 }
 
 function toInput(path: string): IdInput {

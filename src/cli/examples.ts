@@ -29,11 +29,13 @@ Format tokens:
   {serial:N}               a number that starts again when the date changes
   {scrambled:N}            a number that hides order and volume;
                            {scrambled:N:base32} is shorter
-  {gene:N}                 the user id mod --gene-mod; {gene:N:crc32} for text
+  {gene:N}                 a shard hint: the user id mod --gene-mod;
+                           {gene:N:crc32} for user ids that are text
   {check}                  a last character that exposes a typing error`
 
 export function helpFooter(command: string): string {
   const examples = (EXAMPLES[command] ?? []).map((example) => `  idgen ${example}`)
   const tokens = ['idgen', 'register', 'alter', 'apply'].includes(command) ? [TOKENS] : []
-  return [...tokens, '', 'Example:', ...examples].join('\n')
+  const runbook = command === 'resume' ? ['', 'docs/guides/runbook.md has the steps.'] : []
+  return [...tokens, '', 'Example:', ...examples, ...runbook].join('\n')
 }

@@ -16,7 +16,10 @@ export const TAKE_FLAGS = {
     help: 'instead of --user: copy the gene of this ID, so that both are on one shard',
   },
   count: { kind: integer(1, Number.MAX_SAFE_INTEGER), short: '-n', help: 'how many', byDefault: '1' },
-  trace: { kind: BOOLEAN, help: 'log each claim from the database, and each swap of buffers, on stderr' },
+  trace: {
+    kind: BOOLEAN,
+    help: 'log on stderr each block of numbers that is fetched, and each switch to the next',
+  },
 }
 
 export const CHECK_FLAG = {

@@ -155,7 +155,7 @@ export function buildProgram(execute: (run: Run) => Promise<void>): Command {
     .version(RELEASE)
     .option(
       '--db <url>',
-      'mysql://, sqlite:PATH or http://; repeat it for a cluster or a set (default: IDGEN_DATABASE_URL, DATABASE_URL, sqlite:idgen.db)',
+      'mysql://, sqlite:PATH or http://; repeat it for several servers (default: IDGEN_DATABASE_URL, DATABASE_URL, sqlite:idgen.db)',
       collect,
     )
     .option('--json', 'print JSON')

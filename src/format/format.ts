@@ -51,7 +51,7 @@ export function parseFormat(source: string): Format {
   const date = partOf(parts, 'date')
   const check = partOf(parts, 'check')
   if (!number || count('number') > 1)
-    return fail('needs exactly one {seq}, {serial:N} or {scrambled:N}, or two numbers could render alike')
+    return fail('needs exactly one {seq}, {serial:N} or {scrambled:N}, or its IDs would not be unique')
   if (count('date') > 1 || count('gene') > 1) fail('may have only one {date} and one {gene:N}')
   if (check && check !== parts.at(-1)) fail('may have {check} only at its end')
   // The check character is written in the same alphabet as the number.

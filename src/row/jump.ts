@@ -86,12 +86,12 @@ export function jumpsWith(row: SequenceRow, jump: RecordedJump | undefined): Rec
 export function describeJump(name: string, { count, cause, wasCut }: RecordedJump): string {
   const why =
     cause === 'restart'
-      ? "its server was restarted, its table or folder made anew, or its cluster's members changed"
-      : 'it is on another server than it was last known to be, or its cluster was started anew'
-  const cut = wasCut
-    ? ` That was cut short, to a tenth of what was left, so it may land where an earlier jump did. If claims were lost, run \`idgen resume ${name} --force\`.`
-    : ''
-  return `${name} skipped ${count} numbers, as ${why}, and the latest claims may have been lost.${cut}`
+      ? 'the database restarted, or its table, folder or cluster changed'
+      : 'it is on another server than before, or its cluster was started anew'
+  const advice = wasCut
+    ? `That was cut short at 10% of its remaining numbers, so after a restore it may not be enough. If data was lost, run \`idgen resume ${name} --force\`.`
+    : 'If no data was lost, there is nothing to do. Otherwise see docs/guides/runbook.md.'
+  return `${name} skipped ${count} numbers as a precaution: ${why}. ${advice}`
 }
 
 /** No jump takes more than a tenth of what is left. */

@@ -12,7 +12,7 @@ export function restored(label: string): IdgenError {
   return new IdgenError(
     'HALTED',
     `${label} is halted: it was loaded from a dump or is a copy, so its counters may be behind IDs that have been issued.`,
-    'After a restore, run `idgen resume`. For a copy for staging or tests, run `idgen resume --clone`; if nothing was claimed after the dump or copy was made, `idgen resume --moved`.',
+    'After a restore, stop its clients, delete their reserve files, and run `idgen resume` with the IDs issued since the backup; docs/guides/runbook.md has the steps. For a staging or test copy, run `idgen resume --clone`. After a move, with no ID taken since the dump or copy was made, run `idgen resume --moved`.',
   )
 }
 
@@ -25,7 +25,7 @@ export function halted(row: SequenceRow): IdgenError {
   return new IdgenError(
     'HALTED',
     `${name} is halted on ${store.label}: ${proof}.`,
-    `Run \`idgen resume ${name}\`.`,
+    `Run \`idgen resume ${name}\` with its latest IDs; docs/guides/runbook.md has the steps.`,
   )
 }
 

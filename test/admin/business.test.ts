@@ -95,9 +95,9 @@ onEachStore((newUrl) => {
     }
     await query(url, 'CREATE TABLE orders_notes (note TEXT)')
     const { stdout } = await cli('register N --numeric --above orders_0.id --above other.id', { url })
-    expect(stdout.match(/^Read .* from \d+/gm)).toEqual([
-      'Read orders_0.id: free from 901',
-      'Read other.id: free from 21',
+    expect(stdout.match(/^Read .* value \d+/gm)).toEqual([
+      'Read orders_0.id: first unused value 901',
+      'Read other.id: first unused value 21',
     ])
     expect(await nextOf(url)).toBe('901')
     await query(url, 'INSERT INTO orders_1 VALUES (2000)')

@@ -52,7 +52,9 @@ test('a business that uses much of its range on its first day is critical, by cl
   })
   await cli('take claims -n 650000', { url, stdio: 'ignore' })
   await cli('take jumps -n 2000', { url, stdio: 'ignore' })
-  expect((await cli('capacity --check jumps', { url })).stdout).toMatch(/^OK: .*no burn to judge by/)
+  expect((await cli('capacity --check jumps', { url })).stdout).toMatch(
+    /^OK: .*too little history to forecast/,
+  )
   for (const _ of range(1, 9)) {
     await query(url, "UPDATE idgen_sequence SET lives = 'other:1:1' WHERE name = 'jumps'")
     await cli('take jumps', { url })

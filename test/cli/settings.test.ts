@@ -39,7 +39,7 @@ test('bad input gets exit 2 and its cause, and claims nothing', async () => {
     ['take SON --user 1 --user 2', /--user takes one value/],
     ['register X --step 5 --step=6', /--step takes one value/],
     ['alter SON', /nothing to change/],
-    ['advance SON', /exactly one of/],
+    ['advance SON', /exactly one way/],
   ]
   const runs = await Promise.all(cases.map(([command]) => cli(command, { url })))
   for (const [index, [command, cause]] of cases.entries()) {

@@ -33,7 +33,11 @@ async function withService() {
 /** A store that is behind the IDs in the project's files. */
 async function withLostIds() {
   const format = 'INV/{date:yyyy}/{serial:6}'
-  const { url, env } = await onStore({ ...SON, invoices: { format }, orders: { numeric: true } })
+  const { url, env } = await onStore({
+    ...SON,
+    invoices: { format, consecutive: true },
+    orders: { numeric: true },
+  })
   await cli('take SON --user 123 -n 5000', { url })
   await take(url, 300, 'invoices')
   await take(url, 900, 'orders')
@@ -42,10 +46,10 @@ async function withLostIds() {
   )
   const cwd = projectWith({
     'ids.txt': [...range(1, 7000).map(sonId), ...invoices].join('\n'),
-    'order-ids.txt': range(1, 950).join('\n'),
+    'orders-ids.txt': range(1, 950).join('\n'),
     'idgen.yaml': 'businesses: { SON: {}, PAY: {} }',
   })
-  return { url, env, cwd, varies: ['100616362', '100676381', '100307'] }
+  return { url, env, cwd, varies: ['100616362', '100676381'] }
 }
 
 /** What each guide takes its reader to have. The rest of clusters.md is followed in test/cluster. */

@@ -99,7 +99,7 @@ onEachStore((newUrl) => {
     const runs = await Promise.all(range(1, 8).map(() => cli('take N', { url })))
     expect(runs.flatMap(({ lines }) => lines).sort()).toEqual(range(1006, 1013))
     expect(runs.map(({ stderr }) => stderr).join('')).toMatch(
-      /^warning: N skipped 1000 numbers, as it is on another server.*\n$/,
+      /^warning: N skipped 1000 numbers as a precaution: it is on another server.*\n$/,
     )
     expect((await doctor({ url })).findings.find(({ check }) => check === 'jumps')).toMatchObject({
       status: 'ok',

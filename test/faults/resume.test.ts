@@ -79,10 +79,15 @@ withMysql('after a dump is loaded', () => {
     expect((await cli('doctor --ids ids.txt', { url, cwd })).stdout).toMatch(/ok +restore.*ok +ids/s)
   })
 
+  test('a business that the backup lacks is not to be registered afresh', async () => {
+    const refusal = await cli('resume users', { url: await makeStore(newSqliteUrl()) })
+    expect(refusal).toMatchObject({ code: 2, stderr: expect.stringContaining('old settings and --lost') })
+  })
+
   test('IDs from the backup itself lift nothing, but the word of the operator does', async () => {
     const { url, inBackup } = await restoredTickets()
     const refusal = await cli('resume --ids ids.txt', { url, cwd: folderWithIds(inBackup) })
-    expect(refusal).toMatchObject({ code: 4, stderr: expect.stringContaining('from the backup itself') })
+    expect(refusal).toMatchObject({ code: 4, stderr: expect.stringContaining('do not show how far it got') })
     expect(await cli('advance N --ids ids.txt', { url, cwd: folderWithIds(inBackup) })).toMatchObject({
       code: 4,
     })
@@ -243,7 +248,7 @@ withMysql('after a dump is loaded', () => {
     const next = await nextOf(url)
     expect(await cli('resume N', { url })).toMatchObject(REFUSED('--force'))
     expect(await cli('resume OTHER', { url })).toMatchObject(REFUSED('OTHER'))
-    expect((await cli('resume', { url })).stdout).toContain('Left alone, as not halted: 1.')
+    expect((await cli('resume', { url })).stdout).toContain('left as they are: 1.')
     expect(await nextOf(url)).toBe(next)
   })
 })

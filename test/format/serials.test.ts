@@ -198,7 +198,10 @@ describe('on the embedded store', () => {
     setClock('2027-01-02T23:58Z')
     await resume({ url, ids: [ids.slice(0, 5)] })
     expect((await doctor({ url })).findings).toContainEqual(
-      expect.objectContaining({ check: 'jumps', detail: 'None so far.' }),
+      expect.objectContaining({
+        check: 'jumps',
+        detail: 'No numbers have been skipped after a restart or a failover.',
+      }),
     )
     setClock('2027-01-03T00:02Z')
     expect(await more()).toBe(0)

@@ -20,7 +20,7 @@ onEachStore((newUrl) => {
     expect(handle.tryNext()).toBeUndefined()
     const fresh = await cli('take N', { url })
     expect(fresh).toMatchObject({ code: 4, stdout: '' })
-    expect(fresh.stderr).toContain('up to at least 30 were claimed. Run `idgen resume N`.')
+    expect(fresh.stderr).toContain('up to at least 30 were claimed. Run `idgen resume N` with')
     expect(await cli('advance N --to 1031', { url })).toMatchObject({
       code: 0,
       stdout: expect.stringContaining('halt is lifted'),

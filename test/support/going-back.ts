@@ -21,10 +21,10 @@ export async function changeLife(url, part) {
   await query(url, `UPDATE idgen_sequence SET lives = '${earlier.join(':')}'`)
 }
 
-/** A folder with these IDs in ids.txt. */
+/** A folder with these IDs in ids.txt, and in the file that a message names for the business N. */
 export function folderWithIds(ids) {
   const cwd = tempFolder()
-  writeFileSync(join(cwd, 'ids.txt'), `${ids.join('\n')}\n`)
+  for (const name of ['ids.txt', 'N-ids.txt']) writeFileSync(join(cwd, name), `${ids.join('\n')}\n`)
   return cwd
 }
 

@@ -19,7 +19,7 @@ export function checkHeadroom(all: Rows[]): Outcome {
   const { status, businesses } = judge(reports, {})
   const [tightest] = businesses
   if (!tightest) return ok('No business is in use yet.')
-  if (status === 'ok') return ok(`The tightest: ${summarize(tightest)}.`)
+  if (status === 'ok') return ok(`Nearest to its end: ${summarize(tightest)}.`)
   const troubled = businesses.filter((business) => business.status !== 'ok')
   const more = troubled.length > MAX_NAMED ? `; and ${troubled.length - MAX_NAMED} more` : ''
   return problem(
@@ -58,7 +58,12 @@ export function checkRestore(all: Rows[]): Outcome {
   if (halted.length > 0) {
     const more = halted.length > MAX_NAMED ? ` and ${halted.length - MAX_NAMED} more` : ''
     const detail = `Still halted after a restore: ${halted.slice(0, MAX_NAMED).join(', ')}${more}.`
-    return problem('fail', detail, 'Those give no IDs.', 'Run `idgen resume`, which says what each needs.')
+    return problem(
+      'fail',
+      detail,
+      'Those give no IDs.',
+      'Follow docs/guides/runbook.md. `idgen resume` says what each needs.',
+    )
   }
   return ok(
     rows.some((row) => row.origin === 'original')
@@ -72,7 +77,8 @@ export function checkOverlap(all: Rows[]): Outcome {
     all.map(([row]) => row),
     MAX_PAIRS,
   )
-  if (pairs.length === 0) return ok('No two businesses can make the same ID, plain numbers apart.')
+  if (pairs.length === 0)
+    return ok('No two businesses can make the same ID, not counting IDs of plain digits.')
   return problem(
     'warn',
     `These can make the same ID: ${pairs.map((pair) => pair.join(' and ')).join('; ')}${pairs.length === MAX_PAIRS ? '; and perhaps more' : ''}.`,

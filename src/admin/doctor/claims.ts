@@ -18,7 +18,8 @@ export function checkClaims(all: Rows[]): Outcome {
     .filter((row) => !row.retired)
     .flatMap((row) => problemOf(row) ?? [])
   const [first] = problems
-  if (!first) return ok('No business is refused for its date, its format or an unfinished change.')
+  if (!first)
+    return ok('No business is blocked by a wrong date, an unreadable format or an interrupted command.')
   const more = problems.length > 1 ? ` ${problems.length - 1} more have such a problem.` : ''
   return { ...first, detail: first.detail + more }
 }
@@ -48,7 +49,7 @@ export async function checkMemory(
     if (row.value < highest)
       return fromError(behindMemory(row, highest), `${row.name} refuses this machine's claims.`)
   }
-  return ok('No consecutive business is behind what this machine remembers.')
+  return ok('No consecutive counter is below the last number issued on this machine.')
 }
 
 function problemOf(row: SequenceRow): Outcome | undefined {

@@ -18,7 +18,7 @@ export function checkEvidence(all: Rows[], { shown, flags, report }: IdEvidence)
     const whose = shown.size > MAX_NAMED ? `${shown.size} businesses` : [...shown.keys()].join(', ')
     const unread =
       report.unread > 0
-        ? ` ${report.unread} lines had no ID of those: if they have others, a business is missing or has to be named.`
+        ? ` ${report.unread} lines had no ID of those businesses. If they hold other IDs, a business is missing, or has to be named.`
         : ''
     return ok(`Every ID that was read is below its counter, for ${whose}.${unread}`)
   }

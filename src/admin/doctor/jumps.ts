@@ -55,7 +55,7 @@ function checkLatest(rows: SequenceRow[]): Outcome {
   )
   const cut = latest.find(({ jump, age }) => jump.wasCut && age < RECENT_SECONDS)
   const shown = cut ?? latest.sort((a, b) => a.age - b.age)[0]
-  if (!shown) return ok(`None so far.${pending}`)
+  if (!shown) return ok(`No numbers have been skipped after a restart or a failover.${pending}`)
   const detail = `At ${new Date(shown.jump.at * 1000).toISOString().slice(0, 19)}Z, ${describeJump(shown.name, shown.jump)}${pending}`
   if (!cut) return ok(detail)
   return problem(

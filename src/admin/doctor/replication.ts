@@ -35,7 +35,7 @@ export function checkReplication(facts: ServerFacts): Outcome {
   if (count('slaves_connected') === 0 && !isOn('rpl_semi_sync_master_enabled')) {
     if (isOn('log_bin') && !facts.has('slaves_connected'))
       return cannotSee('whether a replica reads its binary log', 'REPLICATION SLAVE and REPLICATION CLIENT')
-    return ifKnownToBePrimary(ok('It is no replica, and none is connected.'))
+    return ifKnownToBePrimary(ok('This server is not a replica, and no replica is connected to it.'))
   }
   const required: [met: boolean, setting: string][] = [
     [isOn('rpl_semi_sync_master_enabled'), 'rpl_semi_sync_master_enabled=ON'],

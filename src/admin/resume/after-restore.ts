@@ -111,11 +111,13 @@ function needsEvidence(
   const [first] = rows
   const { name } = first
   const why = first.consecutive
-    ? 'it is consecutive, and so skips no margin'
+    ? 'it is consecutive, so idgen cannot skip ahead to be safe'
     : `a safe margin of ${fullMargin} would take over a tenth of the numbers that it has left`
   const noRoom = `${name} stays halted: ${why}.`
-  const where = fitsAnyNumber(first) ? 'ids.txt, one on a line and with no other numbers,' : 'ids.txt,'
-  const giveIds = `Put the IDs that it issued since the backup in ${where} and run \`idgen resume ${name} --ids ids.txt\`.`
+  const [file, layout] = fitsAnyNumber(first)
+    ? [`${name}-ids.txt`, ' one on each line and nothing else,']
+    : ['ids.txt', '']
+  const giveIds = `Put the IDs that it issued since the backup in ${file},${layout} and run \`idgen resume ${name} --ids ${file}\`.`
   if (!evidence || evidence.report.leftOut.includes(name)) return new IdgenError('HALTED', noRoom, giveIds)
 
   const last = toSerial(first, known)
@@ -126,7 +128,7 @@ function needsEvidence(
     : `idgen resume ${name} --moved`
   return new IdgenError(
     'HALTED',
-    `${noRoom} The evidence has no ID of it${when} that the backup lacks, so it may be from the backup itself.`,
+    `${noRoom} None of the IDs that you gave is one that it issued${when} after the backup, so they do not show how far it got.`,
     `${giveIds} Only if you are sure that it issued no number past ${last}${when}, run \`${word}\`.`,
   )
 }

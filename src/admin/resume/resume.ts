@@ -1,4 +1,4 @@
-import { invalidOption, OptionError } from '../../base/errors.js'
+import { hasCode, invalidOption, OptionError } from '../../base/errors.js'
 import { ByName, toBusinessName } from '../../base/input/business-name.js'
 import { largest } from '../../base/input/integer.js'
 import { checkOptions } from '../../base/input/options.js'
@@ -44,6 +44,8 @@ export interface Resumed {
   known: string
   /** The margin is less than usual, as too few numbers are left. Only evidence allows that. */
   wasCut: boolean
+  /** It goes on with no margin, so an issued ID that the evidence lacked would come again. */
+  consecutive: boolean
 }
 
 export interface ResumeResult extends Partial<EvidenceReport> {
@@ -72,7 +74,19 @@ export async function resume(options: StoreOptions & ResumeSettings): Promise<Re
     const evidence = hasEvidence(options) ? await readEvidenceOf(listed, names, options) : undefined
     if (options.dryRun) return resumeOn(listed, options, evidence)
     return withLocks(listed, (members) => resumeOn(requireOneSet(members), options, evidence))
-  })
+  }).catch(adviseOnUnknown)
+}
+
+/** The usual advice, to register the business, would start one that the backup lacks at 1 again. */
+function adviseOnUnknown(error: unknown): never {
+  if (!hasCode(error, 'UNKNOWN_BUSINESS')) throw error
+  throw new OptionError(
+    'UNKNOWN_BUSINESS',
+    'businesses',
+    error.reason,
+    (spell) =>
+      `If it is missing from the backup, register it again with its old settings and ${spell('lost')}. If it is a file of IDs, give it as ${spell('ids')}.`,
+  )
 }
 
 async function readEvidenceOf(
@@ -183,6 +197,7 @@ function toResumed(rows: Rows, { next, problem, wasCut = false }: ResumePlan): R
     wasHalted,
     known,
     wasCut,
+    consecutive: rows[0].consecutive === true,
   }
   return problem ? { ...result, problem } : result
 }
@@ -218,10 +233,10 @@ function nothingHalted(
   evidence: IdEvidence | undefined,
 ): OptionError {
   const names = namesIn(settings)
-  const what = names.length > 0 ? `No halt stops ${names.join(' or ')}` : 'Nothing is halted'
+  const what = names.length > 0 ? `There is no halt to lift for ${names.join(' or ')}` : 'Nothing is halted'
   const when = settings.moved
     ? 'If its files have been moved'
-    : 'If it has gone back all the same, as after a snapshot'
+    : 'If the database has lost data, as after a snapshot, and you have not resumed it yet'
   return new OptionError(
     'REFUSED',
     'force',

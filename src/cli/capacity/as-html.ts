@@ -76,7 +76,7 @@ function forecastOf(report: CapacityReport): Markup {
       grouped(perDay),
     ]
   }
-  const shares = [share('IDs handed out', burn.handedOut), share('stranded by restarts', burn.stranded)]
+  const shares = [share('IDs handed out', burn.handedOut), share('lost at restarts', burn.stranded)]
   const steps = grid && gridOf(grid, report)
   const advice = target && targetOf(target, report)
   return markup`${edge ? markup`<p>${aboutEdge(edge)}</p>` : ''}

@@ -81,11 +81,11 @@ function renderRates(report: CapacityReport): string[] {
 function renderMeasuredRemarks({ business, measuredBurn }: CapacityReport): string[] {
   if (!measuredBurn) {
     // A what-if has no business, and so no history to wait for.
-    return business ? ['Measured burn: too little history. It takes a day from the first claim.'] : []
+    return business ? ['Measured use: too little history. It takes a day from the first claim.'] : []
   }
   if (!measuredBurn.jumpsPerDay) return []
   return wrapped(
-    `Measured burn includes ${grouped(measuredBurn.jumpsPerDay)} a day in jumps, after restarts and failovers of the database.`,
+    `Measured use includes ${grouped(measuredBurn.jumpsPerDay)} a day in jumps, after restarts and failovers of the database.`,
   )
 }
 
@@ -101,7 +101,7 @@ function renderSplit({ burnPerDay: burn }: CapacityReport): string[] {
   return [
     colour.bold('Expected burn'),
     line('IDs handed out', burn.handedOut),
-    line('stranded by restarts', burn.stranded),
+    line('lost at restarts', burn.stranded),
     '',
   ]
 }

@@ -28,9 +28,11 @@ export async function runRegister(
     ...evidenceLines(result),
     result.created ? `Registered ${result.business}.` : `${result.business} is already registered.`,
     ...details(result),
-    field('sample', `${result.sample} (not claimed: do not use it)`),
+    field('sample', `${result.sample} (an example: do not use it)`),
     ...(result.shardCounts.length > 0
-      ? wrapped(`The gene suits ${result.shardCounts.join(', ')} shards.`)
+      ? wrapped(
+          `The gene, which comes from the user id, can pick one of ${result.shardCounts.join(', ')} shards.`,
+        )
       : []),
   ])
   for (const note of result.notes) printMessage(`note: ${note}`)

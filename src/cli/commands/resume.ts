@@ -30,29 +30,31 @@ function table({ businesses, dryRun }: ResumeResult): string[] {
     each.next ?? '-',
     noteOn(each, dryRun),
   ])
-  return columns(['BUSINESS', 'NEXT', 'GOES ON FROM', 'NOTE'], rows, [1, 2])
+  return columns(['BUSINESS', 'NEXT WAS', 'NEXT IS', 'NOTE'], rows, [1, 2])
 }
 
-function noteOn({ next, wasHalted, wasCut }: Resumed, isDryRun: boolean): string {
-  if (next === null) return 'stays halted'
+function noteOn({ next, wasHalted, wasCut, consecutive }: Resumed, isDryRun: boolean): string {
+  if (next === null) return wasHalted ? 'stays halted' : `${isDryRun ? 'would be' : 'now'} halted`
   const notes: string[] = []
   if (wasHalted) notes.push(isDryRun ? 'halted' : 'halt lifted')
-  if (wasCut) notes.push('past its IDs, by a tenth of what is left')
+  if (wasCut) notes.push('past its IDs, plus 10% of its remaining numbers')
+  if (consecutive) notes.push('consecutive, so check that this number was never issued')
   return notes.join('; ')
 }
 
 function remarks({ dryRun, notHalted, businesses }: ResumeResult, flags: ResumeSettings): string[] {
-  const leftAlone = notHalted > 0 && businesses.length > 0 ? [`Left alone, as not halted: ${notHalted}.`] : []
+  const leftAlone =
+    notHalted > 0 && businesses.length > 0
+      ? [`Businesses that were not halted, and were left as they are: ${notHalted}.`]
+      : []
   if (dryRun) return [...leftAlone, 'Nothing was changed.']
-  if (flags.clone) return ['It is now a store of its own. Restart any client that has used this address.']
+  if (flags.clone)
+    return ['This copy is now a separate store. Restart any client that has used this address.']
   if (flags.complete)
-    return [
-      ...leftAlone,
-      'Recorded your word that no business is missing. register and apply now add new ones without asking.',
-    ]
+    return [...leftAlone, 'Noted: no business is missing. register and apply now add new ones as usual.']
   if (flags.moved) return leftAlone
   return [
     ...leftAlone,
-    'The backup may lack a business, so for 30 days register and apply add one only with --new or --lost. Once none is missing, run `idgen resume --complete`.',
+    'Any business that was registered after the backup is missing. So for 30 days, register and apply need --lost to add one that has issued IDs, or --new for one that has not. Once none is missing, run `idgen resume --complete`.',
   ]
 }

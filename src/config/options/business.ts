@@ -20,13 +20,13 @@ export const STEP_OPTIONS = {
   step: {
     kind: integer(1, STEP_LIMIT),
     help: 'how many numbers a process takes from the database at a time',
-    byDefault: '5000, or less for a short number',
+    byDefault: '5000, or less if the format has few digits',
   },
   /** How far claims may grow under load. 1,000,000 by default, or less under a low ceiling. */
   maxStep: {
     kind: integer(1, STEP_LIMIT),
     help: 'how many it may take at a time under load',
-    byDefault: '1000000, or less for a short number',
+    byDefault: '1000000, or less if the format has few digits',
   },
 }
 
@@ -66,7 +66,7 @@ export const ID_OPTIONS = {
 
 const CONSENT_OPTIONS = {
   /** Draw a key, even though idgen cannot rule out that the business has had one before. */
-  newKey: { kind: BOOLEAN, help: 'make a new key, on your word that the business never had one' },
+  newKey: { kind: BOOLEAN, help: 'make a new key; only if this business never had one' },
   /** Accept a format whose IDs could equal another business's. */
   allowOverlap: { kind: BOOLEAN, help: "accept a format whose IDs could equal another business's" },
 }
@@ -94,7 +94,7 @@ const FORCE_OPTION = {
   /** Start past `ids` or `above` even if that skips over half of the numbers, or into a future period. */
   force: {
     kind: BOOLEAN,
-    help: 'accept IDs that use over half of the numbers, or are dated in the future',
+    help: 'start past the given IDs even if they are over halfway through the range, or dated in the future',
   },
 }
 
@@ -118,13 +118,13 @@ export const ADVANCE_OPTIONS = {
   /** Skip over half of what is left or into a future period, or lift a halt with less than the suggested margin. */
   force: {
     kind: BOOLEAN,
-    help: 'allow a move over half of what is left or to a future date, or one that lifts a halt with less than the suggested gap',
+    help: 'allow skipping over half of the remaining numbers, moving to a future date, or lifting a halt with a smaller skip than advised',
   },
   /** Declare the mark that halted the business to be wrong. It is ignored from then on. */
   overrule: {
     kind: bigInteger(1n, MAX_NUMBER),
     argument: '<mark>',
-    help: 'ignore the number that a halt says was claimed, if you know that it is wrong',
+    help: 'a halt reports the highest number that was seen; give that number here to dismiss it as wrong',
   },
 }
 

@@ -23,7 +23,7 @@ export const RESERVE_OPTIONS = {
   reserveSize: {
     kind: integer(1, STEP_LIMIT),
     help: 'numbers per business in the reserve',
-    byDefault: '100 steps',
+    byDefault: "100 times the business's step",
   },
 }
 

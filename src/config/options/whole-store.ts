@@ -23,12 +23,12 @@ export const RESUME_OPTIONS = {
   /** Leave no gap, because you know that nothing was claimed after the dump or copy was made. */
   moved: {
     kind: BOOLEAN,
-    help: 'the store was moved, and no ID was taken after the dump or copy was made: leave no gap',
+    help: 'leave no gap, as no ID was taken after the dump or copy was made; name businesses to say so of them alone',
   },
   /** Make this copy a store of its own, with no gap. It is for staging, a laptop or a test. */
   clone: {
     kind: BOOLEAN,
-    help: 'this copy is for staging or tests: make it a store of its own, with no gap',
+    help: 'mark this copy as a separate store for staging or tests; it will give the same IDs as the original',
   },
   /** Say that the backup lacks no business, so that `register` and `apply` stop asking. */
   complete: {
