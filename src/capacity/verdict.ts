@@ -84,7 +84,7 @@ function findingOn(report: CapacityReport): string {
 }
 
 function basisOf({ judgedYearsLeft, measuredYearsLeft, plan }: CapacityReport): string {
-  if (judgedYearsLeft === measuredYearsLeft) return 'at its measured burn'
+  if (judgedYearsLeft === measuredYearsLeft) return 'at its measured use'
   return plan.assumed.includes('idsPerDay')
     ? `by your plan with an assumed ${plan.idsPerDay} IDs a day`
     : 'by your plan'

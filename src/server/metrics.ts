@@ -18,7 +18,7 @@ const PER_BUSINESS: BusinessMetric[] = [
   ['buffer_numbers', 'Numbers held in memory.', (status) => status.buffered],
   ['reserve_numbers', 'Numbers held in the reserve.', (status) => status.reserved],
   ['remaining_numbers', 'Numbers left, in the database and the reserve.', (status) => status.remaining],
-  ['years_left', 'How long the numbers will last at the measured burn.', (status) => status.yearsLeft],
+  ['years_left', 'How long the numbers will last at the measured use.', (status) => status.yearsLeft],
   ['halted', '1 if the business is halted.', (status) => Number(status.state === 'halted')],
 ]
 

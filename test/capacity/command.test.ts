@@ -84,7 +84,7 @@ test('with no inputs a report opens with its verdict, and gives no date that was
   await age(url, 2)
   const [opening] = (await cli('capacity', { url })).stdout.split('\n\n')
   expect(opening.replaceAll('\n', ' ')).toMatch(
-    /^CRITICAL: 1 of 4 businesses need attention, and the tightest, N, .* measured burn runs out in 24\d days, on \d{4}-\d\d-\d\d\.$/,
+    /^CRITICAL: 1 of 4 businesses need attention, and the tightest, N, .* measured use runs out in 24\d days, on \d{4}-\d\d-\d\d\.$/,
   )
   for (const command of ['capacity --ids-per-day 50000', 'capacity N --ids-per-day 50000']) {
     const { stdout, lines } = await cli(command, { url })

@@ -9,6 +9,7 @@ import {
   code,
   makeStore,
   newMysqlUrl,
+  newSqliteUrl,
   nextOf,
   onEachStore,
   open,

@@ -50,7 +50,9 @@ function giveHistory(url, count) {
 }
 
 test.each(LOOKS)('the capacity report, $name', async (look) => {
-  const url = await makeStore(newSqliteUrl(), { SON: { description: '<script>alert(1)</script>' } })
+  const url = await makeStore(newSqliteUrl(), {
+    SON: { description: 'Sales orders <script>alert(1)</script>' },
+  })
   await cli('take SON --user 1', { url })
   await giveHistory(url, 21_000_000)
   const { stdout } = await cli('capacity --html --nodes 10 --deploys-per-day 100 --ids-per-day 100000', {
@@ -61,6 +63,7 @@ test.each(LOOKS)('the capacity report, $name', async (look) => {
   expect(await page.textContent('h1')).toMatch(/^OK: SON .* runs out in/)
   expect(await page.locator('figure polyline').count()).toBe(3)
   expect(await page.locator('script').count()).toBe(0)
+  expect(await page.textContent('body')).toContain('<script>alert(1)</script>')
   expect(requests).toEqual([])
   await checkLook(page, 'capacity', look)
   expect((await page.pdf()).toString('latin1').match(/\/Type \/Page\b/g).length).toBeLessThanOrEqual(2)

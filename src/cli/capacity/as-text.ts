@@ -99,7 +99,7 @@ function renderSplit({ burnPerDay: burn }: CapacityReport): string[] {
     return `  ${name.padEnd(22)}${bar(percentage, 20)} ${percent(percentage).padStart(6)}  ${grouped(perDay)} a day`
   }
   return [
-    colour.bold('Expected burn'),
+    colour.bold('Expected use'),
     line('IDs handed out', burn.handedOut),
     line('lost at restarts', burn.stranded),
     '',
@@ -123,7 +123,7 @@ function renderArithmetic({ burnPerDay: burn, plan, remaining, period, max }: Ca
     ),
     ...line(
       'expected',
-      `${ids} + ${amount(burn.lossyRestarts)} restarts x ${grouped(burn.strandedPerRestart)} stranded = ${grouped(burn.expected)}`,
+      `${ids} + ${amount(burn.lossyRestarts)} restarts x ${grouped(burn.strandedPerRestart)} lost = ${grouped(burn.expected)}`,
     ),
     ...line(
       'worst',
