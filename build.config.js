@@ -72,6 +72,8 @@ async function buildLibrary() {
     ...COMMON_JS,
     stdin: { contents, resolveDir: '.' },
     outfile: 'dist/lib/library.js',
+    // The source is written as ESM, which is always strict.
+    banner: { js: "'use strict';" },
     external: [...BUNDLE.external, 'mysql2', 'yaml'],
     plugins: [linkParts(['kysely', 'decode'])],
   })

@@ -16,29 +16,32 @@ export async function runResume(
   await context.report(result, () => [
     `Store: ${result.store}`,
     ...evidenceLines(result),
-    ...table(result),
+    ...table(result, flags),
     ...remarks(result, flags).flatMap((remark) => wrapped(remark)),
   ])
   return reportHalts(result.businesses.flatMap(({ problem }) => problem ?? []))
 }
 
-function table({ businesses, dryRun }: ResumeResult): string[] {
+function table({ businesses }: ResumeResult, flags: ResumeSettings): string[] {
   if (businesses.length === 0) return []
   const rows = businesses.map((each) => [
     each.business,
     each.previousNext,
     each.next ?? '-',
-    noteOn(each, dryRun),
+    noteOn(each, flags),
   ])
   return columns(['BUSINESS', 'NEXT WAS', 'NEXT IS', 'NOTE'], rows, [1, 2])
 }
 
-function noteOn({ next, wasHalted, wasCut, consecutive }: Resumed, isDryRun: boolean): string {
-  if (next === null) return wasHalted ? 'stays halted' : `${isDryRun ? 'would be' : 'now'} halted`
+function noteOn(
+  { next, wasHalted, wasCut, consecutive }: Resumed,
+  { dryRun, clone }: ResumeSettings,
+): string {
+  if (next === null) return wasHalted ? 'stays halted' : `${dryRun ? 'would be' : 'now'} halted`
   const notes: string[] = []
-  if (wasHalted) notes.push(isDryRun ? 'halted' : 'halt lifted')
+  if (wasHalted) notes.push(dryRun ? 'halted' : 'halt lifted')
   if (wasCut) notes.push('past its IDs, plus 10% of its remaining numbers')
-  if (consecutive) notes.push('consecutive, so check that this number was never issued')
+  if (consecutive && !clone) notes.push('consecutive, so check that this number was never issued')
   return notes.join('; ')
 }
 
