@@ -39,6 +39,16 @@ onEachStore((newUrl) => {
     ])
   })
 
+  test('a consecutive business collides only with a format that its IDs could fit', async () => {
+    const url = await makeStore(newUrl(), {
+      R: { numeric: true, consecutive: true },
+      I: { format: 'I{seq}-A', consecutive: true },
+    })
+    expect((await register({ url, business: 'T', format: 'T-{scrambled:8:base32}' })).created).toBe(true)
+    await expect(register({ url, business: 'J', format: 'I{seq:4}-A' })).rejects.toThrow(/those of I/)
+    await expect(register({ url, business: 'S', format: '1{seq}' })).rejects.toThrow(/those of R/)
+  })
+
   test('businesses whose IDs could collide are refused, even in a race', async () => {
     const url = await makeStore(newUrl(), {
       SON: {},

@@ -22,6 +22,9 @@ export type NewRow = Omit<Definition, 'ceiling'> &
 
 type Names = SelectQueryBuilder<Tables, 'idgen_sequence', { name: string }>
 
+/** The column `format`, without the prefix that marks a consecutive business. */
+const PLAIN_FORMAT = `REPLACE(format, '${CONSECUTIVE_PREFIX}', '')`
+
 function names(db: Db): Names {
   return db.selectFrom('idgen_sequence').select('name')
 }
@@ -46,7 +49,7 @@ export function findNear(
   // This is `hasFixedText` in SQL. Two formats that have none, such as `{seq}`, are allowed to make the same ID.
   const hasStoredText = sql<SqlBool>`(format LIKE '%{biz}%' OR format NOT LIKE '{%}' OR REPLACE(format, '}{', '') LIKE '%}%{%')`
   return names(db)
-    .select('format')
+    .select(sql.raw<string>(PLAIN_FORMAT).as('format'))
     .where('name', '<>', definition.name)
     .where((eb) =>
       eb.or([
@@ -63,7 +66,7 @@ export function findNear(
 /** The business, if it is registered with IDs of another form. `zones` are the spellings of its time zone. */
 export function findOtherForm(db: Db, dialect: Dialect, wanted: NewRow, zones = [wanted.timezone]): Names {
   const format = formatOf(wanted)
-  const stored = sql.raw<string>(dialect.caseSensitive(`REPLACE(format, '${CONSECUTIVE_PREFIX}', '')`))
+  const stored = sql.raw<string>(dialect.caseSensitive(PLAIN_FORMAT))
   const { width } = format.number
   // A deploy goes on registering the original format after an operator has widened it, and that must not fail.
   // `past_digits` is a list with spaces between, so the width is looked for alone, first, last and in the middle.
