@@ -89,7 +89,7 @@ export function describeJump(name: string, { count, cause, wasCut }: RecordedJum
       ? 'the database restarted, or its table, folder or cluster changed'
       : 'it is on another server than before, or its cluster was started anew'
   const advice = wasCut
-    ? `That was cut short at 10% of its remaining numbers, so after a restore it may not be enough. If data was lost, run \`idgen resume ${name} --force\`.`
+    ? 'That was cut short at 10% of its remaining numbers, so after a restore it may not be enough. If data was lost, see docs/guides/runbook.md.'
     : 'If no data was lost, there is nothing to do. Otherwise see docs/guides/runbook.md.'
   return `${name} skipped ${count} numbers as a precaution: ${why}. ${advice}`
 }

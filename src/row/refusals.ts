@@ -25,7 +25,7 @@ export function halted(row: SequenceRow): IdgenError {
   return new IdgenError(
     'HALTED',
     `${name} is halted on ${store.label}: ${proof}.`,
-    `Run \`idgen resume ${name}\` with its latest IDs; docs/guides/runbook.md has the steps.`,
+    `Run \`idgen resume ${name}\` with its latest IDs. If the database was restored, other businesses may be behind too; docs/guides/runbook.md has the steps.`,
   )
 }
 
@@ -97,7 +97,7 @@ export function behindMemory(row: SequenceRow, remembered: bigint): IdgenError {
   return new BusinessError(
     'REFUSED',
     `${row.name} is at ${toSerial(row, row.value)} on ${row.store.label}, but this machine has been given its numbers up to ${last}.`,
-    `If that database has gone back, put the IDs that were issued in ids.txt, and run \`idgen resume ${row.name} --ids ids.txt\`. If it is another one, such as a clone, use an empty state folder.`,
+    `If that database was restored, other businesses may be behind too, so follow docs/guides/runbook.md. If only this counter went back, put its issued IDs in ids.txt, and run \`idgen resume ${row.name} --ids ids.txt\`. If it is another database, such as a clone, use an empty state folder.`,
   )
 }
 

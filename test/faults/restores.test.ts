@@ -86,7 +86,9 @@ function suite(newUrl, ways, asApplication) {
     for (const name of Object.keys(BUSINESSES))
       expect(await cli(`take ${name}`, { url }), name).toMatchObject(HALTED)
     expect(await cli('register NEW', { url: root })).toMatchObject(HALTED)
-    expect((await cli('resume --dry-run', { url })).stdout).toMatch(/^N +101 +10\d{7} +halted$/m)
+    expect((await cli('resume --dry-run', { url })).stdout).toMatch(
+      /^N +101 +10\d{7} +halt would be lifted$/m,
+    )
     expect(await cli('take N', { url })).toMatchObject(HALTED)
 
     const { businesses } = JSON.parse((await cli('resume --json', { url })).stdout)

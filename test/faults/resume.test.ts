@@ -442,6 +442,25 @@ onEachStore((newUrl) => {
     expect(await nextOf(url, 'M')).toBe('1')
   })
 
+  test('IDs that show an unnoticed loss never resume only a part of the store unasked', async () => {
+    const url = await makeStore(newUrl(), { N: INVOICES, M: { numeric: true } })
+    const [invoices, numbers] = [await take(url, 30), await take(url, 30, 'M')]
+    await query(url, 'UPDATE idgen_sequence SET value = value - 20')
+    const cwd = folderWithIds(invoices)
+    expect((await cli('doctor --ids ids.txt', { url, cwd })).stdout).toContain('docs/guides/runbook.md')
+    for (const flag of ['--dry-run', '--complete'])
+      expect(await cli(`resume --ids ids.txt ${flag}`, { url, cwd })).toMatchObject(
+        REFUSED('others may be too'),
+      )
+    const refusal = await cli('resume --ids ids.txt', { url, cwd })
+    expect(refusal).toMatchObject(REFUSED('`idgen resume N --ids ids.txt`'))
+    expect(await nextOf(url)).toBe('11')
+
+    expect((await paste(refusal.stderr, { url, cwd })).code).toBe(0)
+    expect(repeatsIn([...invoices, ...(await take(url, 30))])).toBe(0)
+    expect(repeatsIn([...numbers, ...(await take(url, 30, 'M'))])).toBe(0)
+  })
+
   test('--force for a whole store lets no stray line move a business into the future', async () => {
     const url = await makeStore(newUrl(), { N: INVOICES })
     const cwd = folderWithIds([...(await take(url, 3)), 'GET /invoices/INV/2099/000001 404'])

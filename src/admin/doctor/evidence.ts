@@ -31,6 +31,6 @@ export function checkEvidence(all: Rows[], { shown, flags, report }: IdEvidence)
     'fail',
     `${named.join('; ')}${more}.`,
     'Those IDs could be issued again.',
-    `Stop its clients, and ${runAgain(command)}.`,
+    `If the database was restored and you have not resumed it yet, other businesses may be behind too, so follow docs/guides/runbook.md. Otherwise stop the clients, and ${runAgain(command)}.`,
   )
 }

@@ -1,5 +1,4 @@
-import { hasCode, invalidOption, OptionError } from '../../base/errors.js'
-import { ByName, toBusinessName } from '../../base/input/business-name.js'
+import { ByName } from '../../base/input/business-name.js'
 import { largest } from '../../base/input/integer.js'
 import { checkOptions } from '../../base/input/options.js'
 import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
@@ -8,9 +7,7 @@ import { highestClaimed } from '../../row/halt.js'
 import { toSerial } from '../../row/period.js'
 import { recordComplete, recordRestore } from '../../sql/tables/store.js'
 import { changeRows } from '../shared/change-rows.js'
-import { commandLine } from '../../base/input/command-line.js'
 import { describe } from '../shared/describe.js'
-import { runAgain } from '../shared/evidence/check-move.js'
 import {
   type EvidenceReport,
   hasEvidence,
@@ -32,6 +29,8 @@ import { jumpsDueBeforeMove, planMove } from './after-move.js'
 import { planRestore } from './after-restore.js'
 import { giveNewIds, requireCopy } from './clone.js'
 import type { ResumePlan } from './plan.js'
+import { adviseOnUnknown, nothingHalted, refuseContradictions, unnoticedLoss } from './refusals.js'
+import { commandOf, isNamed, namesIn } from './settings.js'
 
 export interface Resumed {
   business: string
@@ -77,18 +76,6 @@ export async function resume(options: StoreOptions & ResumeSettings): Promise<Re
   }).catch(adviseOnUnknown)
 }
 
-/** The usual advice, to register the business, would start one that the backup lacks at 1 again. */
-function adviseOnUnknown(error: unknown): never {
-  if (!hasCode(error, 'UNKNOWN_BUSINESS')) throw error
-  throw new OptionError(
-    'UNKNOWN_BUSINESS',
-    'businesses',
-    error.reason,
-    (spell) =>
-      `If it is missing from the backup, register it again with its old settings and ${spell('lost')}. If it is a file of IDs, give it as ${spell('ids')}.`,
-  )
-}
-
 async function readEvidenceOf(
   members: Member[],
   names: string[],
@@ -112,6 +99,8 @@ export async function resumeOn(
   if (clone) requireCopy(members, named, store)
   const chosen = named.filter((rows) => force || regained.has(rows[0].name) || hasGoneBack(rows, evidence))
   if (chosen.length === 0 && !force && !complete) throw nothingHalted(store, settings, evidence)
+  const isUnnoticed = chosen.length > 0 && regained.size === 0 && !chosen.some(isHalted)
+  if (isUnnoticed && !force && !isNamed(settings)) throw unnoticedLoss(store, settings, chosen)
 
   // Every business is planned before any is changed, so that a refusal changes nothing.
   const planFor = await plannerFor(members, settings, evidence)
@@ -200,53 +189,4 @@ function toResumed(rows: Rows, { next, problem, wasCut = false }: ResumePlan): R
     consecutive: rows[0].consecutive === true,
   }
   return problem ? { ...result, problem } : result
-}
-
-function isNamed(settings: ResumeSettings): boolean {
-  return namesIn(settings).length > 0
-}
-
-function namesIn({ businesses = [] }: ResumeSettings): string[] {
-  return businesses.map(toBusinessName)
-}
-
-function refuseContradictions(settings: ResumeSettings): void {
-  const { moved, clone, force, ids, above, businesses = [] } = settings
-  const given = Object.entries({ moved, clone, ids, above })
-    .filter(([, value]) => value !== undefined && value !== false)
-    .map(([name]) => name)
-  const [first = '', second] = given
-  if ((moved || clone) && second)
-    throw invalidOption(first, (spell) => `Give ${spell(first)} or ${spell(second)}, not both.`)
-  if (clone && (force || businesses.length > 0)) {
-    throw invalidOption(
-      'clone',
-      (spell) =>
-        `${spell('clone')} is for a whole store that is halted, so it takes no business and no ${spell('force')}.`,
-    )
-  }
-}
-
-function nothingHalted(
-  store: string,
-  settings: ResumeSettings,
-  evidence: IdEvidence | undefined,
-): OptionError {
-  const names = namesIn(settings)
-  const what = names.length > 0 ? `There is no halt to lift for ${names.join(' or ')}` : 'Nothing is halted'
-  const when = settings.moved
-    ? 'If its files have been moved'
-    : 'If the database has lost data, as after a snapshot, and you have not resumed it yet'
-  return new OptionError(
-    'REFUSED',
-    'force',
-    `${what} on ${store}${evidence ? ', and no counter is behind those IDs' : ''}, so nothing was changed.`,
-    `${when}, ${runAgain(commandOf({ ...settings, force: true }))}.`,
-  )
-}
-
-/** The settings may come with others, such as the store's URL and password, so each is named here. */
-function commandOf(settings: ResumeSettings): string {
-  const { ids, above, moved, force, dryRun } = settings
-  return commandLine('resume', namesIn(settings).join(' '), { ids, above, moved, force, dryRun })
 }

@@ -39,16 +39,18 @@ function noteOn(
 ): string {
   if (next === null) return wasHalted ? 'stays halted' : `${dryRun ? 'would be' : 'now'} halted`
   const notes: string[] = []
-  if (wasHalted) notes.push(dryRun ? 'halted' : 'halt lifted')
+  if (wasHalted) notes.push(dryRun ? 'halt would be lifted' : 'halt lifted')
   if (wasCut) notes.push('past its IDs, plus 10% of its remaining numbers')
-  if (consecutive && !clone) notes.push('consecutive, so check that this number was never issued')
+  if (consecutive && !clone) notes.push(`consecutive, so check that ${next} was never issued`)
   return notes.join('; ')
 }
 
 function remarks({ dryRun, notHalted, businesses }: ResumeResult, flags: ResumeSettings): string[] {
   const leftAlone =
     notHalted > 0 && businesses.length > 0
-      ? [`Businesses that were not halted, and were left as they are: ${notHalted}.`]
+      ? [
+          `Businesses that were not halted, and were left as they are: ${notHalted}. If the database was restored and they have not been resumed since, they may be behind too; see docs/guides/runbook.md.`,
+        ]
       : []
   if (dryRun) return [...leftAlone, 'Nothing was changed.']
   if (flags.clone)
@@ -58,6 +60,6 @@ function remarks({ dryRun, notHalted, businesses }: ResumeResult, flags: ResumeS
   if (flags.moved) return leftAlone
   return [
     ...leftAlone,
-    'Any business that was registered after the backup is missing. So for 30 days, register and apply need --lost to add one that has issued IDs, or --new for one that has not. Once none is missing, run `idgen resume --complete`.',
+    'If you registered a business after the backup, check that `idgen list` shows it. For 30 days, register and apply need --lost to add one that has issued IDs, or --new for one that has not. Once none is missing, run `idgen resume --complete`.',
   ]
 }

@@ -23,7 +23,7 @@ export const RESUME_OPTIONS = {
   /** Leave no gap, because you know that nothing was claimed after the dump or copy was made. */
   moved: {
     kind: BOOLEAN,
-    help: 'leave no gap, as no ID was taken after the dump or copy was made; name businesses to say so of them alone',
+    help: 'leave no gap, as no ID was taken after the dump or copy was made; if you name businesses, it applies only to them',
   },
   /** Make this copy a store of its own, with no gap. It is for staging, a laptop or a test. */
   clone: {

@@ -7,7 +7,7 @@ import { cellOf, exportFault, isHeader, readLines } from '../../../format/id-lin
 import type { Tally } from './tally.js'
 
 export const ADD_LOST =
-  'If they are IDs of a business that a restored backup lacks, resume without them, and then add it with `idgen register NAME --lost`.'
+  'If the IDs are of a business that a restored backup lacks, resume without them, and then add it with `idgen register NAME --lost`.'
 
 const CHUNK_LENGTH = 65_536
 
@@ -23,7 +23,9 @@ export async function readInputs(ids: NonNullable<EvidenceSettings['ids']>, tall
     throw invalidOption(
       'ids',
       `There is no ID of ${tally.expected}, in ${name}.`,
-      firstLine === undefined ? 'It is empty.' : `It starts with ${quoted(firstLine)}. ${ADD_LOST}`,
+      firstLine === undefined
+        ? 'It is empty.'
+        : `It starts with ${quoted(firstLine)}. If it is compressed, unpack it first. ${ADD_LOST}`,
     )
   }
 }

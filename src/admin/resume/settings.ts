@@ -1,0 +1,17 @@
+import { toBusinessName } from '../../base/input/business-name.js'
+import { commandLine } from '../../base/input/command-line.js'
+import type { ResumeSettings } from '../../config/options/whole-store.js'
+
+export function isNamed(settings: ResumeSettings): boolean {
+  return namesIn(settings).length > 0
+}
+
+export function namesIn({ businesses = [] }: ResumeSettings): string[] {
+  return businesses.map(toBusinessName)
+}
+
+/** The settings may come with others, such as the store's URL and password, so each is named here. */
+export function commandOf(settings: ResumeSettings): string {
+  const { ids, above, moved, force, dryRun } = settings
+  return commandLine('resume', namesIn(settings).join(' '), { ids, above, moved, force, dryRun })
+}
