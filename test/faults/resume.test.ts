@@ -461,6 +461,18 @@ onEachStore((newUrl) => {
     expect(repeatsIn([...numbers, ...(await take(url, 30, 'M'))])).toBe(0)
   })
 
+  test('a retired business that is still halted does not hide an unnoticed loss', async () => {
+    const url = await makeStore(newUrl(), { N: INVOICES, OLD: { format: 'OLD{seq:4}' } })
+    await take(url, 3, 'OLD')
+    expect((await cli('resume OLD --force', { url })).code).toBe(4)
+    expect((await cli('retire OLD', { url })).code).toBe(0)
+    const cwd = folderWithIds(await take(url, 30))
+    await query(url, "UPDATE idgen_sequence SET value = value - 20 WHERE name = 'N'")
+    expect(await cli('resume --ids ids.txt', { url, cwd })).toMatchObject(
+      REFUSED('`idgen resume N --ids ids.txt`'),
+    )
+  })
+
   test('--force for a whole store lets no stray line move a business into the future', async () => {
     const url = await makeStore(newUrl(), { N: INVOICES })
     const cwd = folderWithIds([...(await take(url, 3)), 'GET /invoices/INV/2099/000001 404'])

@@ -58,7 +58,7 @@ export function planNew(
     differences: [
       { key: 'format', from: null, to: row.format },
       ...(row.consecutive ? [{ key: 'consecutive', from: null, to: 'true' }] : []),
-      { key: 'next', from: null, to: lost ? 'a safe margin ahead' : start },
+      { key: 'next', from: null, to: lost ? 'a safe margin ahead, or halted' : start },
     ],
     notes: aboutEarlierPeriods({ ...row, base: row.startBase }, evidence?.shown.get(row.name)),
     target: row,

@@ -3,7 +3,7 @@ import { hasCode, invalidOption, OptionError } from '../../base/errors.js'
 import type { ResumeSettings } from '../../config/options/whole-store.js'
 import { runAgain } from '../shared/evidence/check-move.js'
 import type { IdEvidence } from '../shared/evidence/evidence.js'
-import type { Rows } from '../shared/rows.js'
+import { isHalted, type Rows } from '../shared/rows.js'
 import { commandOf, namesIn } from './settings.js'
 
 const IF_DATA_WAS_LOST = 'If the database has lost data, as after a snapshot, and you have not resumed it yet'
@@ -54,13 +54,17 @@ export function nothingHalted(
 }
 
 /**
- * Evidence shows a loss that halted nothing. To mend only the businesses that it shows would look like a recovery, and
- * leave the others to repeat their IDs.
+ * Refuses if the given IDs are past some counters although nothing is halted. Moving only those counters would look
+ * like a full recovery, and leave the other businesses to repeat their IDs.
  */
-export function unnoticedLoss(store: string, settings: ResumeSettings, behind: Rows[]): OptionError {
+export function refuseUnnoticedLoss(store: string, settings: ResumeSettings, chosen: Rows[]): void {
+  const behind = chosen.filter((rows) => !isHalted(rows))
+  // A retired business can stay halted for good, so its halt says nothing about this loss.
+  const wasNoticed = chosen.some((rows) => isHalted(rows) && !rows[0].retired)
+  if (behind.length === 0 || wasNoticed) return
   const forAll = runAgain(commandOf({ ...settings, force: true }))
   const forThese = runAgain(commandOf({ ...settings, businesses: behind.map(([{ name }]) => name) }))
-  return new OptionError(
+  throw new OptionError(
     'REFUSED',
     'force',
     `Nothing is halted on ${store}, but some counters are behind those IDs, and others may be too. Nothing was changed.`,

@@ -29,7 +29,7 @@ import { jumpsDueBeforeMove, planMove } from './after-move.js'
 import { planRestore } from './after-restore.js'
 import { giveNewIds, requireCopy } from './clone.js'
 import type { ResumePlan } from './plan.js'
-import { adviseOnUnknown, nothingHalted, refuseContradictions, unnoticedLoss } from './refusals.js'
+import { adviseOnUnknown, nothingHalted, refuseContradictions, refuseUnnoticedLoss } from './refusals.js'
 import { commandOf, isNamed, namesIn } from './settings.js'
 
 export interface Resumed {
@@ -99,8 +99,8 @@ export async function resumeOn(
   if (clone) requireCopy(members, named, store)
   const chosen = named.filter((rows) => force || regained.has(rows[0].name) || hasGoneBack(rows, evidence))
   if (chosen.length === 0 && !force && !complete) throw nothingHalted(store, settings, evidence)
-  const isUnnoticed = chosen.length > 0 && regained.size === 0 && !chosen.some(isHalted)
-  if (isUnnoticed && !force && !isNamed(settings)) throw unnoticedLoss(store, settings, chosen)
+  // A set that has regained a business has been changed already, so it is too late to refuse.
+  if (!force && !isNamed(settings) && regained.size === 0) refuseUnnoticedLoss(store, settings, chosen)
 
   // Every business is planned before any is changed, so that a refusal changes nothing.
   const planFor = await plannerFor(members, settings, evidence)
