@@ -31,6 +31,7 @@ import {
   tempFolder,
   withMysql,
 } from '../support/fixtures.js'
+import * as staged from '../support/staged.js'
 
 function fileOf(text, name = 'idgen.yaml') {
   const file = join(tempFolder(), name)
@@ -232,7 +233,7 @@ test('a file does not take back the ceiling of a widened format', async () => {
 
 test('a file lifts no halt', async () => {
   const url = await makeStore(newSqliteUrl())
-  await query(url, 'UPDATE idgen_sequence SET halt_mark = 50')
+  await query(url, staged.haltedAt(50))
   await expect(apply({ url, businesses: { N: { start: 10_000 } } })).rejects.toMatchObject(code('HALTED'))
 })
 

@@ -22,6 +22,7 @@ import {
   withOwnServers,
 } from '../support/fixtures.js'
 import { writesRow } from '../support/proxy.js'
+import * as staged from '../support/staged.js'
 
 async function claimer(url) {
   const source = await sourceOf({ url })
@@ -145,7 +146,7 @@ withMysql('on MySQL', () => {
     const [url, other] = [await makeStore(newMysqlUrl()), newMysqlUrl()]
     const proxy = await proxyTo(url)
     const { claim, numbers } = await claimer(url)
-    proxy.holdsRequest = (text) => writesRow(text) && claim()
+    proxy.holdsRequest = writesRow && claim()
     await command(proxy.front(url), other)
     const [{ claimed }] = await query(url, 'SELECT claimed FROM idgen_sequence')
     expect(Number(claimed)).toBe(numbers.length)
@@ -166,8 +167,7 @@ withOwnServers('with snapshot isolation', () => {
     await apply({ url, businesses: declared(1) })
     let isBusy = true
     const rival = (async () => {
-      while (isBusy)
-        await sql(url, "UPDATE idgen_sequence SET value = value + 1 WHERE name = 'B199';".repeat(20))
+      while (isBusy) await sql(url, `${staged.counterRaisedBy(1, 'B199')};`.repeat(20))
     })()
     try {
       for (const step of [2, 3, 4]) await apply({ url, businesses: declared(step) })

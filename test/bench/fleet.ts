@@ -5,6 +5,7 @@ import { init, register } from '../../src/index.js'
 import { copyBusiness } from '../support/crowd.js'
 import { sql } from '../support/db-server.js'
 import { Proxy } from '../support/proxy.js'
+import * as staged from '../support/staged.js'
 import { benchProgram, brief, run } from './harness.js'
 
 export async function benchFleet(report, stage) {
@@ -116,7 +117,7 @@ async function measureService(stage, count, flags = []) {
   }
   await scrapes
 
-  await sql(url, "UPDATE idgen_sequence SET halt_mark = 99999999 WHERE name = 'M04321'")
+  await sql(url, staged.haltedAt(99_999_999, 'M04321'))
   const haltedAt = performance.now()
   while (!service.stderr.includes('M04321 is halted') && performance.now() - haltedAt < 60_000)
     await sleep(20)

@@ -1,12 +1,9 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { advance, capacity, checkCapacity } from '../../src/index.js'
 import { cli, makeStore, newSqliteUrl, onEachStore, query, range } from '../support/fixtures.js'
+import * as staged from '../support/staged.js'
 
-const age = (url, days) =>
-  query(
-    url,
-    `UPDATE idgen_sequence SET older_at = older_at - ${days * 86_400}, newer_at = newer_at - ${days * 86_400}`,
-  )
+const age = (url, days) => query(url, staged.useMeasuredFor(days * staged.DAY))
 
 onEachStore((newUrl) => {
   test('measures burn once there is a day of it, leaves jumps out, and rolls its window', async () => {
@@ -33,10 +30,8 @@ test('a serial is judged by what is left of its present period too', async () =>
   onTestFinished(() => vi.useRealTimers())
   const invoices = (start) => ({ format: '{biz}/{date:yyyy}/{serial:6}', start, timezone: 'Asia/Tokyo' })
   const url = await makeStore(newSqliteUrl(), { short: invoices(672_500), enough: invoices(200_000) })
-  await query(
-    url,
-    'UPDATE idgen_sequence SET claimed = 25000, older_at = unixepoch() - 864000, newer_at = unixepoch()',
-  )
+  await query(url, staged.useRecorded(25_000))
+  await age(url, 10)
   expect((await checkCapacity({ url })).businesses).toMatchObject([
     { business: 'short', remaining: '327500', status: 'critical', runsOutOn: '2027-07-01' },
     { business: 'enough', status: 'ok' },
@@ -56,7 +51,7 @@ test('a business that uses much of its range on its first day is critical, by cl
     /^OK: .*too little history to forecast/,
   )
   for (const _ of range(1, 9)) {
-    await query(url, "UPDATE idgen_sequence SET lives = 'other:1:1' WHERE name = 'jumps'")
+    await query(url, staged.writtenOnAnotherServer('jumps'))
     await cli('take jumps', { url })
   }
   await age(url, 13 / 24)
@@ -98,7 +93,7 @@ test('a high start in a past period, and a modest first batch, are no alarm', as
   const tickets = { format: '{biz}{date:yyyy}-{serial:4}', consecutive: true }
   const url = await makeStore(newSqliteUrl(), { late: { ...tickets, start: 9500 }, fresh: tickets })
   await cli('take late', { url })
-  await query(url, "UPDATE idgen_sequence SET value = value - 1000000000 WHERE name = 'late'")
+  await query(url, staged.lastUsedInPreviousPeriod('late'))
   await cli('take late', { url })
   await cli('take fresh -n 100', { url })
   expect((await checkCapacity({ url })).status).toBe('ok')

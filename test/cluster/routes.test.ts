@@ -20,6 +20,7 @@ import {
 } from '../support/fixtures.js'
 import { canStartGalera, GaleraCluster } from '../support/galera.js'
 import { writesRow } from '../support/proxy.js'
+import * as staged from '../support/staged.js'
 
 const FIXED = { numeric: true, step: 10, maxStep: 10 }
 const outcomeOf = (work) =>
@@ -46,7 +47,7 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster'
     const urls = await newStore({ N: FIXED })
     const env = { IDGEN_STATE_DIR: tempFolder() }
     await cli('take N -n 50', { url: urls, env })
-    await sql(urls[0], 'UPDATE idgen_sequence SET value = 0')
+    await sql(urls[0], staged.counterAt(0))
     await cluster.sync()
     expect((await cli('take N', { url: urls[2], env })).lines).toEqual(['1051'])
   })

@@ -5,6 +5,7 @@ import { makeStore, newMysqlUrl, open, range, repeatsIn, take } from '../support
 import { canStartGalera, GaleraCluster } from '../support/galera.js'
 import { CONSECUTIVE, invoiceNumbers, writeInvoices } from '../support/invoices.js'
 import { program, ROOT, start } from '../support/processes.js'
+import * as staged from '../support/staged.js'
 
 const FIXED = { numeric: true, step: 10, maxStep: 10 }
 
@@ -84,7 +85,7 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster 
     const urls = await newStore()
     const [{ next }] = await list({ url: urls[0] })
     const last = Number(next) + 1504
-    await sql(urls[0], `UPDATE idgen_sequence SET ceiling = ${last}`)
+    await sql(urls[0], staged.ceilingAt(last))
     await cluster.sync()
     const run = load(urls, () => false, { count: 1 })
     await run.done
@@ -96,7 +97,7 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster 
     const urls = await newStore()
     const run = load(urls, () => false)
     await expect.poll(() => run.ids.length).toBeGreaterThan(300)
-    const halt = () => sql(urls[1], 'UPDATE idgen_sequence SET halt_mark = value').catch((error) => error)
+    const halt = () => sql(urls[1], staged.haltedAtItsCounter()).catch((error) => error)
     await expect.poll(halt, { interval: 5 }).toMatchObject({ affectedRows: 1 })
     await run.done
     await cluster.sync()

@@ -32,6 +32,7 @@ import { CONSECUTIVE } from '../support/invoices.js'
 import { program, ROOT, start } from '../support/processes.js'
 import { writesRow } from '../support/proxy.js'
 import { V0_2 } from '../support/released.js'
+import * as staged from '../support/staged.js'
 
 const INVOICES = 'INV/{date:yyyy}/{serial:6}'
 const inOrder = (ids) => ids.toSorted((a, b) => a - b)
@@ -140,7 +141,7 @@ onEachStore((newUrl) => {
     const url = await makeStore(newUrl(), CONSECUTIVE)
     const env = { IDGEN_STATE_DIR: tempFolder() }
     const { lines } = await cli('take N -n 9', { url, env })
-    await query(url, 'UPDATE idgen_sequence SET value = 4')
+    await query(url, staged.counterAt(4))
     const refusal = await cli('take N', { url, env })
     expect(refusal).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('up to 9') })
     expect(await cli('doctor', { url, env })).toMatchObject({
@@ -375,7 +376,7 @@ withMysql('on MySQL', () => {
     const proxy = await proxyTo(url)
     const handle = await (await open({ url })).business('N')
     const ids = []
-    proxy.holdsRequest = (text) => writesRow(text) && handle.next().then((id) => ids.push(id))
+    proxy.holdsRequest = writesRow && handle.next().then((id) => ids.push(id))
     await alter({ url: proxy.front(url), business: 'N', description: 'busy' })
     expect([...ids, await handle.next()]).toEqual(range(1, ids.length + 1))
     expect(ids.length).toBeGreaterThan(20)

@@ -23,6 +23,7 @@ import {
   withOwnServers,
 } from '../support/fixtures.js'
 import { CONSECUTIVE, invoiceNumbers, writeInvoices } from '../support/invoices.js'
+import * as staged from '../support/staged.js'
 
 function connectionTo(url, options) {
   const connection = mysql.createConnection({ uri: url, ...options })
@@ -114,7 +115,7 @@ withMysql('in a transaction', () => {
       N: { format: '{date:MM/yyyy}-{serial:1}-{gene:2}', consecutive: true },
     })
     await cli('take N --user 1 -n 7', { url })
-    await query(url, 'UPDATE idgen_sequence SET value = value - 1000000000')
+    await query(url, staged.lastUsedInPreviousPeriod())
     expect((await handle.take(8, 142, { transaction })).at(0)).toMatch(/^\d\d\/\d{4}-1-42$/)
     await expect(handle.take(2, 1, { transaction })).rejects.toMatchObject(code('EXHAUSTED'))
     await expect(handle.next(undefined, { transaction })).rejects.toThrow(/user/)
@@ -160,7 +161,7 @@ withMysql('in a transaction', () => {
         .finally(() => transaction.rollback())
     }
     await handle.take(5)
-    await query(url, 'UPDATE idgen_sequence SET value = 2')
+    await query(url, staged.counterAt(2))
     expect(await attempt()).toBe('BUSY')
     await expect.poll(attempt).toBe('HALTED')
     await cli('advance N --to 6', { url })
@@ -185,7 +186,8 @@ withMysql('in a transaction', () => {
   test('on a replica that was seeded from a dump, the second attempt goes on with no gap', async () => {
     const { url, handle, transaction } = await setUp({ ...CONSECUTIVE, M: { numeric: true } })
     await handle.next()
-    await query(url, "UPDATE idgen_sequence SET canary = 16777200, lives = 'old:1:1' WHERE name = 'N'")
+    await query(url, staged.loadedFromDump('N'))
+    await query(url, staged.writtenOnAnotherServer('N'))
     await expect(handle.next(undefined, { transaction })).rejects.toMatchObject(code('BUSY'))
     await transaction.rollback()
     const attempt = async () => {
@@ -199,7 +201,7 @@ withMysql('in a transaction', () => {
     const { url, transaction } = await setUp()
     const stateDir = tempFolder()
     await cli('take N -n 9', { url, env: { IDGEN_STATE_DIR: stateDir } })
-    await query(url, 'UPDATE idgen_sequence SET value = 4')
+    await query(url, staged.counterAt(4))
     await expect((await open({ url, stateDir })).next('N', undefined, { transaction })).rejects.toThrow(
       /up to 9/,
     )

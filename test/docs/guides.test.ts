@@ -6,12 +6,13 @@ import { cli, makeStore, newMysqlUrl, query, range, take, withMysql } from '../s
 import { followPage, newProject } from '../support/manual.js'
 import { freePort } from '../support/ports.js'
 import { ROOT } from '../support/processes.js'
+import * as staged from '../support/staged.js'
 
 const SON = { SON: {} }
 const sonId = (number) => `SON20270102${String(number).padStart(11, '0')}0123`
 
 /** A text dump rounds this column, and changes nothing else. */
-const loadFromDump = (url) => query(url, 'UPDATE idgen_sequence SET canary = 16777200')
+const loadFromDump = (url) => query(url, staged.loadedFromDump())
 
 async function onStore(businesses) {
   const url = await makeStore(newMysqlUrl(), businesses)

@@ -12,6 +12,7 @@ import {
   take,
   withMysql,
 } from '../support/fixtures.js'
+import * as staged from '../support/staged.js'
 import { fileOf, insert, makeTable, paste } from './support.js'
 
 const YEAR = new Date().getUTCFullYear()
@@ -95,7 +96,7 @@ onEachStore((newUrl) => {
 
   test("a serial's start from an earlier period is explained", async () => {
     const url = await makeStore(newUrl(), { N: { format: YEARLY } })
-    await query(url, 'UPDATE idgen_sequence SET start_base = start_base - 1000000000')
+    await query(url, staged.registeredInPreviousPeriod())
     const repeat = await cli(['register', 'N', '--format', YEARLY, '--start', '6000'], { url })
     expect(repeat.stderr).toContain('next serial is still 1')
     const file = fileOf('businesses: { N: { start: 6000 } }')

@@ -7,6 +7,7 @@ import { alter, connect, list, register, resume } from '../../src/index.js'
 import { cli, makeStore, query, range, repeatsIn, take, tempFolder } from '../support/fixtures.js'
 import { nextSecond } from '../support/next-second.js'
 import { V0_2 } from '../support/released.js'
+import * as staged from '../support/staged.js'
 
 const sh = (script, cwd) => execFileSync('sh', ['-ec', script], { cwd })
 
@@ -95,7 +96,8 @@ test('a copy of the folder that is resumed as a move goes on with no gap', async
 
 test('a copy of the folder that is resumed as a move still makes a jump that was due', async () => {
   const { cwd, url } = await backedUpStore()
-  await query(url, "UPDATE idgen_sequence SET lives = 'file:1:0', minute_at = minute_at - 5")
+  await query(url, staged.writtenUnder('file:1:0'))
+  await query(url, staged.idleFor(5))
   await register({ url, business: 'M', numeric: true })
   await take(url, 1, 'M')
   sh('cp -a live copy', cwd)

@@ -27,13 +27,9 @@ import {
 } from '../support/fixtures.js'
 import { age, changeLife, DAY } from '../support/going-back.js'
 import { nextSecond } from '../support/next-second.js'
+import * as staged from '../support/staged.js'
 
 const DEFAULT = { N: { numeric: true } }
-
-/** Puts the last claim in the future, so that the size of the next jump does not depend on how long the test takes. */
-function stopClock(url) {
-  return query(url, 'UPDATE idgen_sequence SET minute_at = minute_at + 600')
-}
 
 function rowWith(changes) {
   const steady = {
@@ -91,7 +87,7 @@ onEachStore((newUrl) => {
   test('a jump is made once however many race, and is told of', async () => {
     const url = await makeStore(newUrl(), { N: { numeric: true, step: 10, maxStep: 10 } })
     await take(url, 5)
-    await stopClock(url)
+    await query(url, staged.clockStopped())
     await changeLife(url, 'server')
     expect((await doctor({ url })).findings.find(({ check }) => check === 'jumps').detail).toContain(
       '1 of the businesses will jump',
@@ -171,9 +167,9 @@ onEachStore((newUrl) => {
     const url = await makeStore(newUrl(), { N: { numeric: true }, M: { numeric: true } })
     await take(url, 100)
     await changeLife(url, 'start')
-    await query(url, 'UPDATE idgen_sequence SET minute_at = minute_at - 5')
+    await query(url, staged.idleFor(5))
     await take(url, 1, 'M')
-    await query(url, 'UPDATE idgen_sequence SET canary = 5')
+    await query(url, staged.copiedFromElsewhere())
     await cli('resume --moved', { url })
     expect(Number(await take(url))).toBeGreaterThan(1100)
     expect(await take(url, 1, 'M')).toEqual(['2'])
@@ -182,10 +178,10 @@ onEachStore((newUrl) => {
   test('advance does not skip one that is due, and capacity counts those that recur', async () => {
     const url = await makeStore(newUrl(), { N: { numeric: true, step: 10 } })
     await take(url)
-    await stopClock(url)
+    await query(url, staged.clockStopped())
     await changeLife(url, 'server')
     expect(await advance({ url, business: 'N', by: 5 })).toMatchObject({ next: '1002' })
-    await query(url, `UPDATE idgen_sequence SET older_at = older_at - ${2 * DAY}`)
+    await query(url, staged.useMeasuredFor(2 * DAY))
     const jumpsPerDay = async () => (await capacity({ url }))[0].measuredBurn.jumpsPerDay
     expect(await jumpsPerDay()).toBe(0)
     await changeLife(url, 'server')

@@ -26,6 +26,7 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { BIN, start } from '../support/processes.js'
+import * as staged from '../support/staged.js'
 
 const DEFAULT = { N: { numeric: true } }
 const MOVED = expect.stringMatching(/^warning: N was at \d+ on .* this machine has been given numbers up to/)
@@ -77,7 +78,7 @@ onEachStore((newUrl) => {
     const rollBack = await snapshot(url)
     await run('take N -n 500', url)
     await rollBack()
-    await query(url, "UPDATE idgen_sequence SET lives = 'another:1:1'")
+    await query(url, staged.writtenOnAnotherServer())
     const { lines, stderr } = await run('take N', url)
     const skipped = Number(/N skipped (\d+) numbers/.exec(stderr)?.[1])
     expect(lines).toEqual([String(500 + 1000 + skipped + 1)])
@@ -237,7 +238,7 @@ withMysql('mysql', () => {
     const writer = await mysql.createConnection(url)
     onTestFinished(() => writer.destroy())
     await writer.query('BEGIN')
-    await writer.query('UPDATE idgen_sequence SET value = 500')
+    await writer.query(staged.counterAt(500))
     // A claim with no check before it goes by a fresh read.
     const source = await sourceOf({ url, stateDir })
     const claimed = source.claim('N', { min: 1, max: 1, signal: new AbortController().signal })

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { createParser } from '../../src/index.js'
+import * as staged from '../support/staged.js'
 import { code, makeStore, newSqliteUrl, nextOf, open, query } from '../support/unit-fixtures.js'
 import { engine } from '../support/memory-source.js'
 
@@ -8,7 +9,7 @@ const FUTURE = '{biz}{future:3}'
 test('a format from a newer release is refused, claims nothing, and leaves other businesses alone', async () => {
   const url = await makeStore(newSqliteUrl(), { N: { numeric: true, step: 2, maxStep: 2 }, SON: {} })
   const handle = await (await open({ url })).business('N')
-  await query(url, `UPDATE idgen_sequence SET format = '${FUTURE}', revision = revision + 1 WHERE name = 'N'`)
+  await query(url, staged.formatStoredAs(FUTURE, 'N'))
   for (const _ of [1, 2]) await expect(handle.take(3)).rejects.toMatchObject(code('SCHEMA_MISMATCH'))
   expect(await nextOf(url)).toBe('3')
   await expect((await open({ url })).next('N')).rejects.toThrow(/cannot read the format of N.*Upgrade/)

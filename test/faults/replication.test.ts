@@ -22,6 +22,7 @@ import {
 import { freePort } from '../support/ports.js'
 import { start } from '../support/processes.js'
 import { replicaPair, SEMI_SYNC } from '../support/replicas.js'
+import * as staged from '../support/staged.js'
 import { findTool } from '../support/tools.js'
 
 async function pair(flags) {
@@ -162,17 +163,14 @@ withOwnServers('a failover', () => {
       const settings = { numeric: true, step: 10, maxStep: 10 }
       await makeStore(url, { N: settings, idle: settings, halted: settings })
       await take(url, 3, 'idle')
-      // A jump grows with the time since the last claim, which this holds at nothing.
-      await sql(
-        url,
-        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; UPDATE idgen_sequence SET minute_at = minute_at + 600 WHERE name = 'idle'",
-      )
+      await sql(url, `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; ${staged.clockStopped('idle')}`)
       await loadDump(`${replica.url}/shop`, await dump(url))
       await follow()
       await Promise.all(range(1, 4).map(() => take(url, 50)))
       await sql(
         url,
-        "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; BEGIN; UPDATE idgen_sequence SET lives = '1:1:1' WHERE name = 'N'; UPDATE idgen_sequence SET floor = 9 WHERE name = 'halted'; COMMIT",
+        `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; BEGIN;
+        ${staged.writtenOnAnotherServer('N')}; ${staged.onceAdvancedTo(9, 'halted')}; COMMIT`,
       )
       await take(url)
       await cli('take halted', { url })
@@ -212,7 +210,7 @@ withOwnServers('a Galera cluster', () => {
       for (const flags of [galera, []]) {
         const url = await makeStore(`${(await ownServer(flags)).url}/shop`)
         await take(url)
-        await sql(url, "UPDATE idgen_sequence SET lives = 'other:1:1', minute_at = minute_at + 600")
+        await sql(url, `${staged.writtenOnAnotherServer()}; ${staged.clockStopped()}`)
         const ids = [...(await take(url)), ...(await take(url))]
         outcomes.push([ids, (await sql(url, 'SELECT lives FROM idgen_sequence'))[0].lives.includes('view:')])
       }

@@ -31,6 +31,7 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { V0_1, V0_2 } from '../support/released.js'
+import * as staged from '../support/staged.js'
 
 const BUSINESSES = { N: { numeric: true }, idle: { numeric: true, start: 7 }, unused: { numeric: true } }
 const HALTED = { code: 4, stdout: '', stderr: expect.stringContaining('`idgen resume`') }
@@ -276,7 +277,7 @@ withMysql('mysql', () => {
 test('a service logs the halt of a whole store once, however many businesses it has', async () => {
   const url = await makeStore(newSqliteUrl(), BUSINESSES)
   const run = await service(['--db', url, '--business', ...Object.keys(BUSINESSES)])
-  await query(url, 'UPDATE idgen_sequence SET canary = 0')
+  await query(url, staged.copiedFromElsewhere())
   const states = async () =>
     (await (await fetch(`${run.url}/v1/status`)).json()).businesses.map(({ state }) => state)
   await expect.poll(states).toEqual(['halted', 'halted', 'halted'])

@@ -22,6 +22,7 @@ import {
 } from '../support/fixtures.js'
 import { age, DAY, folderWithIds, paste } from '../support/going-back.js'
 import { nextSecond } from '../support/next-second.js'
+import * as staged from '../support/staged.js'
 
 const INVOICES = { format: 'INV/{date:yyyy}/{serial:6}' }
 const INT_KEY = { numeric: true, max: 2 ** 31 - 1 }
@@ -52,7 +53,7 @@ withMysql('after a dump is loaded', () => {
     const url = await makeStore(newMysqlUrl(), { N: { format: '{biz}-{date}-{serial:4}' }, SON: {} })
     const today = await take(url, 5000)
     // That was yesterday's work.
-    await query(url, "UPDATE idgen_sequence SET value = value - 1000000000 WHERE name = 'N'")
+    await query(url, staged.lastUsedInPreviousPeriod('N'))
     const [year, month, day] = /(\d{4})(\d\d)(\d\d)/.exec(today[0]).slice(1)
     const yesterday = new Date(Date.UTC(year, month - 1, day - 1))
       .toISOString()
@@ -206,7 +207,7 @@ withMysql('after a dump is loaded', () => {
       await backUp(url)
     )(0, copy)
     await cli('resume M', { url: copy })
-    await query(copy, "UPDATE idgen_sequence SET halt_mark = 9000000000 WHERE name = 'N'")
+    await query(copy, staged.haltedAt(9_000_000_000, 'N'))
     const refusal = await cli('resume', { url: copy })
     expect(await paste(refusal.stderr, { url: copy })).toMatchObject({
       code: 0,
@@ -336,7 +337,7 @@ withMysql('a business that the backup lacks', () => {
     expect([await nextOf(url, 'A'), await nextOf(url, 'B')]).toEqual(['1', '1'])
     expect(await cli('register A --format A{scrambled:6} --lost', { url })).toMatchObject({ code: 1 })
 
-    const goBack = (days) => query(url, `UPDATE idgen_store SET restored_at = restored_at - ${days * DAY}`)
+    const goBack = (days) => query(url, staged.restoreAgedBy(days * DAY))
     await goBack(29)
     expect(await cli('register C', { url })).toMatchObject(REFUSED('--new'))
     await goBack(2)
@@ -391,7 +392,7 @@ withMysql('a copy for staging', () => {
     await (
       await backUp(url)
     )()
-    await query(url, 'UPDATE idgen_sequence SET halt_mark = 50')
+    await query(url, staged.haltedAt(50))
     const before = await query(url, 'SELECT * FROM idgen_store')
     expect(await cli('resume --clone', { url })).toMatchObject(REFUSED('at least 50'))
     expect(await query(url, 'SELECT * FROM idgen_store')).toEqual(before)
@@ -433,7 +434,7 @@ onEachStore((newUrl) => {
   test('IDs past a counter that is not halted fail doctor, whose command mends it', async () => {
     const url = await makeStore(newUrl(), { N: INVOICES, M: { numeric: true } })
     const ids = await take(url, 30)
-    await query(url, "UPDATE idgen_sequence SET value = value - 20 WHERE name = 'N'")
+    await query(url, staged.counterBackBy(20, 'N'))
     const cwd = folderWithIds(ids)
     const { findings } = JSON.parse((await cli('doctor --ids ids.txt --json', { url, cwd })).stdout)
     const { fix } = findings.find(({ status }) => status === 'fail')
@@ -445,7 +446,7 @@ onEachStore((newUrl) => {
   test('IDs that show an unnoticed loss never resume only a part of the store unasked', async () => {
     const url = await makeStore(newUrl(), { N: INVOICES, M: { numeric: true } })
     const [invoices, numbers] = [await take(url, 30), await take(url, 30, 'M')]
-    await query(url, 'UPDATE idgen_sequence SET value = value - 20')
+    await query(url, staged.counterBackBy(20))
     const cwd = folderWithIds(invoices)
     expect((await cli('doctor --ids ids.txt', { url, cwd })).stdout).toContain('docs/guides/runbook.md')
     for (const flag of ['--dry-run', '--complete'])
@@ -467,7 +468,7 @@ onEachStore((newUrl) => {
     expect((await cli('resume OLD --force', { url })).code).toBe(4)
     expect((await cli('retire OLD', { url })).code).toBe(0)
     const cwd = folderWithIds(await take(url, 30))
-    await query(url, "UPDATE idgen_sequence SET value = value - 20 WHERE name = 'N'")
+    await query(url, staged.counterBackBy(20, 'N'))
     expect(await cli('resume --ids ids.txt', { url, cwd })).toMatchObject(
       REFUSED('`idgen resume N --ids ids.txt`'),
     )

@@ -2,6 +2,7 @@ import { applyMigrations } from '../../src/sql/schema/migrator.js'
 import { sqliteDialect } from '../../src/sql/sqlite/dialect.js'
 import { loadSqlite, SqliteFile } from '../../src/sql/sqlite/file.js'
 import { IdgenError } from '../../src/base/errors.js'
+import * as staged from '../support/staged.js'
 
 await loadSqlite()
 
@@ -63,8 +64,8 @@ export class SimulatedDatabase {
   async init() {
     schema ??= await applyMigrations(this.console()).then(() => dumpOf(this.file))
     load(this.file, schema)
-    this.file.query('UPDATE idgen_store SET store_id = ?', [this.id])
-    this.file.query('UPDATE idgen_migration SET timestamp = ?', [new Date(this.#clock.now()).toISOString()])
+    this.file.query(staged.storeIdChangedTo(this.id))
+    this.file.query(staged.firstMigratedAt(new Date(this.#clock.now())))
   }
 
   get row() {
@@ -76,10 +77,9 @@ export class SimulatedDatabase {
     this.#life[part] = Math.max(this.#life.server, this.#life.start) + 1
   }
 
-  /** What a text dump does to a FLOAT. */
   loadText(dump) {
     load(this.file, dump)
-    this.file.query('UPDATE idgen_sequence SET canary = 16777200')
+    this.file.query(staged.loadedFromDump())
   }
 
   #execute(statements) {

@@ -11,6 +11,7 @@ import { largest, smallest } from '../../src/base/input/integer.js'
 import { lastOf } from '../../src/engine/run.js'
 import { resumePoint } from '../../src/row/margin.js'
 import { FakeClock } from '../support/fake-clock.js'
+import * as staged from '../support/staged.js'
 import { dumpOf, load, SimulatedDatabase } from './simulated-database.js'
 import { SimulatedDisk, SimulatedMemory, SimulatedProcess } from './simulated-node.js'
 import { endRestore, loseBusiness } from './simulated-operator.js'
@@ -302,7 +303,7 @@ class World {
     const rewind = () => {
       // No backup is older than the row, which on a newcomer to a set starts above 0.
       const { file, firstValue = 0 } = this.pick(this.inUse)
-      file.query('UPDATE idgen_sequence SET value = max(?, value - ?)', [firstValue, this.below(150)])
+      file.query(staged.counterBackAtMost(this.below(150), firstValue))
     }
     // Only a reserve carries marks across a restart, and forming a set trusts the counter as it is.
     const restarts = this.nodes[0].disk ? [crash] : []

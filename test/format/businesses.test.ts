@@ -21,6 +21,7 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { V0_1 } from '../support/released.js'
+import * as staged from '../support/staged.js'
 
 const CODE = { format: 'C-{scrambled:8:base32}{check}' }
 
@@ -203,7 +204,7 @@ withMysql('on MySQL', () => {
     const { key } = await readKey({ url, business: 'C' })
     for (const path of ['/v1/businesses/C', '/v1/businesses?names=C', '/v1/genes', '/v1/status', '/metrics'])
       expect(await (await fetch(run.url + path)).text()).not.toContain(key)
-    await query(url[1], `UPDATE idgen_sequence SET scramble_key = '${'1'.repeat(64)}'`)
+    await query(url[1], staged.keyReplacedBy('1'.repeat(64)))
     expect(await cli('take C', { url })).toMatchObject({
       code: 2,
       stdout: '',

@@ -22,6 +22,7 @@ import {
   withMysql,
   withOwnServers,
 } from '../support/fixtures.js'
+import * as staged from '../support/staged.js'
 
 const DAILY = { format: 'ORD-{date}-{serial:4}' }
 
@@ -134,7 +135,7 @@ describe('on the embedded store', () => {
     async (backupTime, failoverTime) => {
       const { url, handle } = await setUp(backupTime)
       await handle.take(20)
-      await query(url, "UPDATE idgen_sequence SET lives = 'other:1:1'")
+      await query(url, staged.writtenOnAnotherServer())
       setClock(failoverTime)
       const next = async () => (await open({ url })).next('ORD')
       await next()
@@ -160,7 +161,7 @@ describe('on the embedded store', () => {
   test('a process that has had serials of the next period waits for it, and halts nothing', async () => {
     const { url, handle } = await setUp('2027-01-03T00:01Z')
     await handle.take(5)
-    await query(url, 'UPDATE idgen_sequence SET value = value - 1000000000')
+    await query(url, staged.lastUsedInPreviousPeriod())
     setClock('2027-01-02T23:58Z')
     await expect((await open({ url, timeoutMs: 200 })).next('ORD')).rejects.toThrow(/clock has yet to reach/)
     expect((await list({ url }))[0].halted).toBe(false)
@@ -226,7 +227,7 @@ withMysql('on MySQL', () => {
   test("resume clears today's serials, though the dump is from yesterday", async () => {
     const url = await makeStore(newMysqlUrl(), { ORD: DAILY })
     await take(url, 5, 'ORD')
-    await query(url, 'UPDATE idgen_sequence SET value = value - 1000000000')
+    await query(url, staged.lastUsedInPreviousPeriod())
     const text = await dump(url)
     const ids = await take(url, 900, 'ORD')
     await loadDump(url, text)
@@ -239,7 +240,7 @@ withMysql('on MySQL', () => {
     const url = await makeStore([newMysqlUrl(), newMysqlUrl()], { ORD: DAILY })
     const ahead = (await list({ url: url[1] }))[0].members[0].share === 1 ? url[1] : url[0]
     await take(ahead, 1, 'ORD')
-    await query(ahead, 'UPDATE idgen_sequence SET value = value + 1000000000')
+    await query(ahead, staged.alreadyInNextPeriod())
     const text = await dump(ahead)
     const ids = await take(ahead, 20, 'ORD')
     await loadDump(ahead, text)

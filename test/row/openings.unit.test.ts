@@ -11,6 +11,7 @@ import { dueJump, failoverJump } from '../../src/row/jump.js'
 import { readRow } from '../../src/sql/tables/sequence.js'
 import { SimulatedDatabase } from '../faults/simulated-database.js'
 import { FakeClock } from '../support/fake-clock.js'
+import * as staged from '../support/staged.js'
 
 const MIDNIGHT_MS = Date.UTC(2027, 0, 2)
 const NEW_DAY = BigInt(MIDNIGHT_MS / 86_400_000) * 1_000_000_000n
@@ -18,14 +19,13 @@ const OLD_DAY = NEW_DAY - 1_000_000_000n
 
 const membersOf = (...databases) => identify(databases.map((database) => database.console()))
 const rowOf = (database) => readRow(database.console(), 'N')
-const edit = (database, assignments) => database.file.query(`UPDATE idgen_sequence SET ${assignments}`)
 
 /** Each jump is given as the seconds before midnight at which it was made, and its count. */
 function recordJumps(database, ...jumps) {
   const texts = jumps.map(
     ([secondsBefore, count]) => `${MIDNIGHT_MS / 1000 - secondsBefore}:${count}:restart:0`,
   )
-  edit(database, `jumps = '${texts.join(' ')}'`)
+  database.file.query(staged.jumpsRecorded(texts))
 }
 
 /** Three databases at a second before midnight. The first `members` share a daily serial that is in use. */
@@ -41,7 +41,7 @@ async function beforeMidnight({ members }) {
   const row = toNewRow({ business: 'N', format: '{date}-{serial:6}', timezone: 'UTC', step: 10, maxStep: 10 })
   await insertMissing(await membersOf(a), [row])
   if (members > 1) await formSet(await membersOf(...databases.slice(0, members)))
-  for (const database of databases) edit(database, `value = ${OLD_DAY + 80_000n}, claimed = 1`)
+  for (const database of databases) database.file.query(staged.claimedUpTo(OLD_DAY + 80_000n, 1))
   return { a, b, c }
 }
 
@@ -87,7 +87,7 @@ test.each([
 test('a halted member that is advanced into the next day makes the jump for its lost claims there', async () => {
   const { a, b } = await beforeMidnight({ members: 2 })
   a.aheadMs = 2000
-  edit(b, `halt_mark = ${OLD_DAY + 80_010n}`)
+  b.file.query(staged.haltedAt(OLD_DAY + 80_010n))
   const { count } = failoverJump(await rowOf(b))
   await advanceOn(await membersOf(a, b), { business: 'N', to: 5 })
   expect(await openingOn(b)).toBe(2n * count)
@@ -96,7 +96,7 @@ test('a halted member that is advanced into the next day makes the jump for its 
 test('a halt is lifted at the very number that is named, also on a day with no claim yet', async () => {
   const { a } = await beforeMidnight({ members: 1 })
   a.aheadMs = 2000
-  edit(a, `halt_mark = ${OLD_DAY + 80_010n}`)
+  a.file.query(staged.haltedAt(OLD_DAY + 80_010n))
   await advanceOn(await membersOf(a), { business: 'N', to: 5, force: true })
   expect(await openingOn(a)).toBe(4n)
 })
@@ -104,7 +104,7 @@ test('a halt is lifted at the very number that is named, also on a day with no c
 test('a member that is raised to a restored one in the next day keeps its jumps', async () => {
   const { a, b } = await beforeMidnight({ members: 2 })
   a.aheadMs = 2000
-  edit(a, 'stride = 1')
+  a.file.query(staged.rowsFromBeforeTheirSet())
   recordJumps(b, [60, 40_000])
   const members = await membersOf(a, b)
   await completeShares(members, await requireRows(members, 'N'))

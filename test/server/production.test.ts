@@ -24,6 +24,7 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { program, ROOT } from '../support/processes.js'
+import * as staged from '../support/staged.js'
 import { findTool } from '../support/tools.js'
 
 async function get(run, path, { body, ...options } = {}) {
@@ -218,7 +219,7 @@ test('the metrics token opens the metrics and the status, and nothing else', asy
 test('the metrics tell of responses, years left and a broken reserve', async () => {
   const url = await makeStore(newSqliteUrl(), { N: { numeric: true, step: 1000, max: 366_250 } })
   await cli('take N -n 1000', { url })
-  await query(url, 'UPDATE idgen_sequence SET older_at = older_at - 86400, newer_at = newer_at - 86400')
+  await query(url, staged.useMeasuredFor(staged.DAY))
   const junk = join(tempFolder(), 'junk')
   writeFileSync(junk, 'junk'.repeat(2000))
   const run = await service(['--db', url, '--reserve', junk])
@@ -319,7 +320,7 @@ withMysql('on MySQL', () => {
     const proxy = await proxyTo(url)
     const run = await service(['--db', proxy.front(url), '--business', names.join()])
     proxy.requests = 0
-    await query(url, "UPDATE idgen_sequence SET halt_mark = 9999999 WHERE name = 'M00700'")
+    await query(url, staged.haltedAt(9_999_999, 'M00700'))
     await expect.poll(() => run.stderr).toContain('M00700 is halted')
     const { businesses } = await json(run, '/v1/status')
     expect(businesses.filter(({ buffered }) => buffered > 0)).toHaveLength(999)
@@ -329,7 +330,7 @@ withMysql('on MySQL', () => {
   test('a restore is logged once, however many businesses it halts', async () => {
     const url = await makeStore(newMysqlUrl(), { A: {}, B: {}, C: {} })
     const run = await service(['--db', url, '--business', 'A,B,C'])
-    await query(url, 'UPDATE idgen_sequence SET canary = 16777200')
+    await query(url, staged.loadedFromDump())
     await expect
       .poll(async () => (await json(run, '/v1/status')).businesses.map(({ state }) => state))
       .toEqual(['halted', 'halted', 'halted'])

@@ -23,6 +23,7 @@ import {
   tempFolder,
   withMysql,
 } from '../support/fixtures.js'
+import * as staged from '../support/staged.js'
 import { findTool } from '../support/tools.js'
 
 const BUSINESSES = { SON: {}, N: { numeric: true, step: 10, maxStep: 1000, max: 1_000_000 } }
@@ -161,7 +162,7 @@ test('notices an advance and a rewind while its buffers are full, and logs event
   await advance({ url, business: 'N', to: 500 })
   await expect.poll(() => nextOf(url)).toBe('510')
   expect((await call('/api/segment/get/N')).body).toBe('500')
-  await query(url, "UPDATE idgen_sequence SET value = 3 WHERE name = 'N'")
+  await query(url, staged.counterAt(3, 'N'))
   await expect.poll(() => run.stderr).toContain('N is halted')
   expect(await call('/v1/ids/N')).toMatchObject({ status: 409, json: { error: code('HALTED') } })
   expect(run.stderr.match(/Z \S+/g).sort()).toEqual(['Z drop', 'Z drop', 'Z halted', 'Z listening'])
@@ -256,7 +257,7 @@ test("a client's mark halts a rewound business that a restarted service knows no
   const { run, url } = await setUp()
   const handle = await (await open({ url: run.url })).business('N')
   await run.stop()
-  await query(url, 'UPDATE idgen_sequence SET value = 0')
+  await query(url, staged.counterAt(0))
   await service(['--db', url, '--port', new URL(run.url).port])
   await expect(handle.take(11)).rejects.toMatchObject(code('HALTED'))
 })

@@ -13,6 +13,7 @@ import {
   service,
   tempFolder,
 } from '../support/fixtures.js'
+import * as staged from '../support/staged.js'
 import { ensureTool } from '../support/tools.js'
 
 const browser = await chromium.launch({ executablePath: ensureTool('chromium', 'chromium') })
@@ -41,12 +42,10 @@ async function checkLook(page, title, { name, colorScheme, viewport }) {
 }
 
 /** As if each business had claimed `count` numbers over the last week. */
-function giveHistory(url, count) {
-  const week = 7 * 86_400
-  return query(
-    url,
-    `UPDATE idgen_sequence SET value = value + ${count}, claimed = claimed + ${count}, older_at = older_at - ${week}, newer_at = newer_at - ${week}`,
-  )
+async function giveHistory(url, count) {
+  await query(url, staged.counterRaisedBy(count))
+  await query(url, staged.useRecorded(count))
+  await query(url, staged.useMeasuredFor(7 * staged.DAY))
 }
 
 test.each(LOOKS)('the capacity report, $name', async (look) => {
@@ -93,7 +92,7 @@ test.each(LOOKS)('the status page, $name', async (look) => {
   await expect.poll(card).toMatch(/Buffer 2, in use: [\d,]+.*[1-9][\d,]* a second; [\d.]+ years left/)
   await checkLook(page, 'status', look)
 
-  await query(url, "UPDATE idgen_sequence SET value = 3 WHERE name = 'rows'")
+  await query(url, staged.counterAt(3, 'rows'))
   await expect
     .poll(() => page.textContent('#problems'))
     .toMatch(/rows is halted on .*<img src=x>.*idgen resume rows/)

@@ -20,6 +20,7 @@ import {
 } from '../support/fixtures.js'
 import { FakeClock } from '../support/fake-clock.js'
 import { engine } from '../support/memory-source.js'
+import * as staged from '../support/staged.js'
 
 function suite(newUrl, through = async (url) => ({ url })) {
   test('an idle process drops what an advance or a halt rules out, and keeps the rest', async () => {
@@ -33,8 +34,7 @@ function suite(newUrl, through = async (url) => ({ url })) {
     const idgen = await open({ ...(await through(url)), checkEveryMs: 50, onEvent })
     for (const name of ['N', 'M', 'kept']) await idgen.next(name)
     await advance({ url, business: 'N', to: 9e6 })
-    for (const member of [url].flat())
-      await query(member, "UPDATE idgen_sequence SET halt_mark = 9000000 WHERE name = 'M'")
+    for (const member of [url].flat()) await query(member, staged.haltedAt(9_000_000, 'M'))
     await expect.poll(() => new Set(drops)).toEqual(new Set(['M', 'N']))
     expect(Number(await idgen.next('N'))).toBeGreaterThanOrEqual(9e6)
     // In a set, it may have refilled from the second member just before that one was halted too.
@@ -145,7 +145,7 @@ describe('a wrong mark', () => {
 
   test('that 0.1.0 recorded ends neither its business nor a resume', async () => {
     const { url } = await setUp()
-    await query(url, "UPDATE idgen_sequence SET halt_mark = 9223372036854775807 WHERE name = 'N'")
+    await query(url, staged.haltedAt(9_223_372_036_854_775_807n, 'N'))
     const { code: exit, stderr } = await cli('resume', { url })
     expect(exit).toBe(4)
     expect((await list({ url })).map(({ halted }) => halted)).toEqual([true, false])

@@ -14,6 +14,7 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { engine } from '../support/memory-source.js'
+import { writesRow } from '../support/proxy.js'
 
 const FIXED = { numeric: true, step: 10, maxStep: 10 }
 
@@ -48,7 +49,7 @@ withMysql('on MySQL', () => {
     const ids = await Promise.all(clients.map((idgen) => idgen.next('N')))
     expect(repeatsIn(ids)).toBe(0)
     expect(await nextOf(url)).toBe('401')
-    expect(packets.filter((text) => text.includes('UPDATE idgen_sequence'))).toHaveLength(40)
+    expect(packets.filter(writesRow)).toHaveLength(40)
   })
 
   test('a read whose reply is overtaken by a claim of this process costs no write', async () => {

@@ -19,6 +19,7 @@ import {
   withMysql,
   withOwnServers,
 } from '../support/fixtures.js'
+import * as staged from '../support/staged.js'
 
 const COM_QUERY = '\x03'
 
@@ -181,7 +182,7 @@ withMysql('behind a proxy that sends reads to a replica', () => {
     await run('register C --format C{scrambled:8}', 'key C', 'capacity', 'doctor')
     writeFileSync(join(cwd, 'idgen.yaml'), 'businesses:\n  Y:\n    format: Y{seq:8}\n')
     await run('apply', 'apply --check', 'resume N --force')
-    await sql(direct, "UPDATE idgen_sequence SET lives = 'other:1:1'")
+    await sql(direct, staged.writtenOnAnotherServer())
     await (await (await open({ url, reserve: join(cwd, 'library.db') })).business('N')).take(50)
     const served = await service(['--db', url, '--reserve', join(cwd, 'service.db')])
     for (const path of [

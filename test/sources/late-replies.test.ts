@@ -16,6 +16,7 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { writesRow } from '../support/proxy.js'
+import * as staged from '../support/staged.js'
 import { setUp } from './reserve/support.js'
 
 const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
@@ -33,7 +34,7 @@ async function setWithFarMember() {
   const far = await proxyTo(url[1])
   const source = await sourceOf({ url: [url[0], far.front(url[1])] })
   const [{ store_id: member }] = await query(url[1], 'SELECT store_id FROM idgen_store')
-  const halt = (mark = 99) => query(url[1], `UPDATE idgen_sequence SET halt_mark = ${mark}`)
+  const halt = (mark = 99) => query(url[1], staged.haltedAt(mark))
   return { source, far, member, halt }
 }
 
@@ -98,7 +99,7 @@ withMysql('on MySQL', () => {
 
   test.each([
     ['an advance', (url) => advance({ url, business: 'N', to: 1e6 }), { first: 1_000_000n }],
-    ['a halt', (url) => query(url, 'UPDATE idgen_sequence SET halt_mark = 99999'), code('UNREACHABLE')],
+    ['a halt', (url) => query(url, staged.haltedAt(99_999)), code('UNREACHABLE')],
   ])('a top-up that arrives late does not undo %s in the reserve for good', async (_, change, outcome) => {
     const { direct, proxy, url, file } = await setUp()
     const source = await reserveOf(url, file)
@@ -139,7 +140,7 @@ withMysql('on MySQL', () => {
     other.close()
     expect((await take(3000)).lines).toHaveLength(3000)
     await expect.poll(() => source.reserved('N')).toBeGreaterThan(0)
-    await query(direct, 'UPDATE idgen_sequence SET value = 1000')
+    await query(direct, staged.counterAt(1000))
     expect((await source.checkAll(['N'], REQUEST)).get('N')).toMatchObject(code('HALTED'))
   })
 })

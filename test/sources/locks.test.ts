@@ -20,12 +20,13 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { writesRow } from '../support/proxy.js'
+import * as staged from '../support/staged.js'
 
 const FIXED = { numeric: true, step: 10, maxStep: 10 }
 const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
 const LOCKED = { ...code('BUSY'), message: expect.stringContaining('is locked') }
 
-const waitsForLock = (text) => writesRow(text) && /'B\d+'/.test(text)
+const waitsForLock = writesRow && /'B\d+'/.test(text)
 const claimerOn = (source) => (name) =>
   source.claim(name, { ...REQUEST, signal: new AbortController().signal }).catch((error) => error)
 
@@ -103,12 +104,12 @@ withMysql('locks', () => {
   })
 
   test.each([
-    ['a halt', 'floor = 10, value = 5'],
-    ['a jump', "lives = 'another'"],
-  ])('so is it when the locked rows are due %s', async (_, change) => {
+    ['a halt', (names) => [staged.onceAdvancedTo(10, names), staged.counterAt(5, names)]],
+    ['a jump', (names) => [staged.writtenOnAnotherServer(names)]],
+  ])('so is it when the locked rows are due %s', async (_, changesTo) => {
     const names = range(10, 29).map((number) => `B${number}`)
     const { url, proxy } = await setUp([...names, 'free'])
-    await query(url, `UPDATE idgen_sequence SET ${change} WHERE name <> 'free'`)
+    for (const change of changesTo(names)) await query(url, change)
     // A new source reads each row, so its first write is the halt or the jump.
     const claim = claimerOn(await sourceOf({ url: proxy.front(url) }))
     await lockRows(url, names)
@@ -167,7 +168,7 @@ withMysql('locks', () => {
   test('locked rows that are due a halt hide nothing of the others from a check', async () => {
     const names = ['A', 'B', 'C', 'free', 'moved']
     const { url, source } = await setUp(names)
-    await query(url, "UPDATE idgen_sequence SET value = 5 WHERE name <> 'moved'")
+    await query(url, staged.counterAt(5, ['A', 'B', 'C', 'free']))
     await advance({ url, business: 'moved', to: 500 })
     await lockRows(url, ['A', 'B', 'C'])
     const verdicts = await source.checkAll(names, REQUEST)
@@ -182,10 +183,10 @@ withMysql('locks', () => {
 
   test('a lock that keeps a restore from being recorded does not keep it from being told', async () => {
     const { url, proxy, source, claim } = await setUp(['A', 'B'])
-    await query(url, 'UPDATE idgen_sequence SET canary = 16777200')
+    await query(url, staged.loadedFromDump())
     await lockRows(url, ['B'])
     let writes = 0
-    proxy.onRequest = (text) => void (writes += text.includes('UPDATE idgen_sequence'))
+    proxy.onRequest = (text) => void (writes += writesRow(text))
     const verdicts = await source.checkAll(['A', 'B'], REQUEST)
     expect([...verdicts.values(), writes]).toMatchObject([code('HALTED'), code('HALTED'), 1])
     expect(await claim('A')).toMatchObject(code('HALTED'))
@@ -193,7 +194,7 @@ withMysql('locks', () => {
 
   test.each([
     ['a claim', undefined, ({ claim }) => claim('A')],
-    ['a jump', "UPDATE idgen_sequence SET lives = 'another'", ({ claim }) => claim('A')],
+    ['a jump', staged.writtenOnAnotherServer(), ({ claim }) => claim('A')],
     ['a command', undefined, ({ url }) => alter({ url, business: 'A', step: 5 }).catch(() => {})],
   ])('a backup that lands while %s waits for an idle row halts every business', async (_, before, run) => {
     const store = await setUp(['A', 'B'])
@@ -202,9 +203,9 @@ withMysql('locks', () => {
     const dba = await mysql.createConnection(url)
     onTestFinished(() => dba.destroy())
     await dba.query('BEGIN')
-    await dba.query('UPDATE idgen_sequence SET canary = 16777200')
+    await dba.query(staged.loadedFromDump())
     // As in a backup from before the last restart, B alone would show only that it is due a jump.
-    await dba.query("UPDATE idgen_sequence SET lives = 'older' WHERE name = 'B'")
+    await dba.query(staged.writtenOnAnotherServer('B'))
     const outcome = run(store)
     const waiting =
       "SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND info LIKE 'UPDATE%'"
@@ -217,7 +218,7 @@ withMysql('locks', () => {
 
   test('one check records the halt of each row that was loaded back among originals', async () => {
     const { url, source } = await setUp(['A', 'B', 'C', 'D'])
-    await query(url, "UPDATE idgen_sequence SET canary = 16777200 WHERE name <> 'D'")
+    await query(url, staged.loadedFromDump(['A', 'B', 'C']))
     await source.checkAll(['A', 'B', 'C', 'D'], REQUEST)
     const halted = await query(url, 'SELECT name FROM idgen_sequence WHERE halt_mark > 0 ORDER BY name')
     expect(halted.map(({ name }) => name)).toEqual(['A', 'B', 'C'])
@@ -230,7 +231,7 @@ withMysql('locks', () => {
     const read = "SELECT value FROM idgen_sequence WHERE name = 'A' FOR UPDATE NOWAIT"
     const before = await query(url, read)
     await lockRows(url, ['B'])
-    const raise = (name) => ['UPDATE idgen_sequence SET value = value + 10 WHERE name = ?', [name]]
+    const raise = (name) => [staged.counterRaisedBy(10, name), []]
     await expect(connection.transact([raise('A'), raise('B')])).rejects.toMatchObject(code('BUSY'))
     expect(connection.isOpen).toBe(true)
     expect(await query(url, read)).toEqual(before)

@@ -13,6 +13,8 @@ import {
   sourceOf,
   withMysql,
 } from '../support/fixtures.js'
+import { writesRow } from '../support/proxy.js'
+import * as staged from '../support/staged.js'
 
 const NAMES = range(10, 69).map((number) => `B${number}`)
 
@@ -51,8 +53,6 @@ function cutOnce(proxy, mode) {
   return new Promise(() => {})
 }
 
-const isClaim = (text) => text.includes('UPDATE idgen_sequence')
-
 const STEPS = NAMES.map((_, index) => 1 + (index % 7))
 
 function suite(newUrl) {
@@ -76,8 +76,8 @@ onEachStore((newUrl) => {
   test('one that has only a share of the numbers, as while a set is formed, keeps to it', async () => {
     const url = newUrl()
     const { seen, connect } = await setUp(url)
-    await query(url, "UPDATE idgen_sequence SET stride = 3, share = 2 WHERE name = 'B40'")
-    await query(url, "UPDATE idgen_sequence SET stride = 3, share = 1 WHERE name = 'B41'")
+    await query(url, staged.owningShare({ stride: 3, share: 2 }, 'B40'))
+    await query(url, staged.owningShare({ stride: 3, share: 1 }, 'B41'))
     const claimAll = await connect()
     for (let round = 0; round < 3; round++) expect(await claimAll()).toEqual(STEPS)
     const sharesOf = (name) =>
@@ -88,9 +88,9 @@ onEachStore((newUrl) => {
   })
 
   test.each([
-    ['HALTED', (url) => query(url, "UPDATE idgen_sequence SET value = value - 1 WHERE name = 'B40'")],
+    ['HALTED', (url) => query(url, staged.counterBackBy(1, 'B40'))],
     ['RETIRED', (url) => retire({ url, business: 'B40' })],
-    ['EXHAUSTED', (url) => query(url, "UPDATE idgen_sequence SET value = ceiling WHERE name = 'B40'")],
+    ['EXHAUSTED', (url) => query(url, staged.usedUp('B40'))],
     [50, (url) => alter({ url, business: 'B40', step: 50, maxStep: 50 })],
     [3, (url) => advance({ url, business: 'B40', by: 9 })],
   ])('one business among them that has changed gets %s, and the others go on', async (outcome, change) => {
@@ -120,9 +120,7 @@ withMysql('on MySQL', () => {
     await slow.claim('N', request)
     proxy.holdsRequest = () => {
       proxy.holdsRequest = (later) => holdsLater(later, proxy)
-      return quick
-        .claim('N', request)
-        .then(() => query(url, 'UPDATE idgen_sequence SET value = value - step'))
+      return quick.claim('N', request).then(() => query(url, staged.lastStepLost()))
     }
     await expect(slow.claim('N', request)).rejects.toMatchObject(code('HALTED'))
     expect(await list({ url })).toMatchObject([{ halted: true }])
@@ -136,9 +134,7 @@ withMysql('on MySQL', () => {
     await slow.claim('N', request)
     proxy.holdsRequest = () => {
       proxy.holdsRequest = () => cutOnce(proxy, 'drop')
-      return quick
-        .claim('N', request)
-        .then(() => query(url, 'UPDATE idgen_sequence SET value = value - step'))
+      return quick.claim('N', request).then(() => query(url, staged.lastStepLost()))
     }
     await expect(slow.claim('N', request)).rejects.toMatchObject(code('UNREACHABLE'))
     proxy.cut('pass')
@@ -166,7 +162,7 @@ withMysql('on MySQL', () => {
     const { seen, connect } = await setUp(url, proxy.front(url))
     const claimAll = await connect()
     proxy.onRequest = (text) => {
-      if (!isClaim(text)) return false
+      if (!writesRow(text)) return false
       proxy.onRequest = undefined
       setTimeout(() => {
         proxy.cut('drop')

@@ -4,13 +4,14 @@ import { advance, init, list, migrateDown, register } from '../../src/index.js'
 import { haltIfBelow } from '../../src/sql/tables/sequence-writes.js'
 import { readRow } from '../../src/sql/tables/sequence.js'
 import { cli, code, makeStore, nextOf, onEachStore, open, query, tempFolder } from '../support/fixtures.js'
+import * as staged from '../support/staged.js'
 
 onEachStore((newUrl) => {
   async function rewound() {
     const url = await makeStore(newUrl())
     const handle = await (await open({ url })).business('N')
     await handle.take(21)
-    await query(url, 'UPDATE idgen_sequence SET value = 5')
+    await query(url, staged.counterAt(5))
     await expect(handle.take(10)).rejects.toMatchObject(code('HALTED'))
     return { url, handle }
   }
@@ -43,7 +44,7 @@ onEachStore((newUrl) => {
     const handle = await (await open({ url })).business('N')
     const cwd = tempFolder()
     await cli('take N --reserve r.db', { url, cwd })
-    await query(url, 'UPDATE idgen_sequence SET value = 0')
+    await query(url, staged.counterAt(0))
     await expect(handle.take(11)).rejects.toThrow(/at least 10 /)
     expect(await cli('take N --reserve r.db', { url, cwd })).toMatchObject({ code: 4, stdout: '' })
     await expect(handle.next()).rejects.toThrow(/at least 1010 /)
@@ -61,7 +62,7 @@ onEachStore((newUrl) => {
   test('a counter set by hand to below an advance halts even a fresh process', async () => {
     const url = await makeStore(newUrl())
     await advance({ url, business: 'N', to: 500 })
-    await query(url, 'UPDATE idgen_sequence SET value = 5')
+    await query(url, staged.counterAt(5))
     expect(await cli('take N', { url })).toMatchObject({
       code: 4,
       stderr: expect.stringContaining('at least 499'),

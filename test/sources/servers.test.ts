@@ -17,6 +17,8 @@ import {
   withOwnServers,
 } from '../support/fixtures.js'
 import { DbServer, isMysql8, newDatabaseUrl, sql } from '../support/db-server.js'
+import { writesRow } from '../support/proxy.js'
+import * as staged from '../support/staged.js'
 
 const ISOLATION = isMysql8 ? 'transaction_isolation' : 'tx_isolation'
 
@@ -119,7 +121,7 @@ withOwnServers('a stock server', () => {
     const url = await makeStore(newUrl())
     const proxy = await proxyTo(url)
     const cutOff = await open({ url: proxy.front(url) })
-    proxy.onRequest = (text) => text.includes('UPDATE idgen_sequence')
+    proxy.onRequest = writesRow
     const waiting = cutOff.next('N')
     await expect.poll(() => nextOf(url)).toBe('11')
     proxy.onRequest = undefined
@@ -133,11 +135,11 @@ withOwnServers('a stock server', () => {
     const [slow, quick] = [await open({ url: proxy.front(url), timeoutMs: 20_000 }), await open({ url })]
     let release
     proxy.holdsRequest = (text) =>
-      text.includes('UPDATE idgen_sequence') && !release && new Promise((resolve) => (release = resolve))
+      writesRow(text) && !release && new Promise((resolve) => (release = resolve))
     const late = slow.next('N')
     await expect.poll(() => release).toBeDefined()
     expect(await quick.next('N')).toBe('1')
-    await sql(url, 'UPDATE idgen_sequence SET value = 0')
+    await sql(url, staged.counterAt(0))
     release()
     await expect(late).rejects.toMatchObject(code('HALTED'))
   })

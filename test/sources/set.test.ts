@@ -13,6 +13,7 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { writesRow } from '../support/proxy.js'
+import * as staged from '../support/staged.js'
 
 const newSet = (businesses) => makeStore([newMysqlUrl(), newMysqlUrl()], businesses)
 const parities = (ids) => new Set(ids.map((id) => id % 2))
@@ -67,7 +68,7 @@ withMysql('a set', () => {
     const url = await newSet()
     const handle = await (await open({ url })).business('N')
     const ids = await handle.take(101)
-    await query(url[0], 'UPDATE idgen_sequence SET value = 0')
+    await query(url[0], staged.counterAt(0))
     ids.push(...(await handle.take(100)))
     expect(parities(await handle.take(100)).size).toBe(1)
     expect((await list({ url }))[0].members.filter((member) => member.halted)).toHaveLength(1)
@@ -159,7 +160,7 @@ withMysql('a set', () => {
     const [a, b] = [await makeStore(newMysqlUrl()), newMysqlUrl()]
     await init({ url: [a, b], set: true })
     const handle = await (await open({ url: [a, b] })).business('N')
-    await query(a, "UPDATE idgen_store SET members = ''; UPDATE idgen_sequence SET stride = 1")
+    await query(a, `${staged.storeFromBeforeItsSet()}; ${staged.rowsFromBeforeTheirSet()}`)
     await expect(handle.take(100)).rejects.toMatchObject(code('WRONG_STORE'))
     expect(await cli('take N', { url: a })).toMatchObject({
       code: 2,
@@ -172,7 +173,7 @@ withMysql('a set', () => {
   test('moves every member past what a restored one issued on its own', async () => {
     const [a, b] = [await makeStore(newMysqlUrl()), newMysqlUrl()]
     await init({ url: [a, b], set: true })
-    await query(a, "UPDATE idgen_store SET members = ''; UPDATE idgen_sequence SET stride = 1")
+    await query(a, `${staged.storeFromBeforeItsSet()}; ${staged.rowsFromBeforeTheirSet()}`)
     const alone = (await cli('take N -n 20', { url: a })).lines
     await init({ url: [a, b], set: true })
     expect(repeatsIn([...alone, ...(await cli('take N -n 20', { url: b })).lines])).toBe(0)
@@ -180,7 +181,7 @@ withMysql('a set', () => {
 
   test('brings the others along when a halt is lifted on one member', async () => {
     const url = await newSet()
-    await query(url[0], 'UPDATE idgen_sequence SET halt_mark = 70')
+    await query(url[0], staged.haltedAt(70))
     await advance({ url: url[0], business: 'N', to: 5000 })
     const { lines, stderr } = await cli('take N -n 60 --trace', { url })
     expect(Math.min(...lines)).toBe(5000)
@@ -198,7 +199,7 @@ withMysql('a set', () => {
 
   test('carries a halt into a new set, where one advance lifts it', async () => {
     const url = [await makeStore(newMysqlUrl()), newMysqlUrl()]
-    await query(url[0], 'UPDATE idgen_sequence SET halt_mark = 70')
+    await query(url[0], staged.haltedAt(70))
     await init({ url, set: true })
     expect((await cli('take N', { url: url[1] })).code).toBe(4)
     await advance({ url, business: 'N', to: 5000 })

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { SimulatedProcess } from '../faults/simulated-node.js'
 import { simulatedSet } from '../support/simulated-store.js'
+import * as staged from '../support/staged.js'
 import { code } from '../support/unit-fixtures.js'
 
 const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
@@ -33,7 +34,7 @@ async function setUp() {
       source.check('N', REQUEST).catch((error) => error),
       300,
     )
-  const halt = (database, mark = 99) => database.file.query('UPDATE idgen_sequence SET halt_mark = ?', [mark])
+  const halt = (database, mark = 99) => database.file.query(staged.haltedAt(mark))
   return { clock, a, b, link, runFor, claim, check, halt }
 }
 
@@ -62,7 +63,7 @@ test('a claim whose reply a halt has overtaken is refused', async () => {
 
 test('a member that has become another store stops claims and checks on the other too', async () => {
   const { a, runFor, claim, check } = await setUp()
-  a.file.query("UPDATE idgen_store SET store_id = 'other'")
+  a.file.query(staged.storeIdChangedTo('other'))
   expect(await check()).toMatchObject(code('WRONG_STORE'))
   // Claims take the members in turn, so one of two starts with `a`.
   const outcomes = [await runFor(claim()), await runFor(claim())]

@@ -18,11 +18,10 @@ import {
   withOwnServers,
 } from '../support/fixtures.js'
 import { writesRow } from '../support/proxy.js'
+import * as staged from '../support/staged.js'
 
 const FIXED = { numeric: true, step: 10, maxStep: 10 }
 const TWO_BUSINESSES = { N: FIXED, other: FIXED }
-const AS_DUMPED = 'canary = 16777200'
-const ON_ANOTHER_SERVER = "lives = '1:1:1'"
 
 /** Gives a function that makes one claim. There is no buffer, so nothing is claimed ahead. */
 async function claimerOf(url) {
@@ -44,15 +43,15 @@ async function claimRacing(url, change) {
 
 onEachStore((newUrl) => {
   test.each([
-    ["store_id = 'another'", 'WRONG_STORE'],
-    ["members = 'one two'", 'WRONG_STORE'],
-    ["last_migration = ''", 'SCHEMA_MISMATCH'],
-    ["oldest_release = '999.0.0'", 'SCHEMA_MISMATCH'],
-  ])('the very next claim after the store gets %s is refused as %s', async (change, refusal) => {
+    ['another id', staged.storeIdChangedTo('another'), 'WRONG_STORE'],
+    ['other members', staged.memberOfSet(['one', 'two']), 'WRONG_STORE'],
+    ['an older schema', staged.migratedTo(''), 'SCHEMA_MISMATCH'],
+    ['a newer schema', staged.oldestReleaseAllowed('999.0.0'), 'SCHEMA_MISMATCH'],
+  ])('the very next claim after the store gets %s is refused', async (_, change, refusal) => {
     const url = await makeStore(newUrl())
     const claim = await claimerOf(url)
     await claim()
-    await query(url, `UPDATE idgen_store SET ${change}`)
+    await query(url, change)
     await expect(claim()).rejects.toMatchObject(code(refusal))
   })
 
@@ -60,8 +59,8 @@ onEachStore((newUrl) => {
     const url = await makeStore(newUrl(), TWO_BUSINESSES)
     const claim = await claimerOf(url)
     await claim()
-    await query(url, `UPDATE idgen_sequence SET ${ON_ANOTHER_SERVER} WHERE name = 'other'`)
-    await query(url, `UPDATE idgen_sequence SET ${AS_DUMPED}`)
+    await query(url, staged.writtenOnAnotherServer('other'))
+    await query(url, staged.loadedFromDump())
     await expect(claim()).rejects.toMatchObject(code('HALTED'))
     expect(await list({ url })).toMatchObject([{ halted: true }, { halted: true }])
   })
@@ -86,7 +85,7 @@ withMysql('a claim', () => {
     proxy.holdsReply = (text) => {
       if (!text.includes('{seq')) return undefined
       proxy.holdsReply = undefined
-      return quick().then(() => query(url, 'UPDATE idgen_sequence SET value = 0'))
+      return quick().then(() => query(url, staged.counterAt(0)))
     }
     await expect(slow()).rejects.toMatchObject(code('HALTED'))
   })
@@ -100,8 +99,9 @@ withMysql('a claim', () => {
     const dba = await mysql.createConnection(url)
     onTestFinished(() => dba.destroy())
     await dba.query('BEGIN')
-    await dba.query(`UPDATE idgen_sequence SET ${AS_DUMPED}, value = 10 WHERE name = 'N'`)
-    await dba.query(`UPDATE idgen_sequence SET ${AS_DUMPED}, ${ON_ANOTHER_SERVER} WHERE name = 'other'`)
+    await dba.query(staged.loadedFromDump())
+    await dba.query(staged.counterAt(10, 'N'))
+    await dba.query(staged.writtenOnAnotherServer('other'))
     const outcome = claim().catch((error) => error)
     const waiting =
       "SELECT 1 FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID() AND info LIKE '%UPDATE%'"
@@ -115,24 +115,25 @@ withMysql('a claim', () => {
 withMysql('a jump', () => {
   test('is sized again if the first claim of the business has come meanwhile', async () => {
     const url = await makeStore(newMysqlUrl())
-    await query(url, `UPDATE idgen_sequence SET ${ON_ANOTHER_SERVER}`)
-    const { first } = await claimRacing(url, 'UPDATE idgen_sequence SET value = 10, claimed = 10')
+    await query(url, staged.writtenOnAnotherServer())
+    const { first } = await claimRacing(url, staged.claimedUpTo(10))
     expect(first).toBeGreaterThan(1000n)
   })
 
   test('is sized again if it would now pass the ceiling', async () => {
     const url = await makeStore(newMysqlUrl(), { N: { ...FIXED, max: 1000 } })
     await take(url)
-    await query(url, `UPDATE idgen_sequence SET ${ON_ANOTHER_SERVER}`)
-    const segment = await claimRacing(url, 'UPDATE idgen_sequence SET value = 995')
+    await query(url, staged.writtenOnAnotherServer())
+    const segment = await claimRacing(url, staged.counterAt(995))
     expect(segment).toMatchObject({ first: 996n, count: 5 })
   })
 
   test('gives way to a halt if the last original row has been restored meanwhile', async () => {
     const url = await makeStore(newMysqlUrl(), TWO_BUSINESSES)
     await take(url)
-    await query(url, `UPDATE idgen_sequence SET ${AS_DUMPED}, ${ON_ANOTHER_SERVER} WHERE name = 'N'`)
-    const outcome = claimRacing(url, `UPDATE idgen_sequence SET ${AS_DUMPED}`)
+    await query(url, staged.loadedFromDump('N'))
+    await query(url, staged.writtenOnAnotherServer('N'))
+    const outcome = claimRacing(url, staged.loadedFromDump())
     await expect(outcome).rejects.toMatchObject(code('HALTED'))
   })
 })
@@ -141,7 +142,7 @@ withMysql('a transaction', () => {
   // Galera loses such a commit only about once in 700 conflicts, which is too seldom to wait for.
   test('never shares a packet with its COMMIT', async () => {
     const url = await makeStore(newMysqlUrl(), TWO_BUSINESSES)
-    await query(url, `UPDATE idgen_sequence SET ${AS_DUMPED}`)
+    await query(url, staged.loadedFromDump())
     const proxy = await proxyTo(url)
     const commits = []
     proxy.onRequest = (text) => {

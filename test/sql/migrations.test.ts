@@ -21,6 +21,7 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { BIN, start } from '../support/processes.js'
+import * as staged from '../support/staged.js'
 
 const NAMES = migrations.map(({ name }) => name)
 /** Those that came after 0.1.0. */
@@ -53,7 +54,7 @@ onEachStore((newUrl) => {
     await cli('take N -n 5', { url })
     const before = await query(url, 'SELECT store_id FROM idgen_store')
     for (const name of LATER) {
-      await query(url, `UPDATE idgen_store SET last_migration = '${NAMES[NAMES.indexOf(name) - 1]}'`)
+      await query(url, staged.migratedTo(NAMES[NAMES.indexOf(name) - 1]))
       expect((await init({ url })).databases[0].applied).toEqual(NAMES.filter((other) => other >= name))
     }
     await query(url, 'DROP TABLE idgen_reserve')
@@ -67,14 +68,15 @@ onEachStore((newUrl) => {
     const handle = await (await open({ url })).business('N')
     await query(url, "INSERT INTO idgen_migration VALUES ('9999-future', '2099')")
     await query(url, 'ALTER TABLE idgen_sequence ADD COLUMN future INTEGER')
-    await query(url, `UPDATE idgen_store SET last_migration = '9999-future', oldest_release = '0.2.0'`)
+    await query(url, staged.migratedTo('9999-future'))
+    await query(url, staged.oldestReleaseAllowed('0.2.0'))
     for (const command of ['take N', 'init', 'register M', 'migrate status', 'doctor'])
       expect((await cli(command, { url })).code, command).toBe(0)
     expect(await migrateStatus({ url })).toMatchObject([{ pending: [], unknown: ['9999-future'] }])
     await expect(migrateDown({ url })).rejects.toThrow(/only a newer release/)
     expect(await handle.take(15)).toHaveLength(15)
 
-    await query(url, "UPDATE idgen_store SET oldest_release = '0.10.0'")
+    await query(url, staged.oldestReleaseAllowed('0.10.0'))
     const stderr = expect.stringMatching(/needs idgen 0.10.0 or later.*Upgrade the idgen-kit package/)
     for (const command of ['take N', 'init', 'list', 'migrate status', 'migrate down'])
       expect(await cli(command, { url }), command).toMatchObject({ code: 2, stderr })
@@ -266,7 +268,7 @@ withMysql('on MySQL', () => {
       WHERE db = DATABASE() AND state = 'Waiting for table metadata lock'`
     await expect.poll(() => query(url, waiters)).toHaveLength(1)
     // It would wait for the dump too, if the ALTER did.
-    await query(url, 'UPDATE idgen_sequence SET value = value + 1; SELECT * FROM idgen_store')
+    await query(url, `${staged.counterRaisedBy(1)}; SELECT * FROM idgen_store`)
     await endDump()
     await upgrade
     expect((await pool.promise().query('SELECT @@lock_wait_timeout AS wait'))[0]).toEqual([{ wait: 77 }])

@@ -2,23 +2,20 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { cli, query, tempFolder } from './fixtures.js'
+import * as staged from './staged.js'
 
-export const DAY = 86_400
+export { DAY } from './staged.js'
 
 /** Makes every claim look as if it was made this much earlier. */
 export function age(url, seconds) {
-  const earlier = (column) => `${column} = CASE WHEN ${column} = 0 THEN 0 ELSE ${column} - ${seconds} END`
-  return query(
-    url,
-    `UPDATE idgen_sequence SET ${['minute_at', 'older_at', 'newer_at'].map(earlier).join(', ')}`,
-  )
+  return query(url, staged.agedBy(seconds))
 }
 
 /** Makes the rows look last written under an earlier start of this server, or under another server. */
 export async function changeLife(url, part) {
   const [{ lives }] = await query(url, 'SELECT lives FROM idgen_sequence')
   const earlier = lives.split(':').with(part === 'server' ? 0 : 1, '1')
-  await query(url, `UPDATE idgen_sequence SET lives = '${earlier.join(':')}'`)
+  await query(url, staged.writtenUnder(earlier.join(':')))
 }
 
 /** A folder with these IDs in ids.txt, and in the file that a message names for the business N. */

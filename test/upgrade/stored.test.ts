@@ -20,6 +20,7 @@ import {
 import { nextSecond } from '../support/next-second.js'
 import { ROOT } from '../support/processes.js'
 import { V0_1, V0_2 } from '../support/released.js'
+import * as staged from '../support/staged.js'
 import { CURRENT, REGISTER_N, succeed } from './fleet.js'
 
 async function listedBy(release, url) {
@@ -41,7 +42,7 @@ for (const release of [V0_1, V0_2]) {
         await succeed(release, ['init', REGISTER_N, 'take N -n 35', 'advance N --to 500'], { url })
         await succeed(release, ['register H --numeric', son, 'take SON --user 1'], { url })
         await succeed(release, ['alter SON --format {biz}{date}{seq:12}{gene:4}'], { url })
-        await query(url, "UPDATE idgen_sequence SET halt_mark = 70 WHERE name = 'H'")
+        await query(url, staged.haltedAt(70, 'H'))
         const before = await listedBy(release, url)
         await nextSecond()
         await init({ url })

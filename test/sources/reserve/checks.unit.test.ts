@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { advance, alter } from '../../../src/index.js'
+import * as staged from '../../support/staged.js'
 import { code, makeStore, newSqliteUrl, query, sourceOf, tempFolder } from '../../support/unit-fixtures.js'
 
 const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
@@ -28,7 +29,7 @@ async function setUp() {
 
 test('checks write nothing while nothing changes, whoever else claims', async () => {
   const { url, file, source } = await setUp()
-  await query(url, "UPDATE idgen_sequence SET halt_mark = 99 WHERE name = 'idle'")
+  await query(url, staged.haltedAt(99, 'idle'))
   await source.checkAll(NAMES, REQUEST)
   // SQLite counts its commits in the file's header, so even a write of the same values would show.
   const before = readFileSync(file)
@@ -57,7 +58,7 @@ test('a check drops the stock below an advance', async () => {
 
 test('a check drops the stock of a halted business', async () => {
   const { url, source, stock } = await setUp()
-  await query(url, "UPDATE idgen_sequence SET halt_mark = 9000 WHERE name = 'N'")
+  await query(url, staged.haltedAt(9000, 'N'))
   await source.checkAll(NAMES, REQUEST)
   expect(await stock()).toEqual([])
 })

@@ -14,6 +14,7 @@ import {
   withMysql,
 } from '../../support/fixtures.js'
 import { verifiesDraw } from '../../support/proxy.js'
+import * as staged from '../../support/staged.js'
 import { setUp, stockIn } from './support.js'
 
 const discarded = (reason) => expect.stringMatching(new RegExp(`Discarded the stock .*${reason}`))
@@ -124,13 +125,13 @@ withMysql('a copy of a reserve', () => {
         Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 550)
       },
     ],
-    ['a paused business', ({ direct }) => query(direct, 'UPDATE idgen_sequence SET paused = 1')],
+    ['a paused business', ({ direct }) => query(direct, staged.alterUnderWay())],
   ])('is still caught after %s, which is no outage', async (_, disturb) => {
     const { connect, take, file, events, ...rest } = await setUp()
     const handle = await (await connect()).business('N')
     const { lines } = await take(10, await cloneDisk(file))
     await disturb({ ...rest, handle })
-    const resume = setTimeout(() => query(rest.direct, 'UPDATE idgen_sequence SET paused = 0'), 300)
+    const resume = setTimeout(() => query(rest.direct, staged.alterEnded()), 300)
     onTestFinished(() => clearTimeout(resume))
     expect(repeatsIn([...lines, ...(await handle.take(20))])).toBe(0)
     expect(events).not.toContain('database-down')

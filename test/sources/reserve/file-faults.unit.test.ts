@@ -3,6 +3,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { SimulatedDisk, SimulatedProcess } from '../../faults/simulated-node.js'
 import { verifiesDraw } from '../../support/proxy.js'
 import { simulatedReserve, simulatedSet } from '../../support/simulated-store.js'
+import * as staged from '../../support/staged.js'
 import { code, repeatsIn } from '../../support/unit-fixtures.js'
 
 const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
@@ -34,8 +35,8 @@ test('once the database has verified a file at a new address, it is spent there 
 
 test('a mark in the file halts a counter that went back, even once the stock is discarded', async () => {
   const { database, start, runFor } = await simulatedReserve()
-  database.file.query('UPDATE idgen_sequence SET value = 0')
-  database.file.query("UPDATE idgen_reserve SET token = 'older'")
+  database.file.query(staged.counterAt(0))
+  database.file.query(staged.reserveTokenReplaced())
   const process = await start()
   expect(discardsOf(process)).toHaveLength(1)
   expect(await runFor(claimFrom(process))).toMatchObject(code('HALTED'))
@@ -48,7 +49,7 @@ test.each([
   const { clock, database, disk, runFor } = await simulatedReserve()
   disk.file.query("UPDATE binding SET labels = 'mysql://staging'")
   disk.file.query('UPDATE mark SET mark = 5000')
-  database.file.query("UPDATE idgen_reserve SET token = 'unknown'")
+  database.file.query(staged.reserveTokenReplaced())
   const process = new SimulatedProcess(clock, [database], disk)
   process.loses = loses
   await clock.advance(100)
@@ -142,7 +143,7 @@ test('numbers that were drawn in an outage are not put back once another store i
   database.state = 'down'
   const process = await start()
   await runFor(claimFrom(process))
-  database.file.query("UPDATE idgen_store SET store_id = 'new'")
+  database.file.query(staged.storeIdChangedTo('new'))
   database.state = 'up'
   await runFor()
   await runFor((await start()).take(1))
@@ -189,7 +190,7 @@ test('numbers below the floor are not put back', async () => {
   const { database, disk, start, runFor } = await simulatedReserve()
   const process = await start()
   const segment = await runFor(claimFrom(process))
-  database.file.query('UPDATE idgen_sequence SET value = 4999, floor = 5000')
+  database.file.query(staged.advancedTo(5000))
   await runFor(claimFrom(process))
   await process.source.putBack('N', [segment])
   expect(stockOn(disk).filter(({ first }) => first < 5000n)).toEqual([])

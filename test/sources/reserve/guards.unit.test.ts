@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest'
 import { verifiesDraw } from '../../support/proxy.js'
 import { simulatedReserve } from '../../support/simulated-store.js'
+import * as staged from '../../support/staged.js'
 import { range, repeatsIn } from '../../support/unit-fixtures.js'
 
 test('with no birth times, a file is not spent until the database has verified it', async () => {
@@ -34,8 +35,8 @@ test('a process that started in an outage stops once it finds another store at t
   database.state = 'down'
   const process = await start()
   expect(await runFor(process.take(1))).toEqual(['11'])
-  database.file.query("UPDATE idgen_store SET store_id = 'new'")
-  database.file.query('UPDATE idgen_sequence SET value = 0')
+  database.file.query(staged.storeIdChangedTo('new'))
+  database.file.query(staged.counterAt(0))
   database.state = 'up'
   await runFor()
   expect(await runFor(process.take(30))).toBe('WRONG_STORE')

@@ -18,6 +18,7 @@ import {
 } from '../../support/fixtures.js'
 import { BIN, start } from '../../support/processes.js'
 import { writesRow } from '../../support/proxy.js'
+import * as staged from '../../support/staged.js'
 import { setUp } from './support.js'
 
 withMysql('the reserve', () => {
@@ -104,7 +105,7 @@ withMysql('the reserve', () => {
     await take(1)
     await advance({ url: direct, business: 'N', to: 5000 })
     expect((await take(1)).lines).toEqual(['5000'])
-    await query(direct, 'UPDATE idgen_sequence SET halt_mark = 9000')
+    await query(direct, staged.haltedAt(9000))
     expect((await take(1)).code).toBe(4)
     proxy.cut('drop')
     expect(await take(1)).toMatchObject({ code: 3, stdout: '' })

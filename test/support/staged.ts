@@ -1,0 +1,116 @@
+// SQL that puts a store into a state that would take a fault, a restore or a long wait to reach. Only this file knows
+// which columns hold such a state. Each function gives one statement that either store runs, so a test can send it as
+// it needs to: with `query`, in an open transaction, or to a simulated database.
+//
+// `names` is one business or a list of them. Without it, the statement changes every business.
+import { PERIOD_SIZE } from '../../src/format/period.js'
+
+export const DAY = 86_400
+
+function changeRows(assignments, names) {
+  const statement = `UPDATE idgen_sequence SET ${assignments}`
+  if (names === undefined) return statement
+  const quoted = [names].flat().map((name) => `'${name}'`)
+  return `${statement} WHERE name IN (${quoted.join(', ')})`
+}
+
+const changeStore = (assignments) => `UPDATE idgen_store SET ${assignments}`
+
+// The counter, changed behind idgen's back.
+
+export const counterAt = (value, names) => changeRows(`value = ${value}`, names)
+export const counterRaisedBy = (count, names) => changeRows(`value = value + ${count}`, names)
+export const counterBackBy = (count, names) => changeRows(`value = value - ${count}`, names)
+export const lastStepLost = () => changeRows('value = value - step')
+export const usedUp = (names) => changeRows('value = ceiling', names)
+export const ceilingAt = (ceiling) => changeRows(`ceiling = ${ceiling}`)
+
+/** It goes back by `count`, but not below `least`. */
+export function counterBackAtMost(count, least) {
+  return changeRows(`value = CASE WHEN value - ${count} < ${least} THEN ${least} ELSE value - ${count} END`)
+}
+
+/** The counter of a row from which `claimed` numbers have been claimed in all. */
+export function claimedUpTo(value, claimed = value) {
+  return changeRows(`value = ${value}, claimed = ${claimed}`)
+}
+
+/** The row shows that `advance` once moved it to `floor`, so a counter below that has gone back. */
+export const onceAdvancedTo = (floor, names) => changeRows(`floor = ${floor}`, names)
+export const advancedTo = (next) => changeRows(`value = ${next - 1}, floor = ${next}`)
+
+// A serial's periods.
+
+export const lastUsedInPreviousPeriod = (names) => counterBackBy(PERIOD_SIZE, names)
+export const alreadyInNextPeriod = () => counterRaisedBy(PERIOD_SIZE)
+export const registeredInPreviousPeriod = () => changeRows(`start_base = start_base - ${PERIOD_SIZE}`)
+
+// Halts, dumps and copies.
+
+export const haltedAt = (mark, names) => changeRows(`halt_mark = ${mark}`, names)
+export const haltedAtItsCounter = () => changeRows('halt_mark = value')
+
+/** What a text dump does to the canary, of which it prints only six digits. */
+export const loadedFromDump = (names) => changeRows('canary = 16777200', names)
+
+/** A canary that belongs to no original, whether the store is a server or a file. */
+export const copiedFromElsewhere = () => changeRows('canary = 0')
+
+// The life that a row was last written under.
+
+export const writtenUnder = (life, names) => changeRows(`lives = '${life}'`, names)
+export const writtenOnAnotherServer = (names) => writtenUnder('other:1:1', names)
+export const jumpsRecorded = (texts) => changeRows(`jumps = '${texts.join(' ')}'`)
+
+// Time, passed with no waiting.
+
+/** Every claim was made this much earlier. A time of 0 means "never", and stays. */
+export function agedBy(seconds) {
+  const earlier = (column) => `${column} = CASE WHEN ${column} = 0 THEN 0 ELSE ${column} - ${seconds} END`
+  return changeRows(['minute_at', 'older_at', 'newer_at'].map(earlier).join(', '))
+}
+
+/** The last claim alone was made this much earlier. */
+export const idleFor = (seconds) => changeRows(`minute_at = minute_at - ${seconds}`)
+
+/** The last claim lies in the future, so the size of the next jump does not depend on how long the test takes. */
+export const clockStopped = (names) => changeRows('minute_at = minute_at + 600', names)
+
+/** The use that is on record was spread over this much more time. */
+export function useMeasuredFor(seconds) {
+  return changeRows(`older_at = older_at - ${seconds}, newer_at = newer_at - ${seconds}`)
+}
+
+/** This many more numbers were claimed. The counter stays, so the test chooses how many are left. */
+export const useRecorded = (count) => changeRows(`claimed = claimed + ${count}`)
+
+export const restoreAgedBy = (seconds) => changeStore(`restored_at = restored_at - ${seconds}`)
+
+// What `alter`, `init` and other releases leave behind.
+
+export const alterUnderWay = () => changeRows('paused = 1')
+export const alterEnded = () => changeRows('paused = 0')
+export const keyReplacedBy = (key) => changeRows(`scramble_key = '${key}'`)
+
+export function formatStoredAs(format, names) {
+  return changeRows(`format = '${format}', revision = revision + 1`, names)
+}
+
+export const migratedTo = (migration) => changeStore(`last_migration = '${migration}'`)
+export const oldestReleaseAllowed = (release) => changeStore(`oldest_release = '${release}'`)
+
+export function firstMigratedAt(date) {
+  return `UPDATE idgen_migration SET timestamp = '${date.toISOString()}'`
+}
+
+// Who a store is, and its place in a set.
+
+export const storeIdChangedTo = (id) => changeStore(`store_id = '${id}'`)
+export const memberOfSet = (members) => changeStore(`members = '${members.join(' ')}'`)
+export const storeFromBeforeItsSet = () => memberOfSet([])
+export const rowsFromBeforeTheirSet = () => changeRows('stride = 1')
+export const owningShare = ({ stride, share }, names) =>
+  changeRows(`stride = ${stride}, share = ${share}`, names)
+
+/** The database has a token for the reserve that its file never made, as when a copy of the file was drawn from. */
+export const reserveTokenReplaced = () => "UPDATE idgen_reserve SET token = 'unknown'"
