@@ -14,6 +14,7 @@ import {
   resume,
   retire,
 } from '../../src/index.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   code,
@@ -197,7 +198,7 @@ withMysql('a set', () => {
     const url = [await makeStore(newMysqlUrl()), newMysqlUrl()]
     await retire({ url: url[0], business: 'N' })
     await init({ url, set: true })
-    expect((await cli('take N', { url: url[1] })).code).toBe(4)
+    expect(await cli('take N', { url: url[1] })).toMatchObject(failure(4, 'N is retired'))
   })
 })
 

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { checkReplication } from '../../src/admin/doctor/replication.js'
 import { doctor } from '../../src/index.js'
+import { failure, finding } from '../support/failure.js'
 import {
   cli,
   makeStore,
@@ -25,7 +26,7 @@ onEachStore((newUrl) => {
     expect((await cli('doctor', { url })).code).toBe(0)
     await cli('take N -n 95', { url })
     expect(await failures(url)).toEqual(explained('headroom'))
-    expect((await cli('doctor', { url })).code).toBe(1)
+    expect(await cli('doctor', { url })).toMatchObject(finding(1, /FAIL +headroom/))
     await query(url, "DELETE FROM idgen_migration WHERE name > '0002'")
     expect(await failures(url)).toEqual(explained('schema'))
   })
@@ -99,7 +100,7 @@ test('an embedded file that cannot be written, as on a full disk, fails', async 
   const url = await makeStore(newSqliteUrl())
   const withNoRoom = (...args) =>
     start('sh', ['-c', 'ulimit -f 0; exec "$@"', 'sh', process.execPath, BIN, ...args, '--db', url]).done
-  expect((await withNoRoom('take', 'N')).code).not.toBe(0)
+  expect(await withNoRoom('take', 'N')).toMatchObject(failure(1, 'disk I/O error'))
   expect(await withNoRoom('doctor')).toMatchObject({ code: 1, stdout: expect.stringMatching(/fail +disk/i) })
   expect([(await cli('doctor', { url })).code, (await cli('take N', { url })).lines]).toEqual([0, ['1']])
 })

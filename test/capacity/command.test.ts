@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { advance, capacity, checkCapacity } from '../../src/index.js'
+import { finding } from '../support/failure.js'
 import { cli, makeStore, newSqliteUrl, onEachStore, query, range } from '../support/fixtures.js'
 import * as staged from '../support/staged.js'
 
@@ -137,9 +138,9 @@ test('--check gives the monitoring codes', async () => {
     ['high --warn-used 85', 0, 'OK'],
     ['fine --deploys-per-day 0 --ids-per-day 1e6', 1, 'WARNING'],
     ['fine --deploys-per-day 0 --ids-per-day 1e6 --critical-years 3', 2, 'CRITICAL'],
-    ['missing', 3, 'UNKNOWN'],
-    ['--nodes many', 3, 'UNKNOWN'],
-    ['--bogus', 3, 'UNKNOWN'],
+    ['missing', 3, 'UNKNOWN.*No business named missing'],
+    ['--nodes many', 3, 'UNKNOWN.*--nodes'],
+    ['--bogus', 3, 'UNKNOWN.*unknown option'],
   ]
   for (const [args, code, start] of cases) {
     expect(await cli(`capacity --check ${args}`, { url }), args).toMatchObject({
@@ -149,6 +150,10 @@ test('--check gives the monitoring codes', async () => {
   }
   await cli('take fine -n 5000000', { url, stdio: 'ignore' })
   await age(url, 1)
-  expect((await cli('capacity --check fine --ids-per-day 1', { url })).code).toBe(2)
-  expect((await cli('capacity --check', { url: newSqliteUrl() })).code).toBe(3)
+  expect(await cli('capacity --check fine --ids-per-day 1', { url })).toMatchObject(
+    finding(2, /^CRITICAL: fine /),
+  )
+  expect(await cli('capacity --check', { url: newSqliteUrl() })).toMatchObject(
+    finding(3, /^UNKNOWN.*no idgen store/),
+  )
 })

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { register } from '../../src/index.js'
+import { failure } from '../support/failure.js'
 import { cli, makeStore, newSqliteUrl } from '../support/fixtures.js'
 
 const ID = 'SON20270102000000000070123'
@@ -11,10 +12,13 @@ test('gives the parts and the shard', async () => {
   expect(JSON.parse((await cli(`parse ${ID} --json --shards 32`, { url })).stdout)).toEqual([
     { id: ID, business: 'SON', date: '2027-01-02', number: '7', gene: 123, shard: 27 },
   ])
-  expect(await cli(`parse ${ID} --shards 10`, { url })).toMatchObject({ code: 2, stdout: '' })
+  expect(await cli(`parse ${ID} --shards 10`, { url })).toMatchObject({
+    ...failure(2, 'shards do not divide the gene modulus'),
+    stdout: '',
+  })
   await register({ url, business: 'C', format: '{biz}{seq}' })
   expect(await cli(`parse C1 ${ID} --shards 2`, { url })).toMatchObject({
-    code: 1,
+    ...failure(1, '"C1" has no gene'),
     lines: [expect.stringContaining(ID)],
   })
   expect((await cli('parse 42', { url })).stderr).toContain('--business')

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { list } from '../../src/index.js'
+import { failure } from '../support/failure.js'
 import { cli, makeStore, newSqliteUrl, onEachStore, tempFolder } from '../support/fixtures.js'
 import { freePort } from '../support/ports.js'
 import { BIN, start } from '../support/processes.js'
@@ -83,13 +84,13 @@ test('the embedded default works with no settings, and says so', async () => {
 })
 
 test.each([
-  { CI: 'true' },
-  { IDGEN_DATABASE_URL: '' },
-  { DATABASE_URL: ' ' },
-  { DATABASE_URL: 'postgres://h/d' },
-])('with %o, init makes no embedded file', async (env) => {
+  [{ CI: 'true' }, 'CI is set and no database is named'],
+  [{ IDGEN_DATABASE_URL: '' }, 'IDGEN_DATABASE_URL is set but empty'],
+  [{ DATABASE_URL: ' ' }, /\bDATABASE_URL is set but empty/],
+  [{ DATABASE_URL: 'postgres://h/d' }, 'unknown scheme postgres'],
+])('with %o, init makes no embedded file', async (env, cause) => {
   const cwd = tempFolder()
-  expect((await cli('init', { cwd, env })).code).toBe(2)
+  expect(await cli('init', { cwd, env })).toMatchObject(failure(2, cause))
   expect(existsSync(join(cwd, 'idgen.db'))).toBe(false)
 })
 

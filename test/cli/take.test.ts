@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { alter } from '../../src/index.js'
+import { failure } from '../support/failure.js'
 import { cli, makeStore, newSqliteUrl, nextOf, onEachStore, range, tempFolder } from '../support/fixtures.js'
 import { BIN, start } from '../support/processes.js'
 
@@ -59,7 +60,7 @@ onEachStore((newUrl) => {
     expect((await cli('take N -n 808', { url })).lines).toEqual(
       range(0, 807).map((n) => String(9223372036854775000n + BigInt(n))),
     )
-    expect((await cli('take N', { url })).code).toBe(4)
+    expect(await cli('take N', { url })).toMatchObject(failure(4, 'N has 0 numbers left'))
   })
 })
 
@@ -86,7 +87,7 @@ test('waits for a slow reader, and says how many it printed if it then fails', a
   const { code, lines, stderr } = await run.done
   expect(code).toBe(4)
   expect(lines).toHaveLength(400_000)
-  expect(stderr).toContain('Printed 400000 of 100000000 IDs.')
+  expect(stderr).toMatch(/N is exhausted.*Printed 400000 of 100000000 IDs\./s)
 })
 
 test.skipIf(!existsSync('/dev/full'))('fails loudly on a full disk, even within its last write', async () => {

@@ -4,6 +4,7 @@ import { createConnection } from 'mysql2/promise'
 import { afterAll, beforeAll, describe, expect, inject, test } from 'vitest'
 import { advance, alter, apply, init, list, register, registerSql, retire } from '../../src/index.js'
 import { dump, loadDump, sql } from '../support/db-server.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   code,
@@ -55,12 +56,12 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster'
   test('its nodes, listed in one variable, work in every command from init on', async () => {
     const cwd = tempFolder()
     const env = { IDGEN_DATABASE_URL: cluster.newUrls().join(' ') }
-    const run = async (command, exit = 0) => {
+    const run = async (command, expected = { code: 0 }) => {
       const result = await cli(command, { cwd, env })
-      expect(result, `${command}: ${result.stderr}`).toMatchObject({ code: exit })
+      expect(result, `${command}: ${result.stderr}`).toMatchObject(expected)
       return result.lines
     }
-    await run('migrate status', 1)
+    await run('migrate status', failure(1, 'Migrations are pending'))
     for (const command of ['init', 'init', 'migrate status', 'register N --numeric']) await run(command)
     expect(await run('take N -n 3')).toEqual(range(1, 3))
     for (const command of ['alter N --step 10', 'advance N --to 100', 'retire N', 'retire N --undo'])
@@ -152,7 +153,11 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster'
     const backup = await dump(urls[0])
     await take(urls, 30)
     await loadDump(urls[1], backup)
-    for (const url of urls) expect(await cli('take N', { url })).toMatchObject({ code: 4, stdout: '' })
+    for (const url of urls)
+      expect(await cli('take N', { url })).toMatchObject({
+        ...failure(4, 'loaded from a dump or is a copy'),
+        stdout: '',
+      })
     expect(await cli('resume', { url: urls })).toMatchObject({ code: 0 })
     expect(Number(await take(urls))).toBeGreaterThan(30)
   })
@@ -239,6 +244,6 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster'
     const taking = cli('take N', { url: urls[2] })
     setTimeout(() => void backup.end(), 1000)
     expect(await listing).toMatchObject([{ retired: true }])
-    expect(await taking).toMatchObject({ code: 4, stdout: '' })
+    expect(await taking).toMatchObject({ ...failure(4, 'N is retired'), stdout: '' })
   })
 })

@@ -7,6 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { alter, capacity, list, listYaml, registerSql } from '../../src/index.js'
 import { dump, loadDump } from '../support/db-server.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   lockRows,
@@ -208,7 +209,7 @@ test('register states the price, points to it, and refuses what cannot go with i
       code: 2,
       stderr: expect.stringMatching(/consecutive/),
     })
-  expect((await cli('alter A --max-step 9', { url })).code).toBe(2)
+  expect(await cli('alter A --max-step 9', { url })).toMatchObject(failure(2, 'takes no --max-step'))
 })
 
 withMysql('on MySQL', () => {

@@ -2,6 +2,7 @@ import { PassThrough } from 'node:stream'
 import { setTimeout } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { advance, apply, doctor, list, register } from '../../src/index.js'
+import { failure, finding } from '../support/failure.js'
 import {
   cli,
   makeStore,
@@ -18,11 +19,11 @@ import { fileOf, insert, makeTable, paste } from './support.js'
 const YEAR = new Date().getUTCFullYear()
 const YEARLY = 'INV/{date:yyyy}/{serial:4}'
 
-/** Runs a command that must be refused, and gives what it said. */
-async function refusal(args, url, input) {
-  const { code, stderr } = await cli(args, { url, input })
-  expect(code, stderr).not.toBe(0)
-  return stderr
+/** Runs a command that must be refused in the expected way, and gives what it said. */
+async function refusal(expected, args, url, input) {
+  const run = await cli(args, { url, input })
+  expect(run).toMatchObject(expected)
+  return run.stderr
 }
 
 onEachStore((newUrl) => {
@@ -43,7 +44,7 @@ onEachStore((newUrl) => {
     expect((await cli('register SON --above t.id', { url })).code).toBe(0)
     expect((await apply({ url, businesses: { SON: { above: 't.id' } } })).changes).toEqual([])
     await insert(url, ['SON20250101000000050000123'])
-    await paste(await refusal('register SON --above t.id', url), url)
+    await paste(await refusal(failure(1, 'its counter is below 5001'), 'register SON --above t.id', url), url)
     expect(await nextOf(url, 'SON')).toBe('5001')
     const widened = { SON: { format: '{biz}{date}{seq:12}{gene:4}', above: 't.id' } }
     for (const changes of [1, 0])
@@ -61,20 +62,34 @@ onEachStore((newUrl) => {
     const url = await makeStore(newUrl(), { B: { format: 'B{seq:4}' }, C: { format: 'C{seq:4}' } })
     const file = fileOf(['A6000 B6000'])
     await makeTable(url, 'TEXT', ['C6000'])
-    await paste(await refusal(['register', 'A', '--format', 'A{seq:4}', '--ids', file], url), url)
-    await paste(await refusal(['advance', 'B', '--ids', '-'], url, 'B6000'), url, 'B6000')
-    await paste(await refusal(['apply', fileOf('businesses: { C: { above: t.id } }')], url), url)
+    const overHalf = (name) => failure(2, `over half of what ${name} has left`)
+    await paste(
+      await refusal(overHalf('A'), ['register', 'A', '--format', 'A{seq:4}', '--ids', file], url),
+      url,
+    )
+    await paste(await refusal(overHalf('B'), ['advance', 'B', '--ids', '-'], url, 'B6000'), url, 'B6000')
+    await paste(
+      await refusal(overHalf('C'), ['apply', fileOf('businesses: { C: { above: t.id } }')], url),
+      url,
+    )
     expect((await list({ url })).map(({ next }) => next)).toEqual(['6001', '6001', '6001'])
   })
 
   test('IDs from after a widening are read, and the refusal gives the command that makes room', async () => {
     const url = await makeStore(newUrl(), { A: { format: 'A{seq:4}' }, B: { format: 'B{seq:4}', max: 500 } })
     const file = fileOf(['A0007 A12000 B0007 B12000 C0007 C99000'])
+    const noRoom = (id) => failure(2, `no number left past ${id}`)
     for (const name of ['A', 'B']) {
-      await paste(await refusal(['advance', name, '--ids', file, '--force'], url), url)
+      await paste(
+        await refusal(noRoom(`${name}12000`), ['advance', name, '--ids', file, '--force'], url),
+        url,
+      )
       await advance({ url, business: name, ids: file })
     }
-    await paste(await refusal(['register', 'C', '--format', 'C{seq:4}', '--ids', file], url), url)
+    await paste(
+      await refusal(noRoom('C99000'), ['register', 'C', '--format', 'C{seq:4}', '--ids', file], url),
+      url,
+    )
     expect((await list({ url })).map(({ next }) => next)).toEqual(['12001', '12001', '99001'])
   })
 
@@ -88,8 +103,8 @@ onEachStore((newUrl) => {
     )
     await advance({ url, business: 'N', ids: [[old, `INV/${YEAR}/0040`]] })
     expect(await take(url)).toEqual([`INV/${YEAR}/0041`])
-    const message = await refusal(['advance', 'N', '--ids', fileOf([`INV/${YEAR + 1}/0007`])], url)
-    expect(message).toContain('future period')
+    const future = fileOf([`INV/${YEAR + 1}/0007`])
+    const message = await refusal(failure(2, 'future period'), ['advance', 'N', '--ids', future], url)
     await paste(message, url)
     expect(await take(url)).toEqual([`INV/${YEAR + 1}/0008`])
   })
@@ -108,28 +123,33 @@ onEachStore((newUrl) => {
   test('a column with no ID of the format is refused, and an empty one is called empty', async () => {
     const url = await makeStore(newUrl(), {})
     await makeTable(url, 'INT', [778])
-    await paste(await refusal('register N --format 1{seq:9} --above t.id', url), url)
+    const noIds = failure(2, 'and no ID of N')
+    await paste(await refusal(noIds, 'register N --format 1{seq:9} --above t.id', url), url)
     await query(url, 'UPDATE t SET id = 800')
-    await paste(await refusal('register N --format 1{seq:9} --above t.id', url), url)
+    await paste(await refusal(noIds, 'register N --format 1{seq:9} --above t.id', url), url)
     await query(url, 'UPDATE t SET id = 900')
-    await paste(await refusal('advance N --above t.id', url), url)
-    expect(await refusal('advance N --above t.id', url)).not.toContain('idgen advance')
+    await paste(await refusal(noIds, 'advance N --above t.id', url), url)
+    expect(await refusal(noIds, 'advance N --above t.id', url)).not.toContain('idgen advance')
     expect(await take(url)).toEqual(['1000000901'])
     const others = {
-      negative: ['INT', [-5]],
-      zero: ['TEXT', ['00000']],
-      nulls: ['INT', [null]],
-      words: ['TEXT', ['abc']],
-      floats: ['DOUBLE', [5]],
+      negative: ['INT', [-5], 'holds values such as "-5"'],
+      zero: ['TEXT', ['00000'], 'holds values such as "00000"'],
+      nulls: ['INT', [null], 'holds only empty values'],
+      words: ['TEXT', ['abc'], 'holds values such as "abc"'],
+      floats: ['DOUBLE', [5], /as it is double/i],
     }
-    for (const [table, [type, values]] of Object.entries(others)) {
+    for (const [table, [type, values, cause]] of Object.entries(others)) {
       await makeTable(url, type, values, table)
-      expect(await refusal(`register M --format {seq:5} --allow-overlap --above ${table}.id`, url)).toContain(
-        `${table}.id`,
-      )
+      expect(
+        await refusal(
+          failure(2, cause),
+          `register M --format {seq:5} --allow-overlap --above ${table}.id`,
+          url,
+        ),
+      ).toContain(`${table}.id`)
     }
     await query(url, 'CREATE VIEW v AS SELECT id FROM t')
-    expect(await refusal('register M --format {seq:5} --above v.id', url)).toContain('view')
+    await refusal(failure(2, 'is in a view'), 'register M --format {seq:5} --above v.id', url)
     await makeTable(url, 'INT', [], 'unused')
     expect(
       (await cli('register M --format {seq:5} --allow-overlap --above unused.id', { url })).stdout,
@@ -171,9 +191,14 @@ onEachStore((newUrl) => {
     expect(behind.stdout).toMatch(/FAIL +ids[^]*`idgen resume A --ids '.*s\.txt'`/)
     await paste(behind.stdout, url)
     expect((await cli(['doctor', '--ids', file], { url })).code).toBe(0)
-    expect((await cli('doctor --ids - --business N', { url, input: '900' })).code).toBe(1)
+    expect(await cli('doctor --ids - --business N', { url, input: '900' })).toMatchObject(
+      finding(1, /FAIL +ids +N is behind its IDs/),
+    )
     const bare = await makeStore(newUrl(), { N: { numeric: true, start: 901 } })
-    await paste(await refusal(['doctor', '--ids', fileOf(['900'])], bare), bare)
+    await paste(
+      await refusal(failure(2, 'Any number fits'), ['doctor', '--ids', fileOf(['900'])], bare),
+      bare,
+    )
   })
 
   test('a business that claims during the read is not behind', async () => {

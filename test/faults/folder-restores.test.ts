@@ -4,6 +4,7 @@ import { mkdirSync, readdirSync, renameSync, rmSync, symlinkSync } from 'node:fs
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { alter, connect, list, register, resume } from '../../src/index.js'
+import { failure } from '../support/failure.js'
 import { cli, makeStore, query, range, repeatsIn, take, tempFolder } from '../support/fixtures.js'
 import { nextSecond } from '../support/next-second.js'
 import { V0_2 } from '../support/released.js'
@@ -89,7 +90,7 @@ test('a move of the folder, a new owner and a link to the file cost no gap', asy
 
 test('a copy of the folder that is resumed as a move goes on with no gap', async () => {
   const url = `sqlite:${join((await backedUpStore()).cwd, 'backup/idgen.db')}`
-  expect((await cli('take N', { url })).code).toBe(4)
+  expect(await cli('take N', { url })).toMatchObject(failure(4, 'loaded from a dump or is a copy'))
   await resume({ url, moved: true })
   expect(await take(url)).toEqual(['101'])
 })
@@ -129,6 +130,6 @@ V0_2.describe('0.2.0', () => {
     const { cwd, url } = await backedUpStore()
     await take(url, 500)
     sh('cp backup/idgen.db live', cwd)
-    expect((await V0_2.cli('take N', { url })).code).toBe(4)
+    expect(await V0_2.cli('take N', { url })).toMatchObject(failure(4, 'loaded from a dump or is a copy'))
   })
 })

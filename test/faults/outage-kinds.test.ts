@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { SqliteFile } from '../../src/sql/sqlite/file.js'
 import { setUp } from '../sources/reserve/support.js'
 import { isMysql8, sql } from '../support/db-server.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   makeStore,
@@ -48,7 +49,7 @@ withMysql('an outage', () => {
       await take(1)
       proxy.target = (await refusing(errno)).port
       expect(await take(500)).toMatchObject({ code: 0, lines: range(2, 501) })
-      expect((await cli('take N', { url })).code).toBe(3)
+      expect(await cli('take N', { url })).toMatchObject(failure(3, 'Not now'))
       /** Starts a process, and ends its outage once it has been turned away and has tried again. */
       const afterOutage = async (launch) => {
         const refuser = await refusing(errno)
@@ -74,15 +75,17 @@ withMysql('an outage', () => {
       'a rotated password',
       (name) => `ALTER USER ${name} IDENTIFIED BY 'new'`,
       (name) => `ALTER USER ${name} IDENTIFIED BY ''`,
+      'Access denied',
     ],
     [
       'a revoked grant',
       (name) => `REVOKE UPDATE ON * FROM ${name}`,
       (name) => `GRANT UPDATE ON * TO ${name}`,
+      'UPDATE command denied',
     ],
   ])(
     'by %s is served from the reserve until that is empty, and /readyz says which',
-    async (_, begin, end) => {
+    async (_, begin, end, cause) => {
       const root = await makeStore(newMysqlUrl())
       const user = await userOf(root, 'SELECT, INSERT, UPDATE')
       const proxy = await proxyTo(root)
@@ -106,7 +109,7 @@ withMysql('an outage', () => {
       expect(await statusOf(run, '/v1/ids/N')).toBe(503)
       // With nothing to serve from, it is a wrong setting, and no wait.
       for (const flags of ['', ' --reserve new.db'])
-        expect((await cli(`take N${flags}`, { url, timeout: 4000 })).code).toBe(2)
+        expect(await cli(`take N${flags}`, { url, timeout: 4000 })).toMatchObject(failure(2, cause))
       await query(root, end(new URL(url).username))
       await expect.poll(() => statusOf(run, '/v1/ids/N')).toBe(200)
     },
@@ -191,7 +194,8 @@ withOwnServers('a frozen server', () => {
     const handshakes =
       "SELECT id FROM information_schema.processlist WHERE user IN ('app', 'unauthenticated user')"
     await expect.poll(() => sql(server.url, handshakes)).toEqual([])
-    expect([...runs, await cli('take N', { url, env })].map(({ code }) => code)).toEqual([3, 3, 3, 3, 3, 0])
+    expect(runs).toMatchObject(Array(5).fill(failure(3, 'No answer from')))
+    expect((await cli('take N', { url, env })).code).toBe(0)
   })
 
   test.runIf(isMysql8)('is what offline_mode is, too', async () => {
@@ -201,6 +205,6 @@ withOwnServers('a frozen server', () => {
     await cli('take N --reserve r.db', options)
     await sql(server.url, 'SET GLOBAL offline_mode = ON')
     expect((await cli('take N --reserve r.db', options)).lines).toEqual(['2'])
-    expect((await cli('take N', options)).code).toBe(3)
+    expect(await cli('take N', options)).toMatchObject(failure(3, /offline mode/i))
   })
 })

@@ -14,6 +14,7 @@ import {
   resume,
 } from '../../src/index.js'
 import { dump, loadDump } from '../support/db-server.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   code,
@@ -132,7 +133,10 @@ function suite(newUrl, ways, asApplication) {
     test('obeys a halt that this release has found, and its end', async () => {
       const { url } = await restoredStore(newUrl, Object.values(ways)[0])
       expect(await cli('take N', { url })).toMatchObject(HALTED)
-      for (const name of ['N', 'unused']) expect((await V0_2.cli(`take ${name}`, { url })).code).toBe(4)
+      for (const name of ['N', 'unused'])
+        expect(await V0_2.cli(`take ${name}`, { url })).toMatchObject(
+          failure(4, 'loaded from a dump or is a copy'),
+        )
       await resume({ url })
       expect(Number((await V0_2.cli('take N', { url })).stdout)).toBeGreaterThan(1e8)
     })
@@ -140,7 +144,7 @@ function suite(newUrl, ways, asApplication) {
     test('obeys a halt that init has found', async () => {
       const { url } = await restoredStore(newUrl, Object.values(ways)[0])
       await init({ url })
-      expect((await V0_2.cli('take N', { url })).code).toBe(4)
+      expect(await V0_2.cli('take N', { url })).toMatchObject(failure(4, 'loaded from a dump or is a copy'))
     })
   })
 

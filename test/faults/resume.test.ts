@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { alter, doctor, list, register, registerSql, resume } from '../../src/index.js'
 import { dump, loadDump } from '../support/db-server.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   code,
@@ -27,7 +28,9 @@ import * as staged from '../support/staged.js'
 const INVOICES = { format: 'INV/{date:yyyy}/{serial:6}' }
 const INT_KEY = { numeric: true, max: 2 ** 31 - 1 }
 const labelOf = (url) => url.replace(/\w+@/, '')
-const REFUSED = (text) => ({ code: 2, stderr: expect.stringContaining(text) })
+const REFUSED = (text) => failure(2, text)
+const RESTORED = failure(4, 'loaded from a dump or is a copy')
+const NO_ROOM = failure(4, 'N stays halted: a safe margin')
 
 /** Dumps a store, and gives a function that loads the dump back as if it were this many seconds old. */
 async function backUp(url) {
@@ -69,9 +72,9 @@ withMysql('after a dump is loaded', () => {
   test('a daily serial stays halted until it is given the IDs of the day, while the others go on', async () => {
     const { url, inBackup, lost } = await restoredTickets()
     const first = await cli('resume', { url })
-    expect(first).toMatchObject({ code: 4, stdout: expect.stringContaining(`Store: ${labelOf(url)}`) })
+    expect(first).toMatchObject({ ...NO_ROOM, stdout: expect.stringContaining(`Store: ${labelOf(url)}`) })
     expect([await isHalted(url), await isHalted(url, 'SON')]).toEqual([true, false])
-    expect((await cli('take N', { url })).code).toBe(4)
+    expect(await cli('take N', { url })).toMatchObject(RESTORED)
 
     const cwd = folderWithIds([...lost, ...inBackup])
     expect((await paste(first.stderr, { url, cwd })).code).toBe(0)
@@ -90,9 +93,9 @@ withMysql('after a dump is loaded', () => {
     const { url, inBackup } = await restoredTickets()
     const refusal = await cli('resume --ids ids.txt', { url, cwd: folderWithIds(inBackup) })
     expect(refusal).toMatchObject({ code: 4, stderr: expect.stringContaining('do not show how far it got') })
-    expect(await cli('advance N --ids ids.txt', { url, cwd: folderWithIds(inBackup) })).toMatchObject({
-      code: 4,
-    })
+    expect(await cli('advance N --ids ids.txt', { url, cwd: folderWithIds(inBackup) })).toMatchObject(
+      failure(4, 'do not show how far it got'),
+    )
     expect(await cli('advance N --by 2000', { url })).toMatchObject(REFUSED('`idgen resume N`'))
     const resumedAt = await nextOf(url, 'SON')
     expect((await paste(refusal.stderr, { url, index: 1 })).code).toBe(0)
@@ -137,7 +140,7 @@ withMysql('after a dump is loaded', () => {
     for (const command of ['doctor', 'resume --complete', 'register NEW'])
       expect((await cli(command, { url })).code, command).toBe(0)
     await cli('retire OLD --undo', { url })
-    expect((await cli('take OLD', { url })).code).toBe(4)
+    expect(await cli('take OLD', { url })).toMatchObject(RESTORED)
   })
 
   test('advance lifts the halt with a number, or with IDs as resume does', async () => {
@@ -153,7 +156,7 @@ withMysql('after a dump is loaded', () => {
     const { url, lost } = await restoredTickets()
     const cwd = folderWithIds([lost[0].replace(/\d+$/, '9000')])
     const refusal = await cli('resume --ids ids.txt', { url, cwd })
-    expect([refusal.code, await isHalted(url)]).toEqual([4, true])
+    expect([refusal, await isHalted(url)]).toMatchObject([failure(4, 'over half of what N has left'), true])
     expect((await paste(refusal.stderr, { url, cwd })).code).toBe(0)
     expect((await take(url))[0]).toMatch(/-9100$/)
   })
@@ -172,9 +175,9 @@ withMysql('after a dump is loaded', () => {
       const restore = await backUp(url)
       for (const seconds of [DAY, DAY + 1800]) {
         await restore(seconds)
-        const codes = [(await cli('resume', { url })).code]
+        const resumed = await cli('resume', { url })
         const taken = await cli('take N -n 2000', { url })
-        expect([...codes, taken.code]).toEqual(staysHalted ? [4, 4] : [0, 0])
+        expect([resumed, taken]).toMatchObject(staysHalted ? [NO_ROOM, RESTORED] : [{ code: 0 }, { code: 0 }])
         ids.push(...taken.lines)
       }
       expect(repeatsIn(ids)).toBe(0)
@@ -190,10 +193,13 @@ withMysql('after a dump is loaded', () => {
     ids.push(...(await take(url, 20_000)))
     await restore(DAY)
     const cwd = folderWithIds(ids)
-    expect((await cli('resume', { url })).code).toBe(4)
-    expect((await cli('resume --ids ids.txt --force', { url, cwd })).code).toBe(4)
+    expect(await cli('resume', { url })).toMatchObject(NO_ROOM)
+    expect(await cli('resume --ids ids.txt --force', { url, cwd })).toMatchObject(
+      failure(4, 'N has no number left past'),
+    )
     expect((await cli('apply', { url, cwd: folderWithYaml({ N: { format: 'A{seq:7}' } }) })).code).toBe(0)
-    for (const command of ['take N', 'resume']) expect((await cli(command, { url })).code).toBe(4)
+    expect(await cli('take N', { url })).toMatchObject(RESTORED)
+    expect(await cli('resume', { url })).toMatchObject(NO_ROOM)
     expect((await cli('resume --ids ids.txt', { url, cwd })).code).toBe(0)
     expect(Number((await take(url))[0].slice(1))).toBeGreaterThan(1_011_000)
   })
@@ -233,7 +239,7 @@ withMysql('after a dump is loaded', () => {
       await restore()
       for (const command of commands) await cli(command, { url })
       const early = await cli('take N -n 1500', { url: url[1] })
-      expect(early.code).toBe(format === 'N{seq:4}' ? 4 : 0)
+      expect(early).toMatchObject(format === 'N{seq:4}' ? failure(4, 'N is halted') : { code: 0 })
       ids.push(...early.lines, ...(await take(url, 5)))
       await cli('resume --ids ids.txt', { url, cwd: folderWithIds(ids) })
       expect(repeatsIn([...ids, ...(await take(url[1], 1500))])).toBe(0)
@@ -285,8 +291,8 @@ withMysql('a business that the backup lacks', () => {
   test('with a short number is added halted, and goes on with its IDs', async () => {
     const { url, ids } = await restoredWithout(INVOICES)
     const refusal = await cli(`register N --format ${INVOICES.format} --lost`, { url })
-    expect([refusal.code, await isHalted(url)]).toEqual([4, true])
-    expect(await cli('resume N --moved', { url })).toMatchObject({ code: 2 })
+    expect([refusal, await isHalted(url)]).toMatchObject([NO_ROOM, true])
+    expect(await cli('resume N --moved', { url })).toMatchObject(failure(2, 'cannot go on with no gap'))
     expect((await paste(refusal.stderr, { url, cwd: folderWithIds(ids) })).code).toBe(0)
     expect(repeatsIn([...ids, ...(await take(url, 500))])).toBe(0)
   })
@@ -304,9 +310,9 @@ withMysql('a business that the backup lacks', () => {
     const { url, ids } = await restoredWithout(INVOICES)
     await query(url, `CREATE TABLE invoice (no TEXT); INSERT INTO invoice VALUES ('${ids[99]}')`)
     const cwd = folderWithYaml({ N: { ...INVOICES, above: 'invoice.no' } })
-    expect((await cli('apply --lost', { url, cwd })).code).toBe(4)
+    expect(await cli('apply --lost', { url, cwd })).toMatchObject(NO_ROOM)
     const command = `register N --format ${INVOICES.format} --above invoice.no --lost`
-    expect([(await cli(command, { url })).code, await nextOf(url)]).toEqual([4, '101'])
+    expect([await cli(command, { url }), await nextOf(url)]).toMatchObject([NO_ROOM, '101'])
   })
 
   test('that is lost twice goes on from two places', async () => {
@@ -331,11 +337,15 @@ withMysql('a business that the backup lacks', () => {
   test('is told from a new one by --new, until resume --complete or for 30 days', async () => {
     const { url } = await restoredWithout({ numeric: true })
     expect(await cli('register A --new --lost', { url })).toMatchObject(REFUSED('not both'))
-    expect(await cli('apply', { url, cwd: folderWithYaml({ A: { new: true } }) })).toMatchObject({ code: 2 })
+    expect(await cli('apply', { url, cwd: folderWithYaml({ A: { new: true } }) })).toMatchObject(
+      failure(2, 'There is no key "new"'),
+    )
     expect((await cli('register A --format A{scrambled:6} --new', { url })).code).toBe(0)
     await query(url, registerSql({ business: 'B', new: true }))
     expect([await nextOf(url, 'A'), await nextOf(url, 'B')]).toEqual(['1', '1'])
-    expect(await cli('register A --format A{scrambled:6} --lost', { url })).toMatchObject({ code: 1 })
+    expect(await cli('register A --format A{scrambled:6} --lost', { url })).toMatchObject(
+      failure(1, 'not as a lost business'),
+    )
 
     const goBack = (days) => query(url, staged.restoreAgedBy(days * DAY))
     await goBack(29)
@@ -402,12 +412,14 @@ withMysql('a copy for staging', () => {
     const production = await makeStore([newMysqlUrl(), newMysqlUrl()])
     const url = [newMysqlUrl(), newMysqlUrl()]
     for (const index of [0, 1]) await (await backUp(production[index]))(0, url[index])
-    for (const listed of [[url[0]], [url[0], production[1]]])
-      expect((await cli('resume --clone', { url: listed })).code).toBe(2)
+    expect(await cli('resume --clone', { url: url[0] })).toMatchObject(REFUSED('set of 2'))
+    expect(await cli('resume --clone', { url: [url[0], production[1]] })).toMatchObject(
+      REFUSED('halted as a copy'),
+    )
     expect((await cli('resume --clone', { url })).code).toBe(0)
     expect(repeatsIn([...(await take(url[0], 9)), ...(await take(url[1], 9))])).toBe(0)
     expect((await doctor({ url })).ok).toBe(true)
-    expect((await cli('take N', { url: [url[0], production[1]] })).code).toBe(2)
+    expect(await cli('take N', { url: [url[0], production[1]] })).toMatchObject(failure(2, 'not of one set'))
   })
 })
 
@@ -420,12 +432,12 @@ onEachStore((newUrl) => {
       expect(await cli(`resume${flags}`, { url, cwd }), flags).toMatchObject(
         REFUSED(`Nothing is halted on ${labelOf(url)}`),
       )
-    expect((await cli('resume --force --dry-run', { url })).code).toBe(4)
+    expect(await cli('resume --force --dry-run', { url })).toMatchObject(NO_ROOM)
     expect([await nextOf(url), await nextOf(url, 'M'), await isHalted(url)]).toEqual(['31', '1', false])
     expect((await cli('register OTHER', { url })).code).toBe(0)
 
-    expect((await cli('resume --force', { url })).code).toBe(4)
-    expect((await cli('take N', { url })).code).toBe(4)
+    expect(await cli('resume --force', { url })).toMatchObject(NO_ROOM)
+    expect(await cli('take N', { url })).toMatchObject(RESTORED)
     expect(Number(await take(url, 1, 'M'))).toBeGreaterThan(100_000_000)
     expect((await cli('resume --moved', { url })).code).toBe(0)
     expect((await take(url))[0]).toMatch(/000031$/)
@@ -465,7 +477,9 @@ onEachStore((newUrl) => {
   test('a retired business that is still halted does not hide an unnoticed loss', async () => {
     const url = await makeStore(newUrl(), { N: INVOICES, OLD: { format: 'OLD{seq:4}' } })
     await take(url, 3, 'OLD')
-    expect((await cli('resume OLD --force', { url })).code).toBe(4)
+    expect(await cli('resume OLD --force', { url })).toMatchObject(
+      failure(4, 'OLD stays halted: a safe margin'),
+    )
     expect((await cli('retire OLD', { url })).code).toBe(0)
     const cwd = folderWithIds(await take(url, 30))
     await query(url, staged.counterBackBy(20, 'N'))
@@ -484,7 +498,9 @@ onEachStore((newUrl) => {
 
   test('a wrong file halts no healthy business', async () => {
     const url = await makeStore(newUrl(), { N: { format: '{seq:6}' } })
-    expect((await cli('resume N --ids ids.txt', { url, cwd: folderWithIds(['987654']) })).code).toBe(2)
+    expect(await cli('resume N --ids ids.txt', { url, cwd: folderWithIds(['987654']) })).toMatchObject(
+      failure(2, 'over half of what N has left'),
+    )
     expect(await take(url)).toEqual(['000001'])
   })
 

@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { advance, alter, createParser, readKey, register, registerSql, resume } from '../../src/index.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   code,
@@ -248,9 +249,9 @@ V0_1.describe('0.1.0', () => {
       Object.fromEntries(formats.map((format) => [format[0], { format }])),
     )
     const run = await service(['--db', url])
-    for (const [name] of formats)
-      expect(await V0_1.cli(`take ${name} --user 1`, { url: run.url }), name).toMatchObject({
-        code: 2,
+    for (const format of formats)
+      expect(await V0_1.cli(`take ${format[0]} --user 1`, { url: run.url }), format).toMatchObject({
+        ...failure(2, `The format "${format}" has`),
         stdout: '',
       })
   })

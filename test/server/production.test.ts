@@ -9,6 +9,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { serve } from '../../src/index.js'
 import { copyBusiness } from '../support/crowd.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   makeStore,
@@ -212,8 +213,8 @@ test('the metrics token opens the metrics and the status, and nothing else', asy
   expect(await statuses('look')).toEqual([200, 200, 401, 401, 401, 401])
   expect(await statuses('all')).toEqual(Array(6).fill(200))
   expect(
-    (await cli('serve --port 0', { url, env: { IDGEN_TOKEN: 'x', IDGEN_METRICS_TOKEN: 'x' } })).code,
-  ).toBe(2)
+    await cli('serve --port 0', { url, env: { IDGEN_TOKEN: 'x', IDGEN_METRICS_TOKEN: 'x' } }),
+  ).toMatchObject(failure(2, 'metrics token is the same as the token'))
 })
 
 test('the metrics tell of responses, years left and a broken reserve', async () => {

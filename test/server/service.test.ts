@@ -7,6 +7,7 @@ import { text } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { advance, register } from '../../src/index.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   code,
@@ -135,7 +136,7 @@ test('with a token, everything but the health routes needs it', async () => {
   const statuses = (headers) => Promise.all(paths.map(async (path) => (await call(path, { headers })).status))
   expect(await statuses({ authorization: 'Bearer s3creT' })).toEqual([200, 200, 401, 401, 401, 401, 401])
   expect(await statuses({ authorization: 'bearer s3cret' })).toEqual([200, 200, 200, 200, 200, 200, 404])
-  expect((await cli('take N', { url: run.url })).code).toBe(2)
+  expect(await cli('take N', { url: run.url })).toMatchObject(failure(2, 'needs its token'))
   expect((await cli('take N', { url: run.url, env })).code).toBe(0)
   expect(run.stderr).not.toContain('s3cret')
 })
@@ -149,7 +150,9 @@ test('accepts each of several tokens, of which a client sends the first', async 
     200, 200, 401, 401,
   ])
   expect((await cli('take N', { url: run.url, env: { IDGEN_TOKEN: `${fresh} ${wrong}` } })).code).toBe(0)
-  expect((await cli('take N', { url: run.url, env: { IDGEN_TOKEN: `${wrong} ${fresh}` } })).code).toBe(2)
+  expect(await cli('take N', { url: run.url, env: { IDGEN_TOKEN: `${wrong} ${fresh}` } })).toMatchObject(
+    failure(2, 'needs its token'),
+  )
   const refusalOf = async (env) => (await cli('serve --port 0', { url, env })).stderr
   expect(await refusalOf({ IDGEN_TOKEN: `Bearer ${old}` })).toContain('A space separates one token')
   expect(
@@ -243,7 +246,7 @@ test('its clients run their own buffers, fail over, and refuse a reserve or a se
   const both = [first.url, second.url]
   expect((await cli('take N -n 25', { url: both })).lines).toEqual(range(1, 25))
   expect(await nextOf(url)).toBe('26')
-  expect((await cli('take N --reserve r.db', { url: both })).code).toBe(2)
+  expect(await cli('take N --reserve r.db', { url: both })).toMatchObject(failure(2, 'cannot keep a reserve'))
   await expect(open({ url: [first.url, stranger.url] })).rejects.toMatchObject(code('WRONG_STORE'))
   const handle = await (await open({ url: both })).business('N')
   first.child.kill('SIGSTOP')

@@ -3,6 +3,7 @@ import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
 import { Generator } from '../../src/engine/generator.js'
 import { advance, list } from '../../src/index.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   code,
@@ -146,10 +147,10 @@ describe('a wrong mark', () => {
   test('that 0.1.0 recorded ends neither its business nor a resume', async () => {
     const { url } = await setUp()
     await query(url, staged.haltedAt(9_223_372_036_854_775_807n, 'N'))
-    const { code: exit, stderr } = await cli('resume', { url })
-    expect(exit).toBe(4)
+    const refusal = await cli('resume', { url })
+    expect(refusal).toMatchObject(failure(4, 'is out of its range'))
     expect((await list({ url })).map(({ halted }) => halted)).toEqual([true, false])
-    await cli(/`idgen (advance.*?)`/.exec(stderr)[1], { url })
+    await cli(/`idgen (advance.*?)`/.exec(refusal.stderr)[1], { url })
     expect(await take(url)).toEqual(['2'])
   })
 })

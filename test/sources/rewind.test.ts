@@ -3,6 +3,7 @@ import { withConnections } from '../../src/admin/shared/members.js'
 import { advance, init, list, migrateDown, register } from '../../src/index.js'
 import { haltIfBelow } from '../../src/sql/tables/sequence-writes.js'
 import { readRow } from '../../src/sql/tables/sequence.js'
+import { failure } from '../support/failure.js'
 import { cli, code, makeStore, nextOf, onEachStore, open, query, tempFolder } from '../support/fixtures.js'
 import * as staged from '../support/staged.js'
 
@@ -46,7 +47,10 @@ onEachStore((newUrl) => {
     await cli('take N --reserve r.db', { url, cwd })
     await query(url, staged.counterAt(0))
     await expect(handle.take(11)).rejects.toThrow(/at least 10 /)
-    expect(await cli('take N --reserve r.db', { url, cwd })).toMatchObject({ code: 4, stdout: '' })
+    expect(await cli('take N --reserve r.db', { url, cwd })).toMatchObject({
+      ...failure(4, 'up to at least 1010 '),
+      stdout: '',
+    })
     await expect(handle.next()).rejects.toThrow(/at least 1010 /)
   })
 

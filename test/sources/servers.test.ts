@@ -4,6 +4,7 @@ import mysql from 'mysql2/promise'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { doctor, init, openSource } from '../../src/index.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   code,
@@ -42,7 +43,10 @@ withOwnServers('a stock server', () => {
     const earlier = await makeStore(newUrl())
     await setGlobal('innodb_flush_log_at_trx_commit', 2)
     await expect(init({ url: newUrl() })).rejects.toMatchObject(code('UNSAFE_SERVER'))
-    expect(await cli('take N', { url: earlier })).toMatchObject({ code: 2, stdout: '' })
+    expect(await cli('take N', { url: earlier })).toMatchObject({
+      ...failure(2, 'innodb_flush_log_at_trx_commit=2'),
+      stdout: '',
+    })
     expect((await doctor({ url: earlier })).ok).toBe(false)
     await init({ url: earlier, allowUnsafeDurability: true })
     await init({ url: earlier })
@@ -195,7 +199,7 @@ withOwnServers('a stock server', () => {
       cli(command, { url, timeout: 15_000 }),
     )
     await expect(handle.take(11)).rejects.toMatchObject(code('UNREACHABLE'))
-    expect((await Promise.all(runs)).map((run) => run.code)).toEqual([3, 3, 3, 3])
+    expect(await Promise.all(runs)).toMatchObject(Array(4).fill(failure(3, 'No answer from')))
     server.thaw()
     expect((await handle.take(11)).slice(0, 10)).toEqual(range(1, 10))
   })
@@ -204,7 +208,7 @@ withOwnServers('a stock server', () => {
     const proxy = await proxyTo(server.url)
     proxy.mode = 'drop'
     const url = proxy.front(newUrl())
-    expect((await cli('init', { url })).code).toBe(3)
+    expect(await cli('init', { url })).toMatchObject(failure(3, 'Cannot reach'))
     const waiting = cli('init --wait 60', { url })
     await sleep(1000)
     proxy.mode = 'pass'

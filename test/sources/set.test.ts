@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
 import { advance, alter, capacity, doctor, init, list, migrateDown, register } from '../../src/index.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   code,
@@ -72,7 +73,7 @@ withMysql('a set', () => {
     ids.push(...(await handle.take(100)))
     expect(parities(await handle.take(100)).size).toBe(1)
     expect((await list({ url }))[0].members.filter((member) => member.halted)).toHaveLength(1)
-    expect((await cli('take N', { url: url[0] })).code).toBe(4)
+    expect(await cli('take N', { url: url[0] })).toMatchObject(failure(4, 'its counter went back'))
     await advance({ url, business: 'N', to: 100_000 })
     const later = await handle.take(100)
     expect(parities(later).size).toBe(2)
@@ -201,7 +202,7 @@ withMysql('a set', () => {
     const url = [await makeStore(newMysqlUrl()), newMysqlUrl()]
     await query(url[0], staged.haltedAt(70))
     await init({ url, set: true })
-    expect((await cli('take N', { url: url[1] })).code).toBe(4)
+    expect(await cli('take N', { url: url[1] })).toMatchObject(failure(4, 'N is halted'))
     await advance({ url, business: 'N', to: 5000 })
     expect(Math.min(...(await cli('take N -n 40', { url })).lines)).toBe(5000)
   })

@@ -6,6 +6,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { migrations } from '../../migrations/index.js'
 import { init, initSql, list, migrateDown, migrateStatus, register, registerSql } from '../../src/index.js'
 import * as kit from '../../src/migrations.js'
+import { failure, finding } from '../support/failure.js'
 import {
   cli,
   holdTables,
@@ -43,7 +44,7 @@ async function emptyDatabase() {
 onEachStore((newUrl) => {
   test('status is read-only, and exits 1 while migrations are pending', async () => {
     const url = newUrl()
-    expect((await cli('migrate status', { url })).code).toBe(1)
+    expect(await cli('migrate status', { url })).toMatchObject(failure(1, 'Migrations are pending'))
     await expect(list({ url })).rejects.toThrow(/no idgen store/)
     await init({ url })
     expect((await cli('migrate status', { url })).code).toBe(0)
@@ -98,7 +99,9 @@ onEachStore((newUrl) => {
   test('down drops a counter that has issued IDs only when forced', async () => {
     const url = await olderStore(newUrl())
     for (const command of ['migrate down', 'init', 'migrate down --all'])
-      expect((await cli(command, { url })).code).toBe(command === 'init' ? 0 : 1)
+      expect(await cli(command, { url }), command).toMatchObject(
+        command === 'init' ? { code: 0 } : failure(1, 'would drop counters that have issued IDs'),
+      )
     expect(await list({ url })).toMatchObject([{ next: '6' }])
     await migrateDown({ url, force: true, all: true })
     expect(await migrateStatus({ url })).toMatchObject([{ pending: NAMES }])
@@ -115,7 +118,7 @@ onEachStore((newUrl) => {
     const url = await makeStore(newUrl())
     await cli('take N', { url })
     for (const table of tables) await query(url, `${verb} idgen_${table}`)
-    expect((await cli('migrate status', { url })).code).toBe(1)
+    expect(await cli('migrate status', { url })).toMatchObject(failure(1, 'Migrations are pending'))
     for (const command of ['init', 'register N --numeric', 'take N --reserve r.db'])
       expect(await cli(command, { url }), command).toMatchObject({ code: 0, stderr: '' })
   })
@@ -351,7 +354,11 @@ withMysql('on MySQL', () => {
       }
       if (tooFew) {
         await grant(tooFew)
-        expect((await cli(command, options)).code, command).not.toBe(0)
+        const missing = enough.split(', ').filter((right) => !tooFew.split(', ').includes(right))
+        const denied = new RegExp(`(${missing.join('|')}) command denied`)
+        expect(await cli(command, options), command).toMatchObject(
+          command === 'doctor' ? finding(1, denied) : failure(2, denied),
+        )
       }
       await grant(enough)
       expect(await cli(command, options), command).toMatchObject({ code: 0, stderr: '' })

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
 import { advance, doctor, init, list, readKey } from '../../src/index.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   holdTables,
@@ -48,7 +49,7 @@ for (const release of [V0_1, V0_2]) {
         await init({ url })
         expect(await list({ url })).toMatchObject(before.map((info) => ({ ...info, retired: false })))
         expect(await cli('take N', { url })).toMatchObject({ lines: ['500'], stderr: '' })
-        expect(await cli('take H', { url })).toMatchObject({ code: 4 })
+        expect(await cli('take H', { url })).toMatchObject(failure(4, /H is halted.*at least 70 /))
         // The ID is in the format that SON had before it was altered.
         await succeed(CURRENT, [son, 'parse SON20270102000000000010001', 'register NEW --numeric'], { url })
         const lifted = await advance({ url, business: 'H', to: 1e9 })
@@ -164,7 +165,7 @@ V0_2.describe('a store of 0.2.0', () => {
       expect(await readKey({ url, business: 'C' })).toMatchObject({ key })
       const parsed = await cli(`parse ${scrambled} --json`, { url })
       expect(JSON.parse(parsed.stdout)).toMatchObject([{ business: 'C', number: '1' }])
-      expect(await cli('take OLD', { url })).toMatchObject({ code: 4, stdout: '' })
+      expect(await cli('take OLD', { url })).toMatchObject({ ...failure(4, 'OLD is retired'), stdout: '' })
     })
 
     test('jumps at the first claim of a business that only 0.1.0 has written', async () => {

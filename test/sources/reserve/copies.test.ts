@@ -3,6 +3,7 @@ import { copyFileSync, renameSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
+import { failure } from '../../support/failure.js'
 import {
   cli,
   makeStore,
@@ -144,7 +145,7 @@ withMysql('a copy of a reserve', () => {
     const proxy = await proxyTo(other)
     const takeOther = () => cli(`take N --reserve ${file}`, { url: proxy.front(other) })
     proxy.cut('drop')
-    expect(await takeOther()).toMatchObject({ code: 3, stdout: '' })
+    expect(await takeOther()).toMatchObject({ ...failure(3, 'Cannot reach'), stdout: '' })
     proxy.cut('pass')
     expect(await takeOther()).toMatchObject({ lines: ['70000'], stderr: discarded('another store') })
   })

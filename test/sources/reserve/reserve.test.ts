@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { advance, openSource } from '../../../src/index.js'
+import { failure } from '../../support/failure.js'
 import {
   cli,
   code,
@@ -106,9 +107,9 @@ withMysql('the reserve', () => {
     await advance({ url: direct, business: 'N', to: 5000 })
     expect((await take(1)).lines).toEqual(['5000'])
     await query(direct, staged.haltedAt(9000))
-    expect((await take(1)).code).toBe(4)
+    expect(await take(1)).toMatchObject(failure(4, 'up to at least 9000'))
     proxy.cut('drop')
-    expect(await take(1)).toMatchObject({ code: 3, stdout: '' })
+    expect(await take(1)).toMatchObject({ ...failure(3, 'The reserve has no numbers of N'), stdout: '' })
   })
 
   test("a corrupt file or somebody else's database is reported and left alone", async () => {
@@ -143,7 +144,7 @@ withMysql('the reserve', () => {
     await source.putBack('N', [segment, { ...segment, count: 3 }])
     await source.close()
     proxy.cut('drop')
-    expect(await take(1)).toMatchObject({ code: 3, stdout: '' })
+    expect(await take(1)).toMatchObject({ ...failure(3, 'Cannot reach'), stdout: '' })
   })
 
   test('keeps a claim that is in flight at a clean stop', async () => {
