@@ -1,44 +1,63 @@
 import { defineConfig } from 'vitest/config'
-import { BaseSequencer } from 'vitest/node'
+import { scaled } from './test/support/slowness.js'
 
 const UNIT = 'test/**/*.unit.test.ts'
 /** It saturates the machine, and its clients would starve if they had to share that with other tests. */
 const ALONE = 'test/cluster/writers.test.ts'
+
+/** What `npm test` leaves to the full run, besides the single tests that have the tag `full`. */
+const FULL_ONLY = [
+  'test/cluster/**',
+  'test/faults/chaos.test.ts',
+  'test/package.test.ts',
+  'test/shipping/**',
+  'test/toolchains.test.ts',
+  'test/upgrade/**',
+]
+
+/** What the full run repeats on MySQL: the main commands, and the SQL that differs from MariaDB's. */
+const ON_MYSQL = [
+  'test/admin/business.test.ts',
+  'test/admin/doctor.test.ts',
+  'test/cli/take.test.ts',
+  'test/consecutive/transactions.test.ts',
+  'test/docs/guides.test.ts',
+  'test/evidence/commands.test.ts',
+  'test/faults/replication.test.ts',
+  'test/sources/contract.test.ts',
+  'test/sources/locks.test.ts',
+  'test/sources/servers.test.ts',
+  'test/sources/write-guards.test.ts',
+  'test/sql/migrations.test.ts',
+]
+
 const globalSetup = 'test/support/global-setup.ts'
 
-/** These are short files that take a minute each. Vitest starts short files last, and would end by waiting for them. */
-const SLOW = /(faults\/simulation|cluster\/failures|cluster\/forced)\.test\.ts$/
-
-class SlowFirst extends BaseSequencer {
-  async sort(files) {
-    const sorted = await super.sort(files)
-    const isSlow = (file) => SLOW.test(file.moduleId)
-    return [...sorted.filter(isSlow), ...sorted.filter((file) => !isSlow(file))]
+// `--mode quick` and `--mode mysql` each choose a part. With no mode, every test runs.
+export default defineConfig(({ mode }) => {
+  const isPart = mode === 'quick' || mode === 'mysql'
+  // These run the source in their own process, with no build and no server.
+  const unit = { name: 'unit', include: [UNIT] }
+  const integration = {
+    name: 'integration',
+    include: mode === 'mysql' ? ON_MYSQL : ['test/**/*.test.ts'],
+    exclude: [UNIT, ALONE, ...(isPart ? FULL_ONLY : [])],
+    globalSetup,
   }
-}
-
-export default defineConfig({
-  test: {
-    testTimeout: 90_000,
-    hookTimeout: 60_000,
-    setupFiles: 'test/support/watchdog.ts',
-    // Most of a test's time goes on waiting for real servers and deadlines.
-    maxWorkers: 3,
-    sequence: { sequencer: SlowFirst },
-    expect: { requireAssertions: true, poll: { timeout: 15_000 } },
-    projects: [
-      // These run the source in their own process, with no build and no server.
-      { extends: true, test: { name: 'unit', include: [UNIT] } },
-      {
-        extends: true,
-        test: {
-          name: 'integration',
-          include: ['test/**/*.test.ts'],
-          exclude: [UNIT, ALONE],
-          globalSetup,
-        },
-      },
-      { extends: true, test: { name: 'alone', include: [ALONE], globalSetup, sequence: { groupOrder: 1 } } },
-    ],
-  },
+  const alone = { name: 'alone', include: [ALONE], globalSetup, sequence: { groupOrder: 1 } }
+  const projects = { quick: [unit, integration], mysql: [integration] }[mode] ?? [unit, integration, alone]
+  return {
+    test: {
+      testTimeout: scaled(90_000),
+      hookTimeout: scaled(60_000),
+      expect: { requireAssertions: true, poll: { timeout: scaled(15_000) } },
+      setupFiles: 'test/support/watchdog.ts',
+      tags: [{ name: 'full', description: 'takes too long for `npm test`', skip: isPart }],
+      // Most of a test's time goes on waiting for real servers and deadlines.
+      maxWorkers: 4,
+      // Loading the source anew for each file would take longer than most files do.
+      isolate: false,
+      projects: projects.map((test) => ({ extends: true, test })),
+    },
+  }
 })

@@ -146,7 +146,7 @@ withMysql('on MySQL', () => {
     const [url, other] = [await makeStore(newMysqlUrl()), newMysqlUrl()]
     const proxy = await proxyTo(url)
     const { claim, numbers } = await claimer(url)
-    proxy.holdsRequest = writesRow && claim()
+    proxy.holdsRequest = (text) => writesRow(text) && claim()
     await command(proxy.front(url), other)
     const [{ claimed }] = await query(url, 'SELECT claimed FROM idgen_sequence')
     expect(Number(claimed)).toBe(numbers.length)

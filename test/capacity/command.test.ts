@@ -31,8 +31,7 @@ test('a serial is judged by what is left of its present period too', async () =>
   onTestFinished(() => vi.useRealTimers())
   const invoices = (start) => ({ format: '{biz}/{date:yyyy}/{serial:6}', start, timezone: 'Asia/Tokyo' })
   const url = await makeStore(newSqliteUrl(), { short: invoices(672_500), enough: invoices(200_000) })
-  await query(url, staged.useRecorded(25_000))
-  await age(url, 10)
+  await query(url, staged.usedInLast(10 * staged.DAY, 25_000))
   expect((await checkCapacity({ url })).businesses).toMatchObject([
     { business: 'short', remaining: '327500', status: 'critical', runsOutOn: '2027-07-01' },
     { business: 'enough', status: 'ok' },

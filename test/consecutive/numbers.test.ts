@@ -77,7 +77,7 @@ withOwnServers('on a server', () => {
       ids.push(...(await deploy(url, 425)))
     }
     expect(inOrder(ids)).toEqual(range(1, 10_000))
-  }, 240_000)
+  })
 })
 
 test('so do eight on the embedded file, through a reboot', async () => {
@@ -377,7 +377,7 @@ withMysql('on MySQL', () => {
     const proxy = await proxyTo(url)
     const handle = await (await open({ url })).business('N')
     const ids = []
-    proxy.holdsRequest = writesRow && handle.next().then((id) => ids.push(id))
+    proxy.holdsRequest = (text) => writesRow(text) && handle.next().then((id) => ids.push(id))
     await alter({ url: proxy.front(url), business: 'N', description: 'busy' })
     expect([...ids, await handle.next()]).toEqual(range(1, ids.length + 1))
     expect(ids.length).toBeGreaterThan(20)

@@ -259,13 +259,17 @@ withMysql('on a server', () => {
     await expect(register({ url, business: 'N', format, above: 't.id' })).rejects.toThrow(/Widen t.id/)
   })
 
-  test('a slow input outlasts the idle limit of a session, and holds up no other command', async () => {
-    const url = await makeStore(newMysqlUrl())
-    const ids = new PassThrough()
-    const advancing = advance({ url, business: 'N', ids })
-    await setTimeout(32_000)
-    await register({ url, business: 'M' })
-    ids.end('70')
-    expect((await advancing).next).toBe('71')
-  })
+  test(
+    'a slow input outlasts the idle limit of a session, and holds up no other command',
+    { tags: 'full' },
+    async () => {
+      const url = await makeStore(newMysqlUrl())
+      const ids = new PassThrough()
+      const advancing = advance({ url, business: 'N', ids })
+      await setTimeout(32_000)
+      await register({ url, business: 'M' })
+      ids.end('70')
+      expect((await advancing).next).toBe('71')
+    },
+  )
 })

@@ -251,7 +251,7 @@ withOwnServers('a real server', () => {
     expect(await handle.take(500)).toEqual(range(1, 500))
     expect(events.filter((type) => ['drop', 'reserve-discarded'].includes(type))).toEqual([])
     expect((await list({ url })).map(({ halted }) => halted)).toEqual([false, false])
-  }, 240_000)
+  })
 
   test('whose disk is rolled back repeats nothing, for fresh processes or for one with a higher mark', async () => {
     const server = await ownServer()
@@ -267,7 +267,7 @@ withOwnServers('a real server', () => {
     const held = await handle.take(9000)
     expect(held[0]).toBe('601')
     expect(repeatsIn(held)).toBe(0)
-  }, 240_000)
+  })
 
   test('that is restarted, and ten minutes later rolled back to before that, repeats nothing', async () => {
     const server = await ownServer()
@@ -283,7 +283,7 @@ withOwnServers('a real server', () => {
     await age(url, 600)
     ids.push(...(await takeSome(1000)))
     expect([ids.length, repeatsIn(ids)]).toEqual([2003, 0])
-  }, 240_000)
+  })
 
   test('with a binary log that is not synced is refused, unless that was accepted', async () => {
     const server = await ownServer(['--server-id=1', '--log-bin=log', '--sync-binlog=1'])

@@ -159,7 +159,7 @@ withOwnServers('a frozen server', () => {
     return { server, url }
   }
 
-  test('does not ban processes that keep trying', async () => {
+  test('does not ban processes that keep trying', { tags: 'full' }, async () => {
     const { server, url } = await touchyServer()
     const proxy = Object.assign(await proxyTo(url), { localAddress: '127.0.0.2' })
     const runs = await Promise.all(
@@ -182,7 +182,7 @@ withOwnServers('a frozen server', () => {
     expect((await cli('take N', { url: proxy.front(url) })).code).toBe(0)
   })
 
-  test('does not ban commands that give up and exit', async () => {
+  test('does not ban commands that give up and exit', { tags: 'full' }, async () => {
     const { server, url } = await touchyServer()
     const env = { NODE_OPTIONS: `--require ${program('other-address.cjs')}` }
     expect((await cli('take N', { url, env })).code).toBe(0)

@@ -199,9 +199,10 @@ withMysql('mysql', () => {
   suite(newMysqlUrl, TEXT_DUMPS, userOf)
   const loadedBack = TEXT_DUMPS['a dump loaded back']
 
-  test('one dump that is restored twice resumes at two places', async () => {
+  test('one dump that is restored twice, a second apart, resumes at two places', async () => {
     const { url, ids, restore } = await restoredStore(newMysqlUrl, loadedBack)
-    for (const _ of range(1, 2)) {
+    for (const seconds of [0, 1]) {
+      await query(url, staged.agedBy(seconds))
       await resume({ url })
       ids.push(...(await take(url, 3000)))
       await restore()

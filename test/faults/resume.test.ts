@@ -315,9 +315,10 @@ withMysql('a business that the backup lacks', () => {
     expect([await cli(command, { url }), await nextOf(url)]).toMatchObject([NO_ROOM, '101'])
   })
 
-  test('that is lost twice goes on from two places', async () => {
+  test('that is lost twice, a minute apart, goes on from two places', async () => {
     const { url, ids, restore } = await restoredWithout({ numeric: true })
-    for (const _ of range(1, 2)) {
+    for (const minutes of [1, 2]) {
+      await query(url, staged.firstMigratedAt(new Date(Date.now() - minutes * 60_000)))
       await cli('register N --numeric --lost', { url })
       ids.push(...(await take(url, 3000)))
       await restore()

@@ -1,14 +1,22 @@
 import { expect, test } from 'vitest'
 import { simulate } from './simulation.js'
 
-test.each([1, 101, 201])(
-  '100 seeds of faults from %i repeat no number, and every waiter settles',
-  async (first) => {
-    let issued = 0
-    for (let seed = first; seed < first + 100; seed++) issued += await simulate(seed)
-    expect(issued).toBeGreaterThan(100_000 / 3)
-  },
-)
+for (const [first, last, tags] of [
+  [1, 30, []],
+  [31, 120, 'full'],
+  [121, 210, 'full'],
+  [211, 300, 'full'],
+]) {
+  test(
+    `the faults of seeds ${first} to ${last} repeat no number, and every waiter settles`,
+    { tags },
+    async () => {
+      let issued = 0
+      for (let seed = first; seed <= last; seed++) issued += await simulate(seed)
+      expect(issued / (last - first + 1)).toBeGreaterThan(1000 / 3)
+    },
+  )
+}
 
 test('a reserve serves serials from a member that is a period ahead of the other', async () => {
   expect(await simulate(324)).toBeGreaterThan(0)

@@ -1,8 +1,5 @@
-// npm run group-replication. It needs a MySQL 8.4 and takes minutes, so it is no part of `npm test`.
+// npm run group-replication. It takes ten minutes under an emulator, so it is no part of the full run.
 import { defineConfig } from 'vitest/config'
-
-if (!process.env.IDGEN_TEST_MYSQLD)
-  throw new Error("Set IDGEN_TEST_MYSQLD to the path of MySQL 8.4's mysqld.")
 
 export default defineConfig({
   test: {

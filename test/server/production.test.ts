@@ -82,14 +82,14 @@ test('workers share a port and a reserve, sum their reports, are replaced, and a
   for (const pid of workers) expect(() => process.kill(pid, 0)).toThrow('ESRCH')
 })
 
-test('a frozen worker does not keep the supervisor from stopping', async () => {
+test('a frozen worker does not keep the supervisor from stopping', { tags: 'full' }, async () => {
   const run = await service(['--db', await makeStore(newSqliteUrl()), '--workers', '2'])
   process.kill(workersOf(run)[0], 'SIGSTOP')
   expect(await run.stop()).toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/with a worker that failed\n$/),
   })
-}, 40_000)
+})
 
 test('workers drain even where a signal would kill them', async () => {
   const env = { NODE_OPTIONS: `--require ${program('signals-kill.cjs')}` }
@@ -280,40 +280,44 @@ withMysql('on MySQL', () => {
     expect(await text(socket)).toMatch(answer)
   })
 
-  test('4,096 requests may wait for one business and 16,384 in all, and the probes still answer', async () => {
-    const names = ['A', 'B', 'C', 'D', 'E']
-    const url = await makeStore(
-      newMysqlUrl(),
-      Object.fromEntries(names.map((name) => [name, { numeric: true }])),
-    )
-    const proxy = await proxyTo(url)
-    const run = await serve({ url: proxy.front(url), port: 0, timeoutMs: 60_000 })
-    for (const name of names) await get(run, `/v1/businesses/${name}`)
-    proxy.cut('freeze')
-    const sockets = []
-    onTestFinished(() => (sockets.forEach((socket) => socket.destroy()), run.close()))
-    const crowd = async (name) => {
-      sockets.push(socketTo(run))
-      sockets.at(-1).write(`GET /v1/ids/${name} HTTP/1.1\r\nHost: localhost\r\n\r\n`.repeat(4096))
-      await expect
-        .poll(
-          async () =>
-            (await json(run, '/v1/status')).businesses.find(({ business }) => business === name).waits,
-        )
-        .toBe(4096)
-    }
-    await crowd('A')
-    expect(await get(run, '/v1/ids/A')).toMatchObject({
-      status: 503,
-      body: expect.stringContaining('4096 callers are waiting'),
-    })
-    for (const name of ['B', 'C', 'D']) await crowd(name)
-    expect(await get(run, '/v1/ids/E')).toMatchObject({
-      status: 503,
-      body: expect.stringContaining('Too many requests'),
-    })
-    expect((await get(run, '/healthz')).status).toBe(200)
-  })
+  test(
+    '4,096 requests may wait for one business and 16,384 in all, and the probes still answer',
+    { tags: 'full' },
+    async () => {
+      const names = ['A', 'B', 'C', 'D', 'E']
+      const url = await makeStore(
+        newMysqlUrl(),
+        Object.fromEntries(names.map((name) => [name, { numeric: true }])),
+      )
+      const proxy = await proxyTo(url)
+      const run = await serve({ url: proxy.front(url), port: 0, timeoutMs: 60_000 })
+      for (const name of names) await get(run, `/v1/businesses/${name}`)
+      proxy.cut('freeze')
+      const sockets = []
+      onTestFinished(() => (sockets.forEach((socket) => socket.destroy()), run.close()))
+      const crowd = async (name) => {
+        sockets.push(socketTo(run))
+        sockets.at(-1).write(`GET /v1/ids/${name} HTTP/1.1\r\nHost: localhost\r\n\r\n`.repeat(4096))
+        await expect
+          .poll(
+            async () =>
+              (await json(run, '/v1/status')).businesses.find(({ business }) => business === name).waits,
+          )
+          .toBe(4096)
+      }
+      await crowd('A')
+      expect(await get(run, '/v1/ids/A')).toMatchObject({
+        status: 503,
+        body: expect.stringContaining('4096 callers are waiting'),
+      })
+      for (const name of ['B', 'C', 'D']) await crowd(name)
+      expect(await get(run, '/v1/ids/E')).toMatchObject({
+        status: 503,
+        body: expect.stringContaining('Too many requests'),
+      })
+      expect((await get(run, '/healthz')).status).toBe(200)
+    },
+  )
 
   test('it starts with 1,000 businesses, checks them all in one query, and sees a halt', async () => {
     const url = await makeStore(newMysqlUrl(), { M00000: {} })

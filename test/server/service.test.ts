@@ -224,7 +224,7 @@ test('a client that never reads is cut off from further IDs, and frees its share
   expect((await call('/v1/ids/SON?user=1&n=100000')).status).toBe(200)
 })
 
-test('drops a client that never finishes its headers, and keeps an idle one', async () => {
+test('drops a client that never finishes its headers, and keeps an idle one', { tags: 'full' }, async () => {
   const { run } = await setUp()
   const [slow, idle] = [0, 1].map(() => dial(new URL(run.url).port, '127.0.0.1').setEncoding('utf8'))
   onTestFinished(() => idle.destroy())

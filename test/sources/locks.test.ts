@@ -26,7 +26,7 @@ const FIXED = { numeric: true, step: 10, maxStep: 10 }
 const REQUEST = { min: 1, max: 10, signal: new AbortController().signal }
 const LOCKED = { ...code('BUSY'), message: expect.stringContaining('is locked') }
 
-const waitsForLock = writesRow && /'B\d+'/.test(text)
+const waitsForLock = (text) => writesRow(text) && /'B\d+'/.test(text)
 const claimerOn = (source) => (name) =>
   source.claim(name, { ...REQUEST, signal: new AbortController().signal }).catch((error) => error)
 

@@ -224,6 +224,7 @@ withMysql('on MySQL', () => {
 
   test.each(Object.keys(ways))(
     'an upgrade by %s can be killed at each of its changes, and repeated',
+    { tags: 'full' },
     async (way) => {
       const expected = await shapeOf(await makeStore(newMysqlUrl()))
       const url = await olderStore(newMysqlUrl())

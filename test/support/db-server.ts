@@ -10,12 +10,13 @@ import mysql from 'mysql2/promise'
 import { freePort } from './ports.js'
 import { ensureTool, findTool } from './tools.js'
 
-/** The path of MySQL 8's `mysqld`, to be started wherever MariaDB would be. */
+/** Whether MySQL 8 stands wherever MariaDB would. on-mysql.ts says so. */
+export const isMysql8 = Boolean(process.env.IDGEN_TEST_ON_MYSQL)
 const MYSQLD = process.env.IDGEN_TEST_MYSQLD
-export const isMysql8 = Boolean(MYSQLD)
 
 export function findServer({ install = true } = {}) {
-  return MYSQLD ?? (install ? ensureTool('mariadbd', 'mariadb-server') : findTool('mariadbd'))
+  if (isMysql8) return MYSQLD
+  return install ? ensureTool('mariadbd', 'mariadb-server') : findTool('mariadbd')
 }
 
 function commonFlags(folder, username = userInfo().username) {

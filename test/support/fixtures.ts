@@ -2,9 +2,11 @@
 import { randomBytes } from 'node:crypto'
 import mysql from 'mysql2/promise'
 import { describe, inject, onTestFinished } from 'vitest'
+import { runInHost } from './command-hosts.js'
 import { DbServer, newDatabaseUrl, sql } from './db-server.js'
 import { BIN, start, startService } from './processes.js'
 import { Proxy } from './proxy.js'
+import { scaled } from './slowness.js'
 import { newSqliteUrl, tempFolder } from './unit-fixtures.js'
 
 export * from './unit-fixtures.js'
@@ -69,6 +71,7 @@ export async function ownServer(flags) {
 
 export async function proxyTo(url) {
   const proxy = await Proxy.start(new URL(url).port || 3306)
+  proxy.targetHost = new URL(url).hostname
   onTestFinished(() => proxy.close())
   return proxy
 }
@@ -79,12 +82,17 @@ export async function service(args, options) {
   return run
 }
 
-/** Runs the real executable. `args` is split on spaces unless it is an array. */
-export function cli(args, { url = [], bin = BIN, ...options } = {}) {
+/**
+ * Runs the built command. `args` is split on spaces unless it is an array. The command gets a process of its own if it
+ * needs one, and otherwise runs in a host, which is far quicker.
+ */
+export function cli(args, { url = [], cwd = tempFolder(), env, ...ofProcess } = {}) {
   const flags = [url].flat().flatMap((each) => ['--db', each])
-  const words = Array.isArray(args) ? args : args.split(' ')
+  const words = [...(Array.isArray(args) ? args : args.split(' ')), ...flags]
   // A command that should have been refused, such as `serve`, would otherwise outlive its test.
-  const deadline = { timeout: 80_000, killSignal: 'SIGKILL' }
-  const cwd = options.cwd ?? tempFolder()
-  return start(process.execPath, [bin, ...words, ...flags], { ...deadline, ...options, cwd }).done
+  const options = { cwd, env, timeout: scaled(80_000) }
+  const needsProcess = Object.keys(ofProcess).length > 0 || env?.NODE_OPTIONS || words.includes('serve')
+  if (!needsProcess) return runInHost(words, options)
+  const { bin = BIN, ...rest } = ofProcess
+  return start(process.execPath, [bin, ...words], { ...options, killSignal: 'SIGKILL', ...rest }).done
 }

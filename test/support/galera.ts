@@ -4,13 +4,16 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { DbServer, isMysql8, makeTemplate, newDatabaseUrl, sql } from './db-server.js'
 import { freePort } from './ports.js'
-import { ensureTool } from './tools.js'
+import { ensureTool, skipOrFail } from './tools.js'
 
 const PROVIDER = '/usr/lib/galera/libgalera_smm.so'
 
 /** Galera is MariaDB's. Debian's server package brings it along, with rsync. */
 export function canStartGalera() {
-  return !isMysql8 && existsSync(PROVIDER) && Boolean(ensureTool('rsync', 'rsync'))
+  if (isMysql8) return false
+  const isInstalled = existsSync(PROVIDER) && Boolean(ensureTool('rsync', 'rsync'))
+  if (!isInstalled) skipOrFail('the Galera suites', 'galera-4 or rsync is not installed')
+  return isInstalled
 }
 
 /** A throwaway Galera cluster on loopback. Every node takes writes. */

@@ -12,7 +12,7 @@ const PREPARE = `SET sql_log_bin = 0;
   CHANGE REPLICATION SOURCE TO SOURCE_USER = 'recovery', SOURCE_PASSWORD = 'recovery'
     FOR CHANNEL 'group_replication_recovery'`
 
-/** A throwaway group of MySQL's Group Replication on loopback. It needs `IDGEN_TEST_MYSQLD`. */
+/** A throwaway group of MySQL's Group Replication on loopback. */
 export class Group {
   nodes: DbServer[] = []
   #name = randomUUID()

@@ -12,23 +12,27 @@ export function program(name) {
   return join(import.meta.dirname, 'programs', name)
 }
 
-/** The developer's own settings must not reach the process under test. */
-function cleanEnv(extra = {}) {
+/**
+ * An environment without the developer's own settings, and with an empty state folder, as on a machine of its own.
+ * `extra` can name another folder. idgen makes the folder at its first claim, and the caller removes it.
+ */
+export function isolatedEnv(extra = {}) {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(IDGEN_|DATABASE_URL$|CI$|NO_COLOR$|npm_)/.test(name),
   )
-  return { ...Object.fromEntries(inherited), ...extra }
+  const stateDir = join(tmpdir(), `idgen-state-${randomUUID()}`)
+  return { stateDir, fullEnv: { ...Object.fromEntries(inherited), IDGEN_STATE_DIR: stateDir, ...extra } }
 }
 
-/**
- * Spawns a process with an empty state folder, as if on a machine of its own, unless `env` names a folder. idgen makes
- * the folder at its first claim.
- */
 export function spawnIsolated(command, args, { env, ...options } = {}) {
-  const stateDir = join(tmpdir(), `idgen-state-${randomUUID()}`)
-  const child = spawn(command, args, { ...options, env: cleanEnv({ IDGEN_STATE_DIR: stateDir, ...env }) })
+  const { stateDir, fullEnv } = isolatedEnv(env)
+  const child = spawn(command, args, { ...options, env: fullEnv })
   child.on('close', () => rmSync(stateDir, { recursive: true, force: true }))
   return child
+}
+
+export function outcomeOf({ code, stdout, stderr }) {
+  return { code, stdout, stderr, lines: stdout.split('\n').filter(Boolean) }
 }
 
 /** Starts a process. `done` gives its exit code and everything it printed. */
@@ -38,9 +42,7 @@ export function start(command, args, { input, ...options } = {}) {
   child.stdout?.setEncoding('utf8').on('data', (text) => (run.stdout += text))
   child.stderr?.setEncoding('utf8').on('data', (text) => (run.stderr += text))
   child.stdin?.on('error', () => {}).end(input)
-  run.done = once(child, 'close').then(([code]) => {
-    return { code, stdout: run.stdout, stderr: run.stderr, lines: run.stdout.split('\n').filter(Boolean) }
-  })
+  run.done = once(child, 'close').then(([code]) => outcomeOf({ ...run, code }))
   return run
 }
 

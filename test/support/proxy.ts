@@ -16,6 +16,7 @@ export function verifiesDraw(request) {
 export class Proxy {
   port
   target
+  targetHost = '127.0.0.1'
   /** 'pass', 'drop' (accepts and hangs up) or 'freeze' (accepts and stays silent). */
   mode = 'pass'
   delayMs = 0
@@ -44,7 +45,7 @@ export class Proxy {
 
   /** `url`, led through this proxy. */
   front(url) {
-    return Object.assign(new URL(url), { port: this.port }).href
+    return Object.assign(new URL(url), { hostname: '127.0.0.1', port: this.port }).href
   }
 
   cut(mode = this.mode) {
@@ -59,7 +60,7 @@ export class Proxy {
 
   #serve(client) {
     if (this.mode === 'drop') return client.destroy()
-    const server = connect({ port: this.target, host: '127.0.0.1', localAddress: this.localAddress })
+    const server = connect({ port: this.target, host: this.targetHost, localAddress: this.localAddress })
     let deaf = false
     for (const [from, to] of [
       [client, server],

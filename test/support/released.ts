@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { describe } from 'vitest'
 import { cli } from './fixtures.js'
 import { ROOT } from './processes.js'
+import { skipOrFail } from './tools.js'
 
 /** `npm ci` empties it, so no build outlives the dependencies that it was made with. */
 const CACHE = join(ROOT, 'node_modules/.cache/idgen-releases')
@@ -33,11 +34,11 @@ class Release {
   /** Runs its command, as `cli` runs ours. */
   cli = (args, options) => cli(args, { ...options, bin: this.bin })
 
-  /** Declares a suite that needs this release. A clone without its commit skips the suite, and says so. */
+  /** Declares a suite of the full run that needs this release. A clone without its commit says so, and skips it. */
   describe(name, suite) {
     const isMissing = spawnSync('git', ['cat-file', '-e', this.commit], { cwd: ROOT }).status !== 0
-    if (isMissing) console.error(`SKIPPING "${name}", as ${this.version} is not in this clone's history.`)
-    describe.skipIf(isMissing)(name, suite)
+    if (isMissing) skipOrFail(`"${name}"`, `${this.version} is not in this clone's history`)
+    describe.skipIf(isMissing)(name, { tags: 'full' }, suite)
   }
 }
 

@@ -1,5 +1,5 @@
 // SQL that puts a store into a state that would take a fault, a restore or a long wait to reach. Only this file knows
-// which columns hold such a state. Each function gives one statement that either store runs, so a test can send it as
+// which columns hold such a state. Each function gives one statement that, unless it says otherwise, either store runs. So a test can send it as
 // it needs to: with `query`, in an open transaction, or to a simulated database.
 //
 // `names` is one business or a list of them. Without it, the statement changes every business.
@@ -83,6 +83,11 @@ export function useMeasuredFor(seconds) {
 
 /** This many more numbers were claimed. The counter stays, so the test chooses how many are left. */
 export const useRecorded = (count) => changeRows(`claimed = claimed + ${count}`)
+
+/** On the embedded store: all its use so far was `count` numbers, over this many seconds up to now. */
+export function usedInLast(seconds, count) {
+  return changeRows(`claimed = ${count}, older_at = unixepoch() - ${seconds}, newer_at = unixepoch()`)
+}
 
 export const restoreAgedBy = (seconds) => changeStore(`restored_at = restored_at - ${seconds}`)
 

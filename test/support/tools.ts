@@ -19,3 +19,9 @@ export function ensureTool(name, debianPackage) {
   if (!findTool(name)) console.error(`${name} is missing. Install it with: sudo ${install}`)
   return findTool(name)
 }
+
+/** Says that some tests cannot run here. Under CI that is a failure, as nobody would read it. */
+export function skipOrFail(tests, reason) {
+  if (process.env.CI) throw new Error(`CI may not skip ${tests}, but ${reason}.`)
+  console.error(`SKIPPING ${tests}, as ${reason}.`)
+}

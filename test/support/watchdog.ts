@@ -7,7 +7,9 @@ import { program } from './processes.js'
 /** Vitest's own timeout comes first where it can, as the rest of the file then still runs. */
 const GRACE_MS = 10_000
 
-const watchdog = new Worker(program('watchdog.js'), { execArgv: [] })
+// This file runs again before each test file, in a process that runs many.
+globalThis.watchdog ??= new Worker(program('watchdog.js'), { execArgv: [] })
+const { watchdog } = globalThis
 watchdog.unref()
 
 beforeEach(({ task }) => {

@@ -1,4 +1,6 @@
 // A process that was paused may be one of several clones of a machine, each with a copy of the reserve's file.
+import crypto from 'node:crypto'
+import { syncBuiltinESMExports } from 'node:module'
 import { expect, onTestFinished, test, vi } from 'vitest'
 import { randomId } from '../../../src/sources/reserve/history.js'
 import { verifiesDraw, writesRow } from '../../support/proxy.js'
@@ -17,16 +19,15 @@ function onSending(process, matches, act) {
   }
 }
 
-vi.mock('node:crypto', async (original) => {
-  const crypto = await original()
-  return { ...crypto, randomBytes: vi.fn(crypto.randomBytes) }
-})
-
-test('clones, whose random generators give the same bytes, make different reserve tokens', async () => {
-  const { randomBytes } = await import('node:crypto')
-  randomBytes.mockImplementation((size) => Buffer.alloc(size))
-  onTestFinished(() => randomBytes.mockReset())
+test('clones, whose random generators give the same bytes, make different reserve tokens', () => {
+  const randomBytes = vi.spyOn(crypto, 'randomBytes').mockImplementation((size) => Buffer.alloc(size))
+  syncBuiltinESMExports()
+  onTestFinished(() => {
+    randomBytes.mockRestore()
+    syncBuiltinESMExports()
+  })
   expect(randomId()).not.toBe(randomId())
+  expect(randomBytes).toHaveBeenCalledTimes(2)
 })
 
 test.each(['before', 'after'])(
