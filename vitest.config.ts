@@ -8,9 +8,11 @@ const ALONE = 'test/cluster/writers.test.ts'
 /** What `npm test` leaves to the full run, besides the single tests that have the tag `full`. */
 const FULL_ONLY = [
   'test/cluster/**',
-  'test/faults/chaos.test.ts',
+  'test/faults/{chaos,crowd-simulation,outage,replication}.test.ts',
   'test/package.test.ts',
   'test/shipping/**',
+  'test/sources/{hosted,late-replies,many-businesses}.test.ts',
+  'test/sources/reserve/large-requests.test.ts',
   'test/toolchains.test.ts',
   'test/upgrade/**',
 ]
@@ -41,7 +43,7 @@ export default defineConfig(({ mode }) => {
   const integration = {
     name: 'integration',
     include: mode === 'mysql' ? ON_MYSQL : ['test/**/*.test.ts'],
-    exclude: [UNIT, ALONE, ...(isPart ? FULL_ONLY : [])],
+    exclude: [UNIT, ALONE, ...(mode === 'quick' ? FULL_ONLY : [])],
     globalSetup,
   }
   const alone = { name: 'alone', include: [ALONE], globalSetup, sequence: { groupOrder: 1 } }

@@ -66,18 +66,22 @@ async function deploy(url, each) {
 }
 
 withOwnServers('on a server', () => {
-  test('eight processes get exactly 1 to 10,000, through deploys, a restart and a crash', async () => {
-    const server = await ownServer()
-    const url = await makeStore(`${server.url}/shop`, CONSECUTIVE)
-    const ids = await deploy(url, 400)
-    for (const signal of ['SIGTERM', 'SIGKILL']) {
-      await sleep(1000)
-      await server.kill(signal)
-      await server.restart()
-      ids.push(...(await deploy(url, 425)))
-    }
-    expect(inOrder(ids)).toEqual(range(1, 10_000))
-  })
+  test(
+    'eight processes get exactly 1 to 10,000, through deploys, a restart and a crash',
+    { tags: 'full' },
+    async () => {
+      const server = await ownServer()
+      const url = await makeStore(`${server.url}/shop`, CONSECUTIVE)
+      const ids = await deploy(url, 400)
+      for (const signal of ['SIGTERM', 'SIGKILL']) {
+        await sleep(1000)
+        await server.kill(signal)
+        await server.restart()
+        ids.push(...(await deploy(url, 425)))
+      }
+      expect(inOrder(ids)).toEqual(range(1, 10_000))
+    },
+  )
 })
 
 test('so do eight on the embedded file, through a reboot', async () => {

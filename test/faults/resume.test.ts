@@ -53,7 +53,10 @@ async function isHalted(url, business = 'N') {
 
 withMysql('after a dump is loaded', () => {
   async function restoredTickets() {
-    const url = await makeStore(newMysqlUrl(), { N: { format: '{biz}-{date}-{serial:4}' }, SON: {} })
+    const url = await makeStore(newMysqlUrl(), {
+      N: { format: '{biz}-{date}-{serial:4}', maxStep: 500 },
+      SON: {},
+    })
     const today = await take(url, 5000)
     // That was yesterday's work.
     await query(url, staged.lastUsedInPreviousPeriod('N'))

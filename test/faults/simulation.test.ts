@@ -1,11 +1,11 @@
 import { expect, test } from 'vitest'
 import { simulate } from './simulation.js'
 
-for (const [first, last, tags] of [
-  [1, 30, []],
-  [31, 120, 'full'],
-  [121, 210, 'full'],
-  [211, 300, 'full'],
+for (const { first, last, tags } of [
+  { first: 1, last: 30 },
+  { first: 31, last: 120, tags: 'full' },
+  { first: 121, last: 210, tags: 'full' },
+  { first: 211, last: 300, tags: 'full' },
 ]) {
   test(
     `the faults of seeds ${first} to ${last} repeat no number, and every waiter settles`,

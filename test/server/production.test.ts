@@ -319,18 +319,22 @@ withMysql('on MySQL', () => {
     },
   )
 
-  test('it starts with 1,000 businesses, checks them all in one query, and sees a halt', async () => {
-    const url = await makeStore(newMysqlUrl(), { M00000: {} })
-    const names = await copyBusiness(url, 1000)
-    const proxy = await proxyTo(url)
-    const run = await service(['--db', proxy.front(url), '--business', names.join()])
-    proxy.requests = 0
-    await query(url, staged.haltedAt(9_999_999, 'M00700'))
-    await expect.poll(() => run.stderr).toContain('M00700 is halted')
-    const { businesses } = await json(run, '/v1/status')
-    expect(businesses.filter(({ buffered }) => buffered > 0)).toHaveLength(999)
-    expect(proxy.requests).toBeLessThan(15)
-  })
+  test(
+    'it starts with 1,000 businesses, checks them all in one query, and sees a halt',
+    { tags: 'full' },
+    async () => {
+      const url = await makeStore(newMysqlUrl(), { M00000: {} })
+      const names = await copyBusiness(url, 1000)
+      const proxy = await proxyTo(url)
+      const run = await service(['--db', proxy.front(url), '--business', names.join()])
+      proxy.requests = 0
+      await query(url, staged.haltedAt(9_999_999, 'M00700'))
+      await expect.poll(() => run.stderr).toContain('M00700 is halted')
+      const { businesses } = await json(run, '/v1/status')
+      expect(businesses.filter(({ buffered }) => buffered > 0)).toHaveLength(999)
+      expect(proxy.requests).toBeLessThan(15)
+    },
+  )
 
   test('a restore is logged once, however many businesses it halts', async () => {
     const url = await makeStore(newMysqlUrl(), { A: {}, B: {}, C: {} })
