@@ -23,7 +23,6 @@ import {
   newSqliteUrl,
   open,
   query,
-  range,
   repeatsIn,
   service,
   take,
