@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config'
-import { scaled } from './test/support/slowness.js'
+import { scaled, SLOWNESS } from './test/support/slowness.js'
 
 const UNIT = 'test/**/*.unit.test.ts'
 /** It saturates the machine, and its clients would starve if they had to share that with other tests. */
@@ -55,8 +55,8 @@ export default defineConfig(({ mode }) => {
       expect: { requireAssertions: true, poll: { timeout: scaled(15_000) } },
       setupFiles: 'test/support/watchdog.ts',
       tags: [{ name: 'full', description: 'takes too long for `npm test`', skip: isPart }],
-      // Most of a test's time goes on waiting for real servers and deadlines.
-      maxWorkers: 4,
+      // Most of a test's time goes on waiting for real servers and deadlines. But a slow server needs the cores.
+      maxWorkers: SLOWNESS > 1 ? 2 : 4,
       // Loading the source anew for each file would take longer than most files do.
       isolate: false,
       projects: projects.map((test) => ({ extends: true, test })),

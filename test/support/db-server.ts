@@ -19,10 +19,19 @@ export function findServer({ install = true } = {}) {
   return install ? ensureTool('mariadbd', 'mariadb-server') : findTool('mariadbd')
 }
 
+/** The last three keep its threads from spinning while they wait, which on two cores starves the others. */
+const SMALL_MYSQL = [
+  '--innodb-redo-log-capacity=8M',
+  '--innodb-use-native-aio=0',
+  '--performance-schema=0',
+  '--mysqlx=0',
+  '--innodb-log-writer-threads=OFF',
+  '--innodb-spin-wait-delay=0',
+  '--innodb-sync-spin-loops=0',
+]
+
 function commonFlags(folder, username = userInfo().username) {
-  const small = isMysql8
-    ? ['--innodb-redo-log-capacity=8M', '--innodb-use-native-aio=0', '--performance-schema=0', '--mysqlx=0']
-    : ['--innodb-log-file-size=8M']
+  const small = isMysql8 ? SMALL_MYSQL : ['--innodb-log-file-size=8M']
   const folders = [`--datadir=${join(folder, 'data')}`, `--tmpdir=${folder}`]
   const user = `--user=${username}`
   return ['--no-defaults', ...folders, user, ...small, '--innodb-buffer-pool-size=32M', '--skip-name-resolve']
@@ -138,6 +147,10 @@ export function newDatabaseUrl(serverUrl) {
   return url.href
 }
 
+export function databaseOf(url) {
+  return new URL(url).pathname.slice(1)
+}
+
 export async function sql(url, text, params) {
   const options = { uri: url, multipleStatements: true, supportBigNumbers: true, bigNumberStrings: true }
   const connection = await mysql.createConnection(options)
@@ -160,6 +173,6 @@ export async function dump(url, flags = []) {
 
 /** Loads a dump, into a database that is made if it is missing. */
 export async function loadDump(url, text) {
-  const name = new URL(url).pathname.slice(1)
+  const name = databaseOf(url)
   await sql(new URL('/', url).href, `CREATE DATABASE IF NOT EXISTS ${name}; USE ${name};\n${text}`)
 }

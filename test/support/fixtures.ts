@@ -2,12 +2,13 @@
 import { randomBytes } from 'node:crypto'
 import mysql from 'mysql2/promise'
 import { describe, inject, onTestFinished } from 'vitest'
+import { copyBlankStore } from './blank-store.js'
 import { runInHost } from './command-hosts.js'
-import { DbServer, newDatabaseUrl, sql } from './db-server.js'
+import { databaseOf, DbServer, newDatabaseUrl, sql } from './db-server.js'
 import { BIN, start, startService } from './processes.js'
 import { Proxy } from './proxy.js'
 import { scaled } from './slowness.js'
-import { newSqliteUrl, tempFolder } from './unit-fixtures.js'
+import { makeStore as initAndRegister, newSqliteUrl, tempFolder } from './unit-fixtures.js'
 
 export * from './unit-fixtures.js'
 
@@ -17,6 +18,16 @@ if (mysqlUrl === undefined) throw new Error('A unit test takes its fixtures from
 
 export const withMysql = describe.skipIf(!mysqlUrl)
 export const withOwnServers = describe.skipIf(!inject('canStartServers'))
+
+/** Makes a store, or a set, with the given businesses. By default it has the numeric `N`. */
+export async function makeStore(url, businesses) {
+  const blankUrl = inject('blankUrl')
+  if (blankUrl) {
+    const onServers = [url].flat().filter((each) => each.startsWith('mysql:'))
+    for (const each of onServers) await copyBlankStore(blankUrl, each)
+  }
+  return initAndRegister(url, businesses)
+}
 
 /** The URL of a new user of `url`'s database, who has only these grants. */
 export async function userOf(url, grants = 'SELECT, UPDATE') {
@@ -59,7 +70,7 @@ export function onEachStore(suite) {
 
 export function newMysqlUrl() {
   const url = newDatabaseUrl(mysqlUrl)
-  onTestFinished(() => sql(mysqlUrl, `DROP DATABASE IF EXISTS ${new URL(url).pathname.slice(1)}`))
+  onTestFinished(() => sql(mysqlUrl, `DROP DATABASE IF EXISTS ${databaseOf(url)}`))
   return url
 }
 

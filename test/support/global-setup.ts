@@ -1,5 +1,6 @@
+import { makeBlankStore } from './blank-store.js'
 import { buildIfStale } from './build.js'
-import { DbServer, findServer, isMysql8, makeTemplate } from './db-server.js'
+import { databaseOf, DbServer, findServer, isMysql8, makeTemplate, sql } from './db-server.js'
 import { skipOrFail } from './tools.js'
 
 export default async function setup(project) {
@@ -16,7 +17,13 @@ export default async function setup(project) {
     )
   if (canStart) process.env.IDGEN_TEST_TEMPLATE = await makeTemplate()
   const server = canStart && !given ? await DbServer.start(['--max-connections=500']) : undefined
-  project.provide('mysqlUrl', given ?? server?.url ?? '')
+  const mysqlUrl = given ?? server?.url ?? ''
+  const blankUrl = isMysql8 ? await makeBlankStore(mysqlUrl) : ''
+  project.provide('mysqlUrl', mysqlUrl)
+  project.provide('blankUrl', blankUrl)
   project.provide('canStartServers', canStart)
-  return () => server?.remove()
+  return async () => {
+    if (blankUrl) await sql(mysqlUrl, `DROP DATABASE ${databaseOf(blankUrl)}`)
+    await server?.remove()
+  }
 }
