@@ -32,6 +32,7 @@ import {
   tempFolder,
   withMysql,
 } from '../support/fixtures.js'
+import { scaled } from '../support/slowness.js'
 import * as staged from '../support/staged.js'
 
 function fileOf(text, name = 'idgen.yaml') {
@@ -252,7 +253,7 @@ test('the service answers 409 for a retired business, and does not report it as 
   await retire({ url, business: 'N' })
   const status = async () => (await (await fetch(`${run.url}/v1/status`)).json()).businesses[0]
   await expect
-    .poll(status, { timeout: 6000 })
+    .poll(status, { timeout: scaled(6000) })
     .toMatchObject({ state: 'retired', buffered: 0, remaining: null })
   expect((await fetch(`${run.url}/v1/ids/N`)).status).toBe(409)
 })

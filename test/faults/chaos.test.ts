@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { withOwnServers } from '../support/fixtures.js'
+import { scaled } from '../support/slowness.js'
 import { SetStage } from './chaos-set.js'
 import { runChaos } from './chaos.js'
 import { Ledger } from './ledger.js'
@@ -18,12 +19,16 @@ test('the ledger sees a repeat, across chunks and streams', () => {
 })
 
 withOwnServers('a short chaos run', () => {
-  test('repeats nothing, and every process recovers', async () => {
-    const run = runChaos(SetStage, { ids: 1_000_000, faults: 14, seconds: 90, seed: 1 })
-    // A run that overstays still has to stop its servers.
-    onTestFinished(() => run.catch(() => {}), 300_000)
-    const result = await run
-    expect(result).toMatchObject({ repeats: [], problems: [] })
-    expect(result.ids).toBeGreaterThanOrEqual(1_000_000)
-  }, 120_000)
+  test(
+    'repeats nothing, and every process recovers',
+    async () => {
+      const run = runChaos(SetStage, { ids: 1_000_000, faults: 14, seconds: scaled(90), seed: 1 })
+      // A run that overstays still has to stop its servers.
+      onTestFinished(() => run.catch(() => {}), scaled(300_000))
+      const result = await run
+      expect(result).toMatchObject({ repeats: [], problems: [] })
+      expect(result.ids).toBeGreaterThanOrEqual(1_000_000)
+    },
+    scaled(120_000),
+  )
 })

@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { freePort } from '../support/ports.js'
 import { BIN, program } from '../support/processes.js'
+import { scaled } from '../support/slowness.js'
 import { Supervised } from './supervised.js'
 
 const RESERVE_SIZE = 300_000
@@ -62,7 +63,7 @@ export class Fleet {
   async checkRecovery() {
     const before = this.processes.map(({ printed }) => printed)
     const idle = () => this.processes.filter(({ printed }, index) => printed === before[index])
-    for (let waited = 0; waited < 200 && idle().length > 0; waited++) await sleep(100)
+    for (let waited = 0; waited < scaled(200) && idle().length > 0; waited++) await sleep(100)
     this.#record.problems.push(...idle().map((each) => `${each.name} did not recover`))
   }
 

@@ -81,7 +81,8 @@ withMysql('an outage', () => {
       'a revoked grant',
       (name) => `REVOKE UPDATE ON * FROM ${name}`,
       (name) => `GRANT UPDATE ON * TO ${name}`,
-      'UPDATE command denied',
+      // MySQL is first to miss the grant where it locks a row.
+      /(UPDATE|locking clause) command denied/,
     ],
   ])(
     'by %s is served from the reserve until that is empty, and /readyz says which',

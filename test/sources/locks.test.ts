@@ -20,6 +20,7 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { writesRow } from '../support/proxy.js'
+import { SLOWNESS } from '../support/slowness.js'
 import * as staged from '../support/staged.js'
 
 const FIXED = { numeric: true, step: 10, maxStep: 10 }
@@ -59,7 +60,7 @@ withMysql('locks', () => {
       ).finally(() => (isWaiting = false))
       const answers = []
       while (isWaiting) answers.push(await post('segments/healthy'))
-      expect(answers.length).toBeGreaterThan(20)
+      expect(answers.length).toBeGreaterThan(20 / SLOWNESS)
       expect(answers.filter(({ error }) => error)).toEqual([])
       for (const { error } of await refusals)
         expect(error).toMatchObject({ code: 'BUSY', message: expect.stringContaining('is locked') })

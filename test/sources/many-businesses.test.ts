@@ -14,6 +14,7 @@ import {
   withMysql,
 } from '../support/fixtures.js'
 import { writesRow } from '../support/proxy.js'
+import { scaled } from '../support/slowness.js'
 import * as staged from '../support/staged.js'
 
 const NAMES = range(10, 69).map((number) => `B${number}`)
@@ -29,7 +30,7 @@ async function setUp(url, via = url) {
   await apply({ url, businesses: Object.fromEntries(NAMES.map((name, index) => [name, settingsOf(index)])) })
   const seen = []
   const connect = async (address = via) => {
-    const source = await sourceOf({ url: address })
+    const source = await sourceOf({ url: address, timeoutMs: scaled(5000) })
     const claim = async (name) => {
       const { first, count, stride } = await source.claim(name, {
         min: 1,

@@ -19,6 +19,7 @@ import {
 } from '../support/fixtures.js'
 import { DbServer, isMysql8, newDatabaseUrl, sql } from '../support/db-server.js'
 import { writesRow } from '../support/proxy.js'
+import { scaled } from '../support/slowness.js'
 import * as staged from '../support/staged.js'
 
 const ISOLATION = isMysql8 ? 'transaction_isolation' : 'tx_isolation'
@@ -116,7 +117,9 @@ withOwnServers('a stock server', () => {
 
   test('serves 200 handles that start at once, though it takes only 151 connections', async () => {
     const url = await makeStore(newUrl())
-    const ids = await Promise.all(range(1, 200).map(async () => (await open({ url })).next('N')))
+    const ids = await Promise.all(
+      range(1, 200).map(async () => (await open({ url, timeoutMs: scaled(5000) })).next('N')),
+    )
     expect(new Set(ids).size).toBe(200)
     await sleep(1100)
   })

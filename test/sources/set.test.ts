@@ -11,6 +11,7 @@ import {
   query,
   range,
   repeatsIn,
+  take,
   withMysql,
 } from '../support/fixtures.js'
 import { writesRow } from '../support/proxy.js'
@@ -22,11 +23,16 @@ const parities = (ids) => new Set(ids.map((id) => id % 2))
 withMysql('a set', () => {
   test('is safe in any order and in part, and clients spread their claims', async () => {
     const [a, b] = await newSet()
-    // One at a time: on a loaded machine a member could take 200 ms, and be passed over for a while.
-    const runs = []
-    for (const url of [[a, b], [b, a], [a], [b], `${a} ${b}`]) runs.push(await cli('take N -n 200', { url }))
-    expect(runs.map(({ lines }) => parities(lines).size)).toEqual([2, 2, 1, 1, 2])
-    expect(repeatsIn(runs.flatMap(({ lines }) => lines))).toBe(0)
+    const ids = []
+    const countMembersUsed = async (url) => {
+      const taken = await take(url, 200)
+      ids.push(...taken)
+      return parities(taken).size
+    }
+    // A member that takes 200 ms is passed over for a while, so on a slow machine one run may use only the other.
+    for (const url of [[a, b], [b, a], `${a} ${b}`]) await expect.poll(() => countMembersUsed(url)).toBe(2)
+    for (const url of [a, b]) expect(await countMembersUsed(url)).toBe(1)
+    expect(repeatsIn(ids)).toBe(0)
   })
 
   test('refuses databases that are not of one set, and changes of membership', async () => {

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process'
 import { installMysql, needsEmulator } from './install-mysql.js'
 import { skipOrFail } from './tools.js'
 
-const SLOWNESS_WHEN_EMULATED = '5'
+const SLOWNESS_WHEN_EMULATED = '10'
 
 /** The variables that lead the tests to MySQL, or undefined if there is none. */
 function settingsForMysql() {
