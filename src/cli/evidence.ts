@@ -25,16 +25,21 @@ export async function withEvidence<Flags extends object, Result>(
 
 /** The lines that say what was read. There are none for a command that was given no evidence. */
 export function evidenceLines(report: Partial<EvidenceReport> = {}): string[] {
-  const { columns = [], idsRead = 0, unread = 0, firstUnread, leftOut = [] } = report
+  const { columns = [], idsRead = 0, unread = 0, firstUnread, highestRead, leftOut = [] } = report
   const isSet = new Set(columns.map(({ database }) => database)).size > 1
   const lines = columns.map(
     (range) => `Read ${range.column}${isSet ? ` on ${range.database}` : ''}${about(range)}.`,
   )
-  if (idsRead + unread > 0) {
-    const example = firstUnread ? `, such as ${quoted(firstUnread.text)} (${firstUnread.place})` : ''
-    lines.push(
-      `Read ${grouped(idsRead)} ${idsRead === 1 ? 'ID' : 'IDs'}; could not read ${grouped(unread)}${example}.`,
-    )
+  if (idsRead > 0) {
+    const highest = highestRead ? `; the highest is ${highestRead.id} (${highestRead.place})` : ''
+    lines.push(`Read ${grouped(idsRead)} ${idsRead === 1 ? 'ID' : 'IDs'}${highest}.`)
+  }
+  if (firstUnread) {
+    const places =
+      unread === 1
+        ? '1 place that looks like an ID:'
+        : `${grouped(unread)} places that look like IDs, such as`
+    lines.push(`Could not read ${places} ${quoted(firstUnread.text)} (${firstUnread.place}).`)
   }
   if (leftOut.length > 0) {
     const more = leftOut.length > MAX_NAMED ? ` and ${leftOut.length - MAX_NAMED} more` : ''

@@ -1,5 +1,5 @@
 import { IdgenError } from '../base/errors.js'
-import { cellOf, exportFault, isHeader } from '../format/id-lines.js'
+import { cellOf, exportFault } from '../format/id-cells.js'
 import { IdParser } from '../format/id-parser.js'
 import type { ParsedId } from '../format/id-reader.js'
 
@@ -76,6 +76,11 @@ export class ParseReport {
   #isAtTop(): boolean {
     return this.#parsed + this.#unreadable === 0
   }
+}
+
+/** Whether a cell looks like what an export puts above its first ID: a column's name, or Excel's `sep=` line. */
+function isHeader(cell: string): boolean {
+  return /^[\p{L}_#][\p{L}\p{M}\s_.#()=-]*\d?\s*$/u.test(cell)
 }
 
 /** Much faster than JSON.stringify. An ID that has parsed has nothing to escape. */

@@ -1,16 +1,29 @@
 import { stemOf } from './collision-key.js'
 import type { NamedFormat, Readable } from './definition.js'
-import { formatOf, isAllDigits, wideningsOf } from './format.js'
-import { IdMatcher, type Match, type MatcherOptions, MISTYPED, WHOLE_TEXT } from './id-matcher.js'
+import { formatOf, isAllDigits } from './format.js'
+import { ESCAPE } from './id-escapes.js'
+import { evidenceMatcher, type IdMatcher, type Match, MISTYPED } from './id-matcher.js'
+import { openingAt, openingOf } from './id-openings.js'
 import { shapeOf } from './tokens.js'
 
-export type OnId = (match: Match) => void
+/** Is told what the finder comes upon. `owners` are the wanted businesses that it could belong to, and never none. */
+export interface Finds {
+  onId(match: Match, owners: Readable[]): void
+  /** Text that looks like an ID, but cannot be read. */
+  onDoubt(text: string, owners: Readable[]): void
+}
 
-/**
- * An ID is not part of a longer run of letters and digits. But it may follow one that ends an escape, as in `\n`,
- * `\u0022`, `%20` or the code that colours a terminal's text.
- */
-const BEFORE = String.raw`(?<=^|[^a-z\d]|\\[nrt]|\\u[\da-f]{4}|\\x[\da-f]{2}|%[\da-f]{2}|\[[\d;]{0,16}m)`
+/** The businesses whose IDs look exactly alike. They share their matchers, as there may be thousands of them. */
+interface Form {
+  whole: IdMatcher
+  /** This also matches an ID that has more stuck to its end. */
+  beginning: IdMatcher
+  /** Those of the businesses that are wanted. */
+  owners: Readable[]
+}
+
+/** An ID is not part of a longer run of letters and digits. But it may follow one that ends an escape. */
+const BEFORE = String.raw`(?<=^|[^a-z\d]|${ESCAPE})`
 const AFTER = String.raw`(?![a-z\d])`
 /** An ID with no letter, such as 2027-0042, could also be a piece of a date, an IP address or a UUID. */
 const LETTERLESS_EDGES = [
@@ -18,61 +31,77 @@ const LETTERLESS_EDGES = [
   String.raw`${AFTER}(?![-.]\d|-[\da-f]{4})`,
 ] as const
 
-/** How JSON and URLs write the punctuation that an ID can have. */
-const ESCAPED_PUNCTUATION = /\\+\/|%2F|%23|%3A/gi
+const DATE = /^\d{1,4}([-/.])\d\d?\1\d{2,4}(?![-/.]?\d)/
+/** Takes as much of a doubtful place as a message shows. */
+const PLACE = /^\D{0,80}\d[^\s,;|"'<>\0]{0,80}/
+const MAX_PLACE_LENGTH = 161
 
 /** Finds the IDs of some businesses anywhere in a text. Each of them must have fixed text: see `fitsAnyNumber`. */
 export class IdFinder {
-  /** Matchers by the text that their IDs start with, so that a place is tried on a few businesses, not on thousands. */
-  readonly #byStem = new Map<string, IdMatcher[]>()
+  /** Forms by the text that their IDs start with, so that a place is tried on a few businesses, not on thousands. */
+  readonly #byStem = new Map<string, Map<string, Form>>()
+  readonly #ownersByOpening = new Map<string, Readable[]>()
   readonly #stemLengths: number[]
   /** Matches the first character of anything that could be an ID. */
   readonly #starts: RegExp
 
-  constructor(businesses: Readable[]) {
-    const openings = new Set<string>()
-    for (const business of businesses) {
-      const stem = stemOf(business)
-      const matcher = matcherFor(business, hasLetter(business) ? ['', AFTER] : LETTERLESS_EDGES)
-      this.#byStem.set(stem, [...(this.#byStem.get(stem) ?? []), matcher])
-      const firstNumeral = formatOf(business).parts[0]?.radix === 32 ? '[a-z\\d]' : '\\d'
-      openings.add(stem.charAt(0).replace('.', '\\.') || firstNumeral)
+  /** The IDs of the `others` are passed over whole, so that one of `eu-shop` is not read as one of `shop`. */
+  constructor(wanted: Readable[], others: Readable[]) {
+    for (const business of wanted) {
+      this.#formOf(business).owners.push(business)
+      const opening = openingOf(business)
+      if (opening) ensure(this.#ownersByOpening, opening, () => []).push(business)
     }
+    for (const business of others) this.#formOf(business)
     this.#stemLengths = [...new Set([...this.#byStem.keys()].map((stem) => stem.length))]
-    this.#starts = new RegExp([...openings].map(startPattern).join('|'), 'gi')
+    const firstCharacters = new Set([...wanted, ...others].map(firstCharacterOf))
+    for (const opening of this.#ownersByOpening.keys()) firstCharacters.add(opening.charAt(0))
+    this.#starts = new RegExp([...firstCharacters].map(startPattern).join('|'), 'gi')
   }
 
-  /** Reports each ID that starts from `from` and before `to`. It returns the place from which to go on looking. */
-  find(text: string, from: number, to: number, onId: OnId): number {
+  /** Reports each place that starts from `from` and before `to`. It returns where to go on looking. */
+  find(text: string, from: number, to: number, finds: Finds): number {
     const starts = this.#starts
     let next = from
     while (next < to) {
       starts.lastIndex = next
       if (!starts.test(text) || starts.lastIndex > to) return to
       const at = starts.lastIndex - 1
-      next = at + Math.max(1, this.#reportLongest(text, at, onId))
+      const forms = this.#formsAt(text, at)
+      const length = reportLongest(forms, text, at, finds)
+      if (length === 0) this.#reportDoubt(forms, text, at, finds)
+      next = at + Math.max(1, length)
     }
     return next
   }
 
-  /** Where one business's ID is the beginning of another's, only the longer counts. It returns that length, or 0. */
-  #reportLongest(text: string, at: number, onId: OnId): number {
-    let longest = 0
-    let found: Match[] | undefined
+  #formOf(business: Readable): Form {
+    const { name, format, pastDigits } = business
+    const forms = ensure(this.#byStem, stemOf(business), () => new Map<string, Form>())
+    return ensure(forms, `${format.replaceAll('{biz}', name)} ${pastDigits.join()}`, () => {
+      const [before, after] = hasLetter(business) ? ['', AFTER] : LETTERLESS_EDGES
+      const whole = evidenceMatcher(business, [before, after])
+      return { whole, beginning: evidenceMatcher(business, [before, '']), owners: [] }
+    })
+  }
+
+  #formsAt(text: string, at: number): Form[] {
+    const found: Form[] = []
     for (const stemLength of this.#stemLengths) {
-      const matchers = this.#byStem.get(text.slice(at, at + stemLength).toLowerCase())
-      if (!matchers) continue
-      for (const matcher of matchers) {
-        const match = matcher.matchAt(text, at)
-        if (match === undefined || match === MISTYPED) continue
-        const { length } = match.groups[0] as string
-        if (length > longest) found = [match]
-        if (length === longest) found?.push(match)
-        longest = Math.max(longest, length)
-      }
+      const forms = this.#byStem.get(text.slice(at, at + stemLength).toLowerCase())
+      if (forms) for (const form of forms.values()) found.push(form)
     }
-    found?.forEach(onId)
-    return longest
+    return found
+  }
+
+  /** No ID starts here. The place is doubtful all the same if it begins with one, or else has a format's opening. */
+  #reportDoubt(forms: Form[], text: string, at: number, finds: Finds): void {
+    const begun = forms.filter(({ beginning }) => beginning.matchAt(text, at))
+    const owners = begun.length > 0 ? ownersOf(begun) : this.#ownersByOpening.get(openingAt(text, at) ?? '')
+    if (!owners?.length) return
+    const [place] = PLACE.exec(text.slice(at, at + MAX_PLACE_LENGTH)) ?? []
+    // A date such as 2027-01-04 begins with what would be an ID of the format `{date:yyyy}-{serial:2}`.
+    if (place && !DATE.test(place)) finds.onDoubt(place, owners)
   }
 }
 
@@ -82,31 +111,42 @@ export function fitsAnyNumber(business: NamedFormat): boolean {
   return isAllDigits(format) || format.parts.every((part) => part.radix)
 }
 
-/** Gives a function that reads a whole cell as an ID of a business that `fitsAnyNumber`. */
-export function cellReaderFor(business: Readable): (cell: string) => Match | undefined {
-  const matcher = matcherFor(business, WHOLE_TEXT)
-  const format = formatOf(business)
-  const length = format.parts.map((part) => shapeOf(part, business.name)).join('').length
-  return (cell) => {
-    let match = matcher.matchAt(cell, 0)
-    // Where an ID was kept as a number, it has lost the zeros at its start, and may have gained a fraction.
-    if (!match && /^\d+(?:\.0+)?$/.test(cell))
-      match = matcher.matchAt(cell.replace(/\.0+$/, '').padStart(length, '0'), 0)
-    return match === MISTYPED ? undefined : match
+/** Where one business's ID is the beginning of another's, only the longer counts. It returns that length, or 0. */
+function reportLongest(forms: Form[], text: string, at: number, finds: Finds): number {
+  let longest = 0
+  let fitting: Form[] = []
+  let wanted: Match | undefined
+  for (const form of forms) {
+    const match = form.whole.matchAt(text, at)
+    if (match === undefined || match === MISTYPED) continue
+    const { length } = match.groups[0] as string
+    if (length < longest) continue
+    if (length > longest) {
+      longest = length
+      fitting = [form]
+      wanted = undefined
+    } else {
+      fitting.push(form)
+    }
+    if (form.owners.length > 0) wanted = match
   }
+  if (wanted) finds.onId(wanted, ownersOf(fitting))
+  return longest
 }
 
-/** The text with `INV\/2027\/1` and `INV%2F2027%2F1` as `INV/2027/1`. */
-export function unescaped(text: string): string {
-  return text.replace(ESCAPED_PUNCTUATION, (escape) =>
-    escape.startsWith('%') ? decodeURIComponent(escape) : '/',
-  )
+function ownersOf(forms: Form[]): Readable[] {
+  return forms.length === 1 ? (forms[0] as Form).owners : forms.flatMap(({ owners }) => owners)
 }
 
-/** A restored backup may be from before the number was widened, so IDs of every wider width are read too. */
-function matcherFor(business: Readable, edges: MatcherOptions['edges']): IdMatcher {
-  const format = formatOf(business)
-  return new IdMatcher(business, { edges, widest: format.number.width + wideningsOf(format).length })
+function ensure<T>(map: Map<string, T>, key: string, make: () => T): T {
+  if (!map.has(key)) map.set(key, make())
+  return map.get(key) as T
+}
+
+/** A pattern for the first character of the business's IDs. */
+function firstCharacterOf(business: NamedFormat): string {
+  const firstNumeral = formatOf(business).parts[0]?.radix === 32 ? '[a-z\\d]' : '\\d'
+  return stemOf(business).charAt(0).replace('.', '\\.') || firstNumeral
 }
 
 function hasLetter(business: NamedFormat): boolean {

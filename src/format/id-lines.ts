@@ -23,26 +23,3 @@ export async function* readLines(
   }
   yield [rest]
 }
-
-/** The cell of a one-column export, without its quotes, Excel's `="..."` or `'`, or empty cells after it. */
-export function cellOf(line: string): string {
-  if (!/["',;]/.test(line)) return line
-  return /^[\s"'=]*([^\s"',;=][^"',;]*|)(?:["',;][\s"',;]*)?$/.exec(line)?.[1] ?? line
-}
-
-/** Whether a cell looks like what an export puts above its first ID: a column's name, or Excel's `sep=` line. */
-export function isHeader(cell: string): boolean {
-  return /^[\p{L}_#][\p{L}\p{M}\s_.#()=-]*\d?\s*$/u.test(cell)
-}
-
-/** Why a cell cannot be read as an ID, if the cause is the way that it was exported. */
-export function exportFault(cell: string): string | undefined {
-  if (/^\s*\d(?:[.,]\d+)?E\+\d+\s*$/i.test(cell))
-    return 'A spreadsheet has rounded this ID as a number, and its digits are lost. Export the column as text.'
-  if (/^[\s"]*\d{1,3}([,.'’\p{Zs}]\d{3})+([.,]0+)?[\s"]*$/u.test(cell))
-    return 'This has thousands separators, or several columns. Export one column, as text.'
-  const [separator] = /[,;\t|]/.exec(cell.trim()) ?? []
-  if (!separator) return undefined
-  const delimiterFlag = separator === '\t' ? '' : ` -d'${separator}'`
-  return `This line has several columns. Give the column of IDs alone, as with \`cut${delimiterFlag} -f1\`.`
-}

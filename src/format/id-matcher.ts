@@ -1,7 +1,7 @@
 import { toStandardBase32 } from './alphabets.js'
 import { checkState, coveredPlaces } from './check.js'
 import type { Readable } from './definition.js'
-import { type Format, formatOf, partOf } from './format.js'
+import { type Format, formatOf, partOf, wideningsOf } from './format.js'
 import { type Part, shapeOf } from './tokens.js'
 
 /** Text that has the shape of an ID, a real date and the right check character. */
@@ -125,4 +125,10 @@ export class IdMatcher {
     const present = part.width ? `${part.width},${this.#options.widest ?? part.width}` : '1,19'
     return [present, ...pastDigits].map((width) => `${numeral}{${width}}`).join('|')
   }
+}
+
+/** A restored backup may be from before the number was widened, so IDs of every wider width are read too. */
+export function evidenceMatcher(business: Readable, edges: MatcherOptions['edges']): IdMatcher {
+  const format = formatOf(business)
+  return new IdMatcher(business, { edges, widest: format.number.width + wideningsOf(format).length })
 }

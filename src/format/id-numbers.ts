@@ -1,5 +1,4 @@
 import { inBatches } from '../base/batches.js'
-import { MAX_NUMBER } from '../base/input/integer.js'
 import { readNumerals } from './alphabets.js'
 import type { Readable } from './definition.js'
 import { BATCH, cipherFor, UNSCRAMBLE } from './ff1.js'
@@ -7,7 +6,7 @@ import { formatOf } from './format.js'
 import type { Match } from './id-matcher.js'
 import { baseOn } from './period.js'
 
-/** Gives `onNumber` the counter value that each ID was made from. It leaves out any that no counter gives, such as 0. */
+/** Gives `onNumber` the counter value that each ID was made from. It leaves out any that is below every counter, such as 0. */
 export function readNumbers(
   business: Readable,
   matches: Match[],
@@ -24,7 +23,7 @@ export function readNumbers(
       base = baseOn(periods, date as string)
     }
     const number = BigInt(match.numerals)
-    if (number > 0n && number <= MAX_NUMBER && base >= 0n) onNumber(base + number, match)
+    if (number > 0n && base >= 0n) onNumber(base + number, match)
   }
 }
 

@@ -1,9 +1,8 @@
 import { IdgenError, quoted } from '../base/errors.js'
 import type { Readable } from './definition.js'
+import { DASH } from './id-escapes.js'
 import { MISTYPED } from './id-matcher.js'
 import { IdReader, type ParsedId, refuseUnsuitedShards } from './id-reader.js'
-
-const DASH = /[\u2010-\u2015\u2212\uff0d]/
 
 /** Finds which of some businesses an ID belongs to, and takes it apart. */
 export class IdParser {
@@ -49,7 +48,7 @@ export class IdParser {
     if (typeof found === 'string') return found
     const [first, second] = found
     if (second)
-      return `${quoted(id)} fits both ${first.business} and ${second.business}. Choose with \`idgen parse --business BIZ\`, \`?business=BIZ\` or \`createParser({ business })\`.`
+      return `${fitsBoth(id, first.business, second.business)} Choose with \`idgen parse --business BIZ\`, \`?business=BIZ\` or \`createParser({ business })\`.`
     if (first.gene === null && this.#shards) return `${quoted(id)} has no gene, so it names no shard.`
     return first
   }
@@ -69,10 +68,14 @@ export class IdParser {
         else found = [parsed]
       }
     }
-    // Word processors and mail programs turn a hyphen into a dash, which no format can hold.
     if (!found && DASH.test(id)) return this.matches(id.split(DASH).join('-'))
     if (!found && mistypedFor)
       return `${quoted(id)} is mistyped: it looks like an ID of ${mistypedFor}, but its check character does not match.`
     return found ?? `${quoted(id)} is not an ID of ${this.#expected}.`
   }
+}
+
+/** Why an ID is refused, by `parse` and as evidence alike, when it fits several of the businesses in question. */
+export function fitsBoth(id: string, one: string, other: string): string {
+  return `${quoted(id)} fits both ${one} and ${other}.`
 }

@@ -33,11 +33,13 @@ onEachStore((newUrl) => {
       'SON20260101000000009000123',
       'SON20261231000000000070123',
       'old-1',
+      'SON-1',
       '',
       null,
     ])
     const { stdout } = await cli('register SON --above t.id', { url })
-    expect(stdout).toContain('Read 2 IDs; could not read 1, such as "old-1" (t.id).')
+    expect(stdout).toContain('Read 2 IDs; the highest is SON20260101000000009000123 (t.id).')
+    expect(stdout).toContain('Could not read 1 place that looks like an ID: "SON-1" (t.id).')
     const { lines } = await cli('take SON --user 5 -n 3', { url })
     expect(lines[0]).toMatch(/000000009010005$/)
     await insert(url, lines)
@@ -159,6 +161,7 @@ onEachStore((newUrl) => {
   test.each([
     ['DECIMAL(12,0)', '{seq}', [5, 70], '71'],
     ['DECIMAL(12,2)', '{seq}', [70.5], '71'],
+    ['DECIMAL(12,3)', '{gene:1}{seq:2}', [130, 905], '31'],
     ['BIGINT', '1{seq:9}', [778, 1000000070, 20000000000], '71'],
     ['BIGINT', '{date}{seq:4}', [202501010070, 202601010005], '71'],
     ['BIGINT', '{gene:2}{seq:4}', [10070, 990005], '71'],

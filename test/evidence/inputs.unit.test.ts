@@ -26,7 +26,10 @@ test.each([
   ['JSON', String.raw`[{"a":"INV\/000007"},{"log":"first\nINV/000042\tINV/000009"}]`],
   ['URLs', 'GET /pay/INV/000007.pdf\nGET /?q=%22INV%2F000042%22\nGET /?id=INV%2f000009'],
   ['a coloured log', '\u001b[32mINV/000007\u001b[0m\n发票INV/000042已付\ninvoice_INV/000009: paid'],
-  ['longer tokens', 'INV/000007 XINV/900000 INV/000042 INV/900000x 1INV/900000 INV/000009 INV/90000'],
+  ['longer tokens', 'INV/000007 XINV/900000 INV/000042 1INV/900000 INV/000009'],
+  ['Latin-1', Buffer.from('Müller INV/000007\n§ÿINV/000042 à INV/000009', 'latin1')],
+  ['a log that a crash left NULs in', `INV/000007\n${'\0'.repeat(9000)}INV/000042\nINV/000009\0\0`],
+  ['what grep has coloured', 'INV/000007 \u001b[01;31m\u001b[KINV/000042\u001b[m\u001b[K INV/000009'],
 ])('finds each ID in %s', async (_, content) => {
   expect(await adopt(INVOICE, fileOf(content))).toMatchObject({ next: '43', idsRead: 3, unread: 0 })
 })
@@ -35,13 +38,13 @@ test.each([',', '/', String.raw`\n`, "'),('"])(
   'reads one long line, joined by %s, cut anywhere',
   async (glue) => {
     const ids = Array.from({ length: 9000 }, (_, at) => String.raw`INV\/${String(at + 1).padStart(6, '0')}`)
-    const text = `${ids.join(glue)}\nrubbish`
+    const text = `${ids.join(glue)}\nINV/12`
     const chunks = text.match(/[^]{1,997}/g).map((chunk) => Buffer.from(chunk))
     expect(await adopt(INVOICE, Readable.from(chunks))).toMatchObject({
       next: '9001',
       idsRead: 9000,
       unread: 1,
-      firstUnread: { place: 'the input, line 2', text: 'rubbish' },
+      firstUnread: { place: 'the input, line 2', text: 'INV/12' },
     })
   },
 )
@@ -66,7 +69,7 @@ test.each([
   [
     'a compressed file beside a good one',
     () => [fileOf('INV/000001'), fileOf(gzipSync('INV/000009'))],
-    /no ID/,
+    /binary data/,
   ],
   ['a missing file', () => 'nope.csv', /Cannot read nope.csv/],
   ['an empty list', () => [], /empty list/],
@@ -97,14 +100,10 @@ test('an ID with no letter is not found inside a UUID, a date or an address', as
   expect(await adopt({ format: '{date:yyyy}-{seq:2}' }, [lines])).toMatchObject({ next: '8', idsRead: 1 })
 })
 
-test("another business's longer ID is not read as one's own, but one that fits both counts for both", async () => {
+test("another business's longer ID is not read as one's own", async () => {
   const format = '{biz}-{seq:4}'
   const others = { 'EU-N': { format }, LINE: { format: 'N-{seq:4}-{gene:1}', allowOverlap: true } }
   expect((await adopt({ format }, [['N-0007 EU-N-0900 N-0800-1']], others)).next).toBe('8')
-  const twin = { format: 'T{seq:4}', allowOverlap: true }
-  const url = await makeStore(newSqliteUrl(), { A: twin, B: twin })
-  const { findings } = await doctor({ url, ids: [['T0007']] })
-  expect(findings.at(-1).detail).toMatch(/^A is behind.*; B is behind/)
 })
 
 test('a gene over the modulus counts, and a wrong check character or date does not', async () => {

@@ -4,15 +4,26 @@ import { formatOf, parseFormat, wideningsOf } from '../../../format/format.js'
 import { baseOf, dayOf } from '../../../format/period.js'
 import type { SequenceRow } from '../../../row/row.js'
 import { commandLine, toFlags } from '../../../base/input/command-line.js'
+import { doubtsAbout } from './doubts.js'
 import type { Shown } from './shown.js'
 
 /** Where one member's counter stands, or would stand in a business that is yet to be registered. */
-export type Counter = Pick<SequenceRow, 'name' | 'format' | 'max' | 'base' | 'value' | 'haltMark'>
+export type Counter = Pick<
+  SequenceRow,
+  'name' | 'format' | 'max' | 'base' | 'value' | 'haltMark' | 'consecutive'
+>
 
 /** The settings that give a business a higher ceiling. */
 export interface Room {
   format?: string
   max?: bigint
+}
+
+interface Span {
+  from: bigint
+  last: bigint
+  /** Whether the period is later than the counter's own. */
+  isFuture: boolean
 }
 
 export interface MoveOptions {
@@ -25,38 +36,73 @@ export interface MoveOptions {
 
 /**
  * Refuses to move a business past its evidence if no number is left there. Unless it is forced, it also refuses a move
- * over half of what is left or into a future period, since one stray line could ask for that, and it cannot be undone.
+ * that one stray line could have asked for, and any doubt about a consecutive business, which has no margin to cover
+ * an ID that was missed. Force accepts all of those at once, so one error names them all.
  */
 export function checkMove(counters: Counter[], shown: Shown, options: MoveOptions): void {
-  const first = counters[0] as Counter
-  const reached = largest(...counters.map(({ value }) => value))
-  if (shown.highest <= reached) return
-  const { periods } = formatOf(first)
-  const base = periods ? baseOf(shown.highest) : 0n
-  const isFuture = base > first.base
-  const last = shown.highest - base
-  const from = isFuture ? 0n : reached - base
-  // A halted business may have been full. It then goes on with nothing left, which is still better than a halt.
-  const isHalted = counters.some(({ haltMark }) => haltMark > 0n)
-  if (last > first.max || (last === first.max && !isHalted)) {
-    const room = roomFor(first, last + 1n)
-    const reason = `${first.name} has no number left past ${shown.highestId}, as its ceiling is ${first.max}.`
-    if (!room)
-      throw new IdgenError('REFUSED', reason, 'Its format cannot hold more, so register a new business.')
-    const isFar = isFuture || isOverHalf(from, last, room.ceiling)
-    const withAlter = `If that ID is right, run \`${commandLine('alter', first.name, room.settings)}\`, and then this again.`
-    throw new OptionError('REFUSED', 'max', reason, options.withRoom?.(room.settings, isFar) ?? withAlter)
-  }
-  if (options.force || !(isFuture || isOverHalf(from, last, first.max))) return
-  const harm =
-    periods && isFuture
-      ? `move ${first.name} into a future period, that of ${dayOf(periods, base)}`
-      : `use over half of what ${first.name} has left`
+  const { consecutive } = counters[0] as Counter
+  refuseNoRoom(counters, shown, options)
+  if (options.force) return
+  const doubts = consecutive ? doubtsAbout(counters, shown) : []
+  const harm = harmOf(counters, shown)
+  const reasons = harm ? [...doubts, harm] : doubts
+  if (reasons.length === 0) return
+  const forced = runAgain(`${options.command} ${toFlags({ force: true })}`)
+  if (doubts.length === 0)
+    throw new IdgenError(
+      'REFUSED',
+      reasons.join(' '),
+      `If that ID is right, ${forced}. If not, delete its line or its row.`,
+    )
+  const ifSure =
+    shown.count > 0
+      ? `${shown.highestId} is the last ID that was issued`
+      : 'no such place is an ID that was issued'
   throw new IdgenError(
     'REFUSED',
-    `Going past ${shown.highestId} would ${harm}, and cannot be undone.`,
-    `If that ID is right, ${runAgain(`${options.command} ${toFlags({ force: true })}`)}. If not, delete its line or its row.`,
+    reasons.join(' '),
+    `Correct or delete each such line or row. Only if you have checked that ${ifSure}, ${forced}.`,
   )
+}
+
+/** Where a move past the highest ID would start and end, counted within that ID's period. Undefined if none is needed. */
+function spanOf(counters: Counter[], { highest }: Shown): Span | undefined {
+  const first = counters[0] as Counter
+  const reached = largest(...counters.map(({ value }) => value))
+  if (highest <= reached) return undefined
+  const base = formatOf(first).periods ? baseOf(highest) : 0n
+  const isFuture = base > first.base
+  return { from: isFuture ? 0n : reached - base, last: highest - base, isFuture }
+}
+
+function refuseNoRoom(counters: Counter[], shown: Shown, { withRoom }: MoveOptions): void {
+  const first = counters[0] as Counter
+  const span = spanOf(counters, shown)
+  if (!span) return
+  const { from, last, isFuture } = span
+  // A halted business may have been full. It then goes on with nothing left, which is still better than a halt.
+  const isHalted = counters.some(({ haltMark }) => haltMark > 0n)
+  if (last < first.max || (last === first.max && isHalted)) return
+  const room = roomFor(first, last + 1n)
+  const reason = `${first.name} has no number left past ${shown.highestId} (${shown.highestPlace}), as its ceiling is ${first.max}.`
+  if (!room)
+    throw new IdgenError('REFUSED', reason, 'Its format cannot hold more, so register a new business.')
+  const isFar = isFuture || isOverHalf(from, last, room.ceiling)
+  const withAlter = `If that ID is right, run \`${commandLine('alter', first.name, room.settings)}\`, and then this again.`
+  throw new OptionError('REFUSED', 'max', reason, withRoom?.(room.settings, isFar) ?? withAlter)
+}
+
+/** A sentence, if the move would go into a future period or over half of what is left. */
+function harmOf(counters: Counter[], shown: Shown): string | undefined {
+  const first = counters[0] as Counter
+  const span = spanOf(counters, shown)
+  if (!span || !(span.isFuture || isOverHalf(span.from, span.last, first.max))) return undefined
+  const { periods } = formatOf(first)
+  const harm =
+    periods && span.isFuture
+      ? `move ${first.name} into a future period, that of ${dayOf(periods, baseOf(shown.highest))}`
+      : `use over half of what ${first.name} has left`
+  return `Going past ${shown.highestId} (${shown.highestPlace}) would ${harm}, and cannot be undone.`
 }
 
 /** The words that tell a user to run a command, which may have to be given its stdin again. */

@@ -13,11 +13,12 @@ import { runAgain } from './check-move.js'
 import { keepingAlive } from './keep-alive.js'
 import { type ColumnRange, readColumns, type WithNumber } from './read-columns.js'
 import { ADD_LOST, readInputs } from './read-inputs.js'
-import type { Shown } from './shown.js'
-import { Tally, type Unread } from './tally.js'
+import { Scanner } from './scanner.js'
+import type { Shown, Unread } from './shown.js'
+import { Tally } from './tally.js'
 
 export interface IdEvidence {
-  /** A business is here only if some ID of its own was read. */
+  /** A business is here only if it has an ID that was read, or a doubtful place. */
   shown: ByName<Shown>
   report: EvidenceReport
   /** The flags that give a pasted command the same evidence. */
@@ -29,9 +30,11 @@ export interface EvidenceReport {
   columns: ColumnRange[]
   /** The IDs that were read one by one. Of most integer columns, only the highest value has to be read. */
   idsRead: number
-  /** The lines and values that held no ID, apart from blank ones and a header. */
+  /** The places that look like an ID, but cannot be read. */
   unread: number
   firstUnread?: Unread | undefined
+  /** The highest ID and where it was found, if the IDs were all of one business. */
+  highestRead?: { id: string; place: string } | undefined
   /** Businesses that were not looked for, since any number fits their format and they were not named. */
   leftOut: string[]
 }
@@ -63,15 +66,22 @@ export async function readEvidence(
   const { ids, above, onProgress } = settings
   const { wanted, leftOut } = choose(businesses, options)
   wanted.forEach(refuseMissingKey)
-  const others = options.registered ?? (await readBusinesses(members)).map(([row]) => row)
-  const tally = new Tally({ wanted, others, stride: setSizeOf(members) || 1, onProgress })
+  const registered = options.registered ?? (await readBusinesses(members)).map(([row]) => row)
+  const tally = new Tally(setSizeOf(members) || 1, onProgress)
+  const scanner = new Scanner(tally, { wanted, registered, naming: options.naming })
   const columns = await keepingAlive(members, async () => {
-    const ranges = above === undefined ? [] : await readColumns(members, above, tally, options.withNumber)
-    if (ids !== undefined) await readInputs(ids, tally)
+    const ranges = above === undefined ? [] : await readColumns(members, above, scanner, options.withNumber)
+    if (ids !== undefined) await readInputs(ids, scanner)
     return ranges
   })
   const { shown, idsRead, unread, firstUnread } = tally
-  return { shown, report: { columns, idsRead, unread, firstUnread, leftOut }, flags: toFlags({ ids, above }) }
+  const report = { columns, idsRead, unread, firstUnread, highestRead: highestOfOnly(shown), leftOut }
+  return { shown, report, flags: toFlags({ ids, above }) }
+}
+
+function highestOfOnly(shown: ByName<Shown>): EvidenceReport['highestRead'] {
+  const [only, second] = [...shown.values()].filter(({ count }) => count > 0)
+  return only && !second ? { id: only.highestId, place: only.highestPlace } : undefined
 }
 
 export function hasEvidence({ ids, above }: EvidenceSettings): boolean {

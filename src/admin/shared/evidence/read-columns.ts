@@ -7,7 +7,7 @@ import { type Column, type ColumnFacts, nameOf } from '../../../sql/column.js'
 import type { Connection } from '../../../sql/connection.js'
 import { hasRows, readHighest, scanColumn } from '../../../sql/tables/user-column.js'
 import type { Member } from '../members.js'
-import type { Tally } from './tally.js'
+import type { Scanner } from './scanner.js'
 
 /** `TABLE.COLUMN` or `DATABASE.TABLE.COLUMN`, where `*` in the name of a table or database stands for anything. */
 export type Above = string | readonly string[]
@@ -41,7 +41,7 @@ type ColumnRead = Values & { range: ColumnRange }
 export async function readColumns(
   members: Member[],
   above: Above,
-  tally: Tally,
+  scanner: Scanner,
   withNumber: WithNumber | undefined,
 ): Promise<ColumnRange[]> {
   // Two patterns may match the same column, which is then read once.
@@ -51,7 +51,7 @@ export async function readColumns(
     for (const member of members) {
       for (const column of await columnsOf(member, pattern)) {
         const key = `${member.label} ${nameOf(column)}`
-        const read = done.get(key) ?? (await readColumn(member, column, tally))
+        const read = done.get(key) ?? (await readColumn(member, column, scanner))
         if (!read) continue
         done.set(key, read)
         reads.push(read)
@@ -62,7 +62,7 @@ export async function readColumns(
         'above',
         `There is no column ${quoted(nameOf(pattern))}, or this user may not read it.`,
       )
-    if (!reads.some(({ hasIds }) => hasIds)) refuseOtherValues(reads, tally, withNumber)
+    if (!reads.some(({ hasIds }) => hasIds)) refuseOtherValues(reads, scanner, withNumber)
   }
   return [...done.values()].map(({ range }) => range)
 }
@@ -88,7 +88,7 @@ async function columnsOf({ connection }: Member, pattern: Column): Promise<Colum
 }
 
 /** Undefined if the member has no such column. */
-async function readColumn(member: Member, column: Column, tally: Tally): Promise<ColumnRead | undefined> {
+async function readColumn(member: Member, column: Column, scanner: Scanner): Promise<ColumnRead | undefined> {
   const { connection } = member
   const facts = await connection.dialect.readColumn(connection, column)
   if (!facts) return undefined
@@ -96,53 +96,61 @@ async function readColumn(member: Member, column: Column, tally: Tally): Promise
   const wasEmpty = !(await hasRows(connection, column))
   const values =
     facts.kind === 'text'
-      ? await readEveryValue(connection, column, tally)
-      : await readIntegers(connection, column, facts, tally)
+      ? await readEveryValue(connection, column, facts, scanner)
+      : await readIntegers(connection, column, facts, scanner)
   const isEmpty = values.example === undefined && wasEmpty
   return { ...values, range: { database: member.label, column: nameOf(column), isEmpty, ...values.bounds } }
 }
 
-async function readEveryValue(connection: Connection, column: Column, tally: Tally): Promise<Values> {
-  const name = nameOf(column)
-  const before = tally.idsRead
+async function readEveryValue(
+  connection: Connection,
+  column: Column,
+  facts: ColumnFacts,
+  scanner: Scanner,
+): Promise<Values> {
   let example: string | undefined
-  await scanColumn(connection, column, (values) => {
-    for (const value of values) {
-      const hasId = tally.add(value)
-      if (!hasId && value.trim() === '') continue
-      example ??= value
-      if (!hasId) tally.addUnread(name, value)
-    }
-    tally.flush()
-  })
-  return { hasIds: tally.idsRead > before, example }
+  const hasIds = await scanner.scan(
+    () => nameOf(column),
+    () =>
+      scanColumn(connection, column, (values) => {
+        example ??= values.find((value) => value.trim() !== '')
+        scanner.addLines(facts.kind === 'text' ? values : values.map(withoutFraction))
+      }),
+  )
+  return { hasIds, example }
+}
+
+/** A DECIMAL column may give 70 as "70.000", which in text would be refused for its thousands separator. */
+function withoutFraction(value: string): string {
+  const point = value.indexOf('.')
+  return point < 0 ? value : value.slice(0, point)
 }
 
 async function readIntegers(
   connection: Connection,
   column: Column,
-  { lastGenerated, max }: ColumnFacts & { kind: 'integer' },
-  tally: Tally,
+  facts: ColumnFacts & { kind: 'integer' },
+  scanner: Scanner,
 ): Promise<Values> {
-  const business = requireIntegerIds(column, tally)
+  const { lastGenerated, max } = facts
+  const { tally } = scanner
+  const business = requireIntegerIds(column, scanner)
   const stored = await readHighest(connection, column)
   // Rows get deleted, so the column may have held more than it does.
   const highest = largest(0n, stored ?? 0n, lastGenerated)
   const number = numberUpTo(business, highest)
   const idsBefore = tally.idsRead
   // In a set the highest value is of one member's share, and tells nothing about the others.
-  if (number === undefined || tally.stride > 1) await readEveryValue(connection, column, tally)
-  if (number) tally.addNumber(business, number, String(highest))
-  if (number === undefined && lastGenerated > largest(0n, stored ?? 0n)) {
-    tally.add(String(lastGenerated))
-    tally.flush()
-  }
+  if (number === undefined || tally.stride > 1) await readEveryValue(connection, column, facts, scanner)
+  if (number) tally.addHighest(business, number, { value: String(highest), place: nameOf(column) })
+  if (number === undefined && lastGenerated > largest(0n, stored ?? 0n))
+    scanner.addLines([String(lastGenerated)])
   const hasIds = Boolean(number) || tally.idsRead > idsBefore
   const example = stored ?? (lastGenerated > 0n ? lastGenerated : undefined)
   return { hasIds, example: example?.toString(), bounds: { next: String(highest + 1n), max: String(max) } }
 }
 
-function requireIntegerIds(column: Column, { wanted }: Tally): Readable {
+function requireIntegerIds(column: Column, { wanted }: Scanner): Readable {
   const [business, second] = wanted as [Readable, ...Readable[]]
   if (second)
     throw invalidOption(
@@ -161,14 +169,14 @@ function requireIntegerIds(column: Column, { wanted }: Tally): Readable {
 }
 
 /** Columns that have values, but no ID, would move nothing. The user has most likely named a counter, or the wrong one. */
-function refuseOtherValues(reads: ColumnRead[], tally: Tally, withNumber: WithNumber | undefined): void {
+function refuseOtherValues(reads: ColumnRead[], scanner: Scanner, withNumber: WithNumber | undefined): void {
   const used = reads.filter(({ range }) => !range.isEmpty)
   const [first] = used
   if (!first) return
   const held = first.example === undefined ? 'only empty values' : `values such as ${quoted(first.example)}`
-  const reason = `${first.range.column} holds ${held}, and no ID of ${tally.expected}.`
+  const reason = `${first.range.column} holds ${held}, and no ID of ${scanner.expected}.`
   const next = largest(...used.map(({ range }) => BigInt(range.next ?? 0)))
-  const isNumber = next > 1n && next <= formatOf(tally.wanted[0] as Readable).ceiling
+  const isNumber = next > 1n && next <= formatOf(scanner.wanted[0] as Readable).ceiling
   const nextStep = isNumber ? withNumber?.(next) : undefined
   throw invalidOption('above', reason, nextStep ?? 'Name the column that holds its IDs.')
 }

@@ -3,14 +3,29 @@ import { baseOf } from '../../../format/period.js'
 import { type SequenceRow, withCounter } from '../../../row/row.js'
 import type { Rows } from '../rows.js'
 
+/** Text that looks like an ID, but cannot be read. */
+export interface Unread {
+  /** Such as `orders.csv, line 17` or `orders.id`. */
+  place: string
+  text: string
+}
+
 /** What the evidence shows of one business. Its numbers are counter values: with a serial, they include the period. */
 export interface Shown {
+  /** It is 0, as `highest` is, if the business has only doubtful places. */
   count: number
   highest: bigint
   /** The ID, or the column's value, that `highest` came from. */
   highestId: string
+  /** Where that was found, such as `orders.csv, line 17` or `orders.id`. */
+  highestPlace: string
+  /** The highest of the other numbers, or 0 if there is none. */
+  secondHighest: bigint
   /** At index i, the highest number that is i modulo the size of the set, or 0 if there is none. */
   highestByShare: bigint[]
+  /** How many places look like one of its IDs, but cannot be read. */
+  unread: number
+  firstUnread?: Unread | undefined
 }
 
 /** Whether some member could still issue one of the IDs. In a set, each is behind only if its own share is. */
