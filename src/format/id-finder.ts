@@ -3,7 +3,7 @@ import type { NamedFormat, Readable } from './definition.js'
 import { formatOf, isAllDigits } from './format.js'
 import { ESCAPE } from './id-escapes.js'
 import { evidenceMatcher, type IdMatcher, type Match, MISTYPED } from './id-matcher.js'
-import { openingAt, openingOf } from './id-openings.js'
+import { Openings } from './id-openings.js'
 import { shapeOf } from './tokens.js'
 
 /** Is told what the finder comes upon. `owners` are the wanted businesses that it could belong to, and never none. */
@@ -23,7 +23,7 @@ interface Form {
 }
 
 /** An ID is not part of a longer run of letters and digits. But it may follow one that ends an escape. */
-const BEFORE = String.raw`(?<=^|[^a-z\d]|${ESCAPE})`
+const BEFORE = String.raw`^|[^a-z\d]|${ESCAPE}`
 const AFTER = String.raw`(?![a-z\d])`
 /** An ID with no letter, such as 2027-0042, could also be a piece of a date, an IP address or a UUID. */
 const LETTERLESS_EDGES = [
@@ -40,22 +40,19 @@ const MAX_PLACE_LENGTH = 161
 export class IdFinder {
   /** Forms by the text that their IDs start with, so that a place is tried on a few businesses, not on thousands. */
   readonly #byStem = new Map<string, Map<string, Form>>()
-  readonly #ownersByOpening = new Map<string, Readable[]>()
+  readonly #openings: Openings
   readonly #stemLengths: number[]
   /** Matches the first character of anything that could be an ID. */
   readonly #starts: RegExp
 
   /** The IDs of the `others` are passed over whole, so that one of `eu-shop` is not read as one of `shop`. */
   constructor(wanted: Readable[], others: Readable[]) {
-    for (const business of wanted) {
-      this.#formOf(business).owners.push(business)
-      const opening = openingOf(business)
-      if (opening) ensure(this.#ownersByOpening, opening, () => []).push(business)
-    }
+    for (const business of wanted) this.#formOf(business).owners.push(business)
     for (const business of others) this.#formOf(business)
     this.#stemLengths = [...new Set([...this.#byStem.keys()].map((stem) => stem.length))]
-    const firstCharacters = new Set([...wanted, ...others].map(firstCharacterOf))
-    for (const opening of this.#ownersByOpening.keys()) firstCharacters.add(opening.charAt(0))
+    this.#openings = new Openings(wanted)
+    const ofIds = [...wanted, ...others].map(firstCharacterOf)
+    const firstCharacters = new Set([...ofIds, ...this.#openings.firstCharacters])
     this.#starts = new RegExp([...firstCharacters].map(startPattern).join('|'), 'gi')
   }
 
@@ -97,7 +94,7 @@ export class IdFinder {
   /** No ID starts here. The place is doubtful all the same if it begins with one, or else has a format's opening. */
   #reportDoubt(forms: Form[], text: string, at: number, finds: Finds): void {
     const begun = forms.filter(({ beginning }) => beginning.matchAt(text, at))
-    const owners = begun.length > 0 ? ownersOf(begun) : this.#ownersByOpening.get(openingAt(text, at) ?? '')
+    const owners = begun.length > 0 ? ownersOf(begun) : this.#openings.ownersAt(text, at)
     if (!owners?.length) return
     const [place] = PLACE.exec(text.slice(at, at + MAX_PLACE_LENGTH)) ?? []
     // A date such as 2027-01-04 begins with what would be an ID of the format `{date:yyyy}-{serial:2}`.
@@ -153,7 +150,10 @@ function hasLetter(business: NamedFormat): boolean {
   return formatOf(business).parts.some((part) => /[a-z]/i.test(shapeOf(part, business.name)))
 }
 
-/** Punctuation can start an ID even straight after a word, as in `order#1001`. */
+/**
+ * Punctuation can start an ID even straight after a word, as in `order#1001`. The character comes first in the pattern,
+ * so that the slow look behind it is made only where it stands.
+ */
 function startPattern(firstCharacter: string): string {
-  return /[a-z\d]/.test(firstCharacter) ? `${BEFORE}${firstCharacter}` : firstCharacter
+  return /[a-z\d]/.test(firstCharacter) ? `${firstCharacter}(?<=(?:${BEFORE}).)` : firstCharacter
 }

@@ -1,6 +1,6 @@
 // An opening is the letters, or the `#`, that come before the digits of an ID. Text that has a format's opening and then
 // a digit was probably meant as one of its IDs, however the rest has been spoiled.
-import type { NamedFormat } from './definition.js'
+import type { NamedFormat, Readable } from './definition.js'
 import { formatOf } from './format.js'
 import { ESCAPE } from './id-escapes.js'
 import { shapeOf } from './tokens.js'
@@ -13,18 +13,45 @@ const OPENING = new RegExp(
   'iy',
 )
 const ALL_BUT_LETTERS = new RegExp(`${ESCAPE}|[^a-z]`, 'gi')
+const FIRST_WORD = /#|[a-z]+/iy
 
-/** It is `inv` for `INV/{seq}` and for `{date}-INV-{seq}`, `#` for `#{seq}`, and undefined for `{date}-{seq}`. */
-export function openingOf(business: NamedFormat): string | undefined {
-  const shapes = formatOf(business).parts.map((part) => shapeOf(part, business.name) || '?')
-  const [opening] = /(?:[a-z][^\d?@]*|^#[^a-z\d?@]*)(?=[\d?@])/i.exec(shapes.join('')) ?? []
-  return opening && inStandardForm(opening)
+/** Finds which of some businesses have the opening that stands at a place in a text. */
+export class Openings {
+  readonly #owners = new Map<string, Readable[]>()
+  /** Every beginning of an opening. It rules out most words of a log at once, which `OPENING` is slow to do. */
+  readonly #beginnings = new Set<string>()
+
+  constructor(businesses: Readable[]) {
+    for (const business of businesses) {
+      const opening = openingOf(business)
+      if (!opening) continue
+      const owners = this.#owners.get(opening) ?? []
+      owners.push(business)
+      this.#owners.set(opening, owners)
+      for (let length = 1; length <= opening.length; length++) this.#beginnings.add(opening.slice(0, length))
+    }
+  }
+
+  get firstCharacters(): string[] {
+    return [...this.#owners.keys()].map((opening) => opening.charAt(0))
+  }
+
+  /** Undefined unless an opening starts here, and a digit soon follows it. */
+  ownersAt(text: string, at: number): Readable[] | undefined {
+    if (!this.#beginnings.has(matchAt(FIRST_WORD, text, at).toLowerCase())) return undefined
+    return this.#owners.get(inStandardForm(matchAt(OPENING, text, at)))
+  }
 }
 
-/** The opening that starts at this place in the text. Undefined unless a digit soon follows it. */
-export function openingAt(text: string, at: number): string | undefined {
-  OPENING.lastIndex = at
-  const [opening] = OPENING.exec(text) ?? []
+function matchAt(expression: RegExp, text: string, at: number): string {
+  expression.lastIndex = at
+  return expression.test(text) ? text.slice(at, expression.lastIndex) : ''
+}
+
+/** It is `inv` for `INV/{seq}` and for `{date}-INV-{seq}`, `#` for `#{seq}`, and undefined for `{date}-{seq}`. */
+function openingOf(business: NamedFormat): string | undefined {
+  const shapes = formatOf(business).parts.map((part) => shapeOf(part, business.name) || '?')
+  const [opening] = /(?:[a-z][^\d?@]*|^#[^a-z\d?@]*)(?=[\d?@])/i.exec(shapes.join('')) ?? []
   return opening && inStandardForm(opening)
 }
 

@@ -133,6 +133,13 @@ test('register is stopped by doubt only for a consecutive business', async () =>
   expect(await register({ ...settings, ids })).toMatchObject({ next: '8', unread: 1 })
 })
 
+test('the command that makes room does not force past a doubt that was never shown', async () => {
+  const url = await makeStore(newSqliteUrl(), {})
+  const ids = [['N-99000', 'N-99001', 'N-99002a']]
+  const registering = register({ url, business: 'N', format: 'N-{seq:4}', consecutive: true, ids })
+  await expect(registering).rejects.toThrow(/^N has no number left(?!.*--force)/)
+})
+
 test('doctor fails on doubt about a consecutive business, and warns of any other', async () => {
   const url = await makeStore(newSqliteUrl(), {
     A: { format: 'A-{seq}', start: 50 },

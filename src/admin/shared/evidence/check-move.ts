@@ -41,9 +41,10 @@ export interface MoveOptions {
  */
 export function checkMove(counters: Counter[], shown: Shown, options: MoveOptions): void {
   const { consecutive } = counters[0] as Counter
-  refuseNoRoom(counters, shown, options)
-  if (options.force) return
   const doubts = consecutive ? doubtsAbout(counters, shown) : []
+  // A command that makes room must not come with force, if that would accept a doubt that nobody has been shown.
+  refuseNoRoom(counters, shown, (room, isFar) => options.withRoom?.(room, isFar && doubts.length === 0))
+  if (options.force) return
   const harm = harmOf(counters, shown)
   const reasons = harm ? [...doubts, harm] : doubts
   if (reasons.length === 0) return
@@ -54,10 +55,9 @@ export function checkMove(counters: Counter[], shown: Shown, options: MoveOption
       reasons.join(' '),
       `If that ID is right, ${forced}. If not, delete its line or its row.`,
     )
-  const ifSure =
-    shown.count > 0
-      ? `${shown.highestId} is the last ID that was issued`
-      : 'no such place is an ID that was issued'
+  const ifSure = spanOf(counters, shown)
+    ? `${shown.highestId} is the last ID that was issued`
+    : 'none of them stands for an ID that the counter has yet to reach'
   throw new IdgenError(
     'REFUSED',
     reasons.join(' '),
@@ -75,7 +75,11 @@ function spanOf(counters: Counter[], { highest }: Shown): Span | undefined {
   return { from: isFuture ? 0n : reached - base, last: highest - base, isFuture }
 }
 
-function refuseNoRoom(counters: Counter[], shown: Shown, { withRoom }: MoveOptions): void {
+function refuseNoRoom(
+  counters: Counter[],
+  shown: Shown,
+  withRoom: (room: Room, isFar: boolean) => Wording | undefined,
+): void {
   const first = counters[0] as Counter
   const span = spanOf(counters, shown)
   if (!span) return
@@ -89,7 +93,7 @@ function refuseNoRoom(counters: Counter[], shown: Shown, { withRoom }: MoveOptio
     throw new IdgenError('REFUSED', reason, 'Its format cannot hold more, so register a new business.')
   const isFar = isFuture || isOverHalf(from, last, room.ceiling)
   const withAlter = `If that ID is right, run \`${commandLine('alter', first.name, room.settings)}\`, and then this again.`
-  throw new OptionError('REFUSED', 'max', reason, withRoom?.(room.settings, isFar) ?? withAlter)
+  throw new OptionError('REFUSED', 'max', reason, withRoom(room.settings, isFar) ?? withAlter)
 }
 
 /** A sentence, if the move would go into a future period or over half of what is left. */

@@ -2,8 +2,10 @@ import { quoted } from '../../../base/errors.js'
 import { largest } from '../../../base/input/integer.js'
 import { periodsIn } from '../../../format/format.js'
 import { baseOf } from '../../../format/period.js'
-import type { Counter } from './check-move.js'
+import type { SequenceRow } from '../../../row/row.js'
 import type { Shown } from './shown.js'
+
+type Counter = Pick<SequenceRow, 'name' | 'format' | 'value' | 'consecutive'>
 
 /** A consecutive business leaves no gaps, so an ID with more than this many missing below it may be something else. */
 const MAX_GAP = 100n
