@@ -29,6 +29,7 @@ test.each([
   ['longer tokens', 'INV/000007 XINV/900000 INV/000042 1INV/900000 INV/000009'],
   ['Latin-1', Buffer.from('Müller INV/000007\n§ÿINV/000042 à INV/000009', 'latin1')],
   ['a log that a crash left NULs in', `INV/000007\n${'\0'.repeat(9000)}INV/000042\nINV/000009\0\0`],
+  ['a fixed-width export', 'INV/000007\0,a\nINV/000042\0,b\nINV/000009\0,c'],
   ['what grep has coloured', 'INV/000007 \u001b[01;31m\u001b[KINV/000042\u001b[m\u001b[K INV/000009'],
 ])('finds each ID in %s', async (_, content) => {
   expect(await adopt(INVOICE, fileOf(content))).toMatchObject({ next: '43', idsRead: 3, unread: 0 })
