@@ -15,6 +15,8 @@ export interface Finds {
 
 /** The businesses whose IDs look exactly alike. They share their matchers, as there may be thousands of them. */
 interface Form {
+  /** Two businesses have the same key only if they have the same form. */
+  key: string
   whole: IdMatcher
   /** This also matches an ID that has more stuck to its end. */
   beginning: IdMatcher
@@ -39,7 +41,7 @@ const MAX_PLACE_LENGTH = 161
 /** Finds the IDs of some businesses anywhere in a text. Each of them must have fixed text: see `fitsAnyNumber`. */
 export class IdFinder {
   /** Forms by the text that their IDs start with, so that a place is tried on a few businesses, not on thousands. */
-  readonly #byStem = new Map<string, Map<string, Form>>()
+  readonly #byStem = new Map<string, Form[]>()
   readonly #openings: Openings
   readonly #stemLengths: number[]
   /** Matches the first character of anything that could be an ID. */
@@ -74,21 +76,25 @@ export class IdFinder {
 
   #formOf(business: Readable): Form {
     const { name, format, pastDigits } = business
-    const forms = ensure(this.#byStem, stemOf(business), () => new Map<string, Form>())
-    return ensure(forms, `${format.replaceAll('{biz}', name)} ${pastDigits.join()}`, () => {
-      const [before, after] = hasLetter(business) ? ['', AFTER] : LETTERLESS_EDGES
-      const whole = evidenceMatcher(business, [before, after])
-      return { whole, beginning: evidenceMatcher(business, [before, '']), owners: [] }
-    })
+    const key = `${format.replaceAll('{biz}', name)} ${pastDigits.join()}`
+    const stem = stemOf(business)
+    const forms = this.#byStem.get(stem) ?? []
+    const known = forms.find((form) => form.key === key)
+    if (known) return known
+    const [before, after] = hasLetter(business) ? ['', AFTER] : LETTERLESS_EDGES
+    const whole = evidenceMatcher(business, [before, after])
+    const form: Form = { key, whole, beginning: evidenceMatcher(business, [before, '']), owners: [] }
+    this.#byStem.set(stem, [...forms, form])
+    return form
   }
 
   #formsAt(text: string, at: number): Form[] {
-    const found: Form[] = []
+    let found: Form[] | undefined
     for (const stemLength of this.#stemLengths) {
       const forms = this.#byStem.get(text.slice(at, at + stemLength).toLowerCase())
-      if (forms) for (const form of forms.values()) found.push(form)
+      if (forms) found = found ? [...found, ...forms] : forms
     }
-    return found
+    return found ?? []
   }
 
   /** No ID starts here. The place is doubtful all the same if it begins with one, or else has a format's opening. */
@@ -111,33 +117,26 @@ export function fitsAnyNumber(business: NamedFormat): boolean {
 /** Where one business's ID is the beginning of another's, only the longer counts. It returns that length, or 0. */
 function reportLongest(forms: Form[], text: string, at: number, finds: Finds): number {
   let longest = 0
-  let fitting: Form[] = []
   let wanted: Match | undefined
+  let owners: Readable[] | undefined
   for (const form of forms) {
     const match = form.whole.matchAt(text, at)
     if (match === undefined || match === MISTYPED) continue
     const { length } = match.groups[0] as string
-    if (length < longest) continue
     if (length > longest) {
       longest = length
-      fitting = [form]
-      wanted = undefined
-    } else {
-      fitting.push(form)
+      owners = undefined
     }
-    if (form.owners.length > 0) wanted = match
+    if (length < longest || form.owners.length === 0) continue
+    wanted = match
+    owners = owners ? [...owners, ...form.owners] : form.owners
   }
-  if (wanted) finds.onId(wanted, ownersOf(fitting))
+  if (wanted && owners) finds.onId(wanted, owners)
   return longest
 }
 
 function ownersOf(forms: Form[]): Readable[] {
   return forms.length === 1 ? (forms[0] as Form).owners : forms.flatMap(({ owners }) => owners)
-}
-
-function ensure<T>(map: Map<string, T>, key: string, make: () => T): T {
-  if (!map.has(key)) map.set(key, make())
-  return map.get(key) as T
 }
 
 /** A pattern for the first character of the business's IDs. */

@@ -6,12 +6,12 @@ import { fileOf, paste } from './support.js'
 
 test('IDs that fit two businesses are refused until just one of them is named', async () => {
   const twin = { format: 'T-{seq}', allowOverlap: true }
-  const url = await makeStore(newSqliteUrl(), { A: twin, B: twin })
+  const url = await makeStore(newSqliteUrl(), { A: twin, B: twin, C: { ...twin, format: 'T-{seq:9}' } })
   await query(url, staged.haltedAt(5))
   const file = fileOf(['T-900000000'])
-  for (const command of [['resume'], ['resume', 'A', 'B'], ['doctor']]) {
+  for (const command of [['resume'], ['resume', 'A', 'C'], ['doctor']]) {
     const run = await cli([...command, '--ids', file], { url })
-    expect(run).toMatchObject(failure(2, 'line 1: "T-900000000" fits both A and B.'))
+    expect(run).toMatchObject(failure(2, /line 1: "T-900000000" fits both A and [BC]\./))
   }
   expect((await cli(['resume', 'B', '--ids', file], { url })).code).toBe(0)
   expect(Number(await nextOf(url, 'A'))).toBe(1)
