@@ -1,7 +1,9 @@
 import { join } from 'node:path'
-import { expect, test, vi } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
+import { openReserveFile } from '../../src/sources/reserve/reserve-file.js'
 import { translateMysqlError } from '../../src/sql/mysql/errors.js'
 import { ConnectionPool } from '../../src/sql/pool.js'
+import { connectSqlite } from '../../src/sql/sqlite/connection.js'
 import { SqliteFile } from '../../src/sql/sqlite/file.js'
 import { FakeClock } from '../support/fake-clock.js'
 import { query, tempFolder } from '../support/unit-fixtures.js'
@@ -11,6 +13,15 @@ test('a SQLite file is opened so that a commit survives a power cut', async () =
   expect(await query(`sqlite:${join(tempFolder(), 'a.db')}`, 'PRAGMA synchronous')).toEqual([
     { synchronous: EXTRA },
   ])
+})
+
+test('the embedded file and a reserve ask for the flush that macOS needs to survive a power cut', async () => {
+  const connection = await connectSqlite({ path: join(tempFolder(), 'a.db'), label: 'a' }, { create: true })
+  const { sqlite: reserve } = openReserveFile(join(tempFolder(), 'r.db'))
+  for (const file of [connection, reserve]) {
+    onTestFinished(() => file.close())
+    expect((await file.query('PRAGMA fullfsync')).rows).toEqual([{ fullfsync: 1n }])
+  }
 })
 
 test('a SQLite file is closed even if the disk fails its rollback', () => {

@@ -43,6 +43,8 @@ export class SqliteFile {
       // The rollback journal, not WAL: the one file is then the whole truth for whoever moves or caches it.
       // In that mode only EXTRA makes the commit itself survive a power cut.
       this.#database.exec('PRAGMA synchronous = EXTRA')
+      // On macOS an ordinary flush leaves the data in the drive's cache. Other systems ignore this setting.
+      this.#database.exec('PRAGMA fullfsync = ON')
     } catch (error) {
       this.#database.close()
       throw error
