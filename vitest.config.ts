@@ -53,7 +53,7 @@ export default defineConfig(({ mode }) => {
       testTimeout: scaled(90_000),
       hookTimeout: scaled(60_000),
       expect: { requireAssertions: true, poll: { timeout: scaled(15_000) } },
-      setupFiles: 'test/support/watchdog.ts',
+      setupFiles: ['test/support/watchdog.ts', 'test/support/unpaused.ts'],
       tags: [{ name: 'full', description: 'takes too long for `npm test`', skip: isPart }],
       // Most of a test's time goes on waiting for real servers and deadlines. But a slow server needs the cores.
       maxWorkers: SLOWNESS > 1 ? 2 : 4,

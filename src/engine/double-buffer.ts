@@ -22,7 +22,7 @@ import { BufferEvents } from './buffer-events.js'
 import { Claimer, type ClaimerOptions } from './claimer.js'
 import type { Emit } from './events.js'
 import { Lease } from './lease.js'
-import type { PauseWatch } from './pause-watch.js'
+import type { Pauses } from './pauses.js'
 import { PeriodWatch } from './period-watch.js'
 import { RefillScheduler } from './refill-scheduler.js'
 import { closedError, tooManyWaiting } from './refusals.js'
@@ -40,7 +40,7 @@ export interface BufferOptions extends ClaimerOptions {
   /** The total that will ever be wanted, where that is known. */
   limit: number
   emit: Emit
-  pauses: PauseWatch
+  pauses: Pauses
   /** A segment became active. From now on a number is `base + cursor`. False rules out `quickNumber`. */
   onActivate: (segment: Segment, base: bigint, end: number) => boolean
 }

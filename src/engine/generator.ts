@@ -7,7 +7,7 @@ import type { Business } from './business.js'
 import type { Emit } from './events.js'
 import { BusinessHandle } from './handle.js'
 import { type Like, Parents } from './parents.js'
-import { type PauseOptions, PauseWatch } from './pause-watch.js'
+import { type PauseOptions, Pauses } from './pauses.js'
 import { closedError } from './refusals.js'
 import type { BusinessState, Source } from './source.js'
 import type { CallOptions, ClaimIn } from './transaction.js'
@@ -73,7 +73,7 @@ export interface Opened {
 /** Keeps one handle per business. */
 export class Generator implements Idgen {
   readonly handles: BusinessHandle[] = []
-  readonly pauses: PauseWatch
+  readonly pauses: Pauses
   readonly #options: GeneratorOptions & Pick<Deadline, 'heardAtMs'>
   readonly #label: string
   /** By the name as registered, and in lower case. */
@@ -88,7 +88,7 @@ export class Generator implements Idgen {
   constructor(options: GeneratorOptions) {
     this.#options = { ...options, heardAtMs: options.source.heardAtMs?.bind(options.source) }
     this.#label = options.source.label ?? 'the source'
-    this.pauses = new PauseWatch(options)
+    this.pauses = new Pauses(options)
     this.#parents = new Parents({
       ...this.#options,
       label: this.#label,
@@ -180,7 +180,6 @@ export class Generator implements Idgen {
   async #close(): Promise<void> {
     const { source } = this.#options
     this.#watcher.stop()
-    this.pauses.stop()
     for (const aborter of this.#aborters) aborter.abort(closedError())
     const inFlight = this.handles.map((handle) => handle.buffer.close())
     if (source.putBack) await letFinish(this.#options.clock, inFlight)

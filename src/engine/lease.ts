@@ -1,8 +1,8 @@
 import { afterTurn } from '../base/clock.js'
-import type { PauseWatch } from './pause-watch.js'
+import type { Pauses } from './pauses.js'
 
 export interface LeaseOptions {
-  pauses: PauseWatch
+  pauses: Pauses
   /** Drops all that the buffer holds. */
   onLapse: () => void
   /** Sends the next caller down the slow path, which calls `check`. */
@@ -16,7 +16,7 @@ export interface LeaseOptions {
  */
 export class Lease {
   readonly #options: LeaseOptions
-  /** The reading of `PauseWatch.pausedMs` from which the lease runs. */
+  /** The reading of `Pauses.pausedMs` from which the lease runs. */
   #fromPausedMs: number
   #isTurnWatched = false
 

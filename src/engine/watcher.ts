@@ -4,7 +4,7 @@ import { withDeadline } from '../base/deadline.js'
 import { IdgenError, toIdgenError } from '../base/errors.js'
 import { ByName } from '../base/input/business-name.js'
 import type { BusinessHandle } from './handle.js'
-import type { PauseWatch } from './pause-watch.js'
+import type { Pauses } from './pauses.js'
 import { type BusinessState, CHECK_BATCH, type Source, type Verdicts } from './source.js'
 
 export interface WatcherOptions {
@@ -13,7 +13,7 @@ export interface WatcherOptions {
   timeoutMs: number
   label: string
   everyMs: number
-  pauses: PauseWatch
+  pauses: Pauses
   /** The handles to ask about this time. */
   watched: () => BusinessHandle[]
   onCheck?: ((business: string, answer: BusinessState | IdgenError) => void) | undefined

@@ -5,7 +5,7 @@ import { toBusinessName } from '../base/input/business-name.js'
 import { MAX_NUMBER, toBigInt, toInteger } from '../base/input/integer.js'
 import { withRetries } from '../base/retries.js'
 import { MAX_TAKE } from '../engine/claimer.js'
-import type { PauseWatch } from '../engine/pause-watch.js'
+import type { Pauses } from '../engine/pauses.js'
 import type { BusinessState, ClaimRequest, Marks } from '../engine/source.js'
 import { STEP_LIMIT, withoutKey } from '../format/definition.js'
 import type { ServableSource } from '../sources/built-in-source.js'
@@ -21,7 +21,7 @@ export interface Upstream {
   source: ServableSource
   monitor: Monitor
   deadline: Deadline
-  pauses: PauseWatch
+  pauses: Pauses
 }
 
 /** A segment comes straight from the source, so serving one fills no buffer that a stop would waste. */

@@ -88,6 +88,18 @@ describe('numbers are kept', () => {
     expect(handle.tryNext()).toBe('2')
   })
 
+  test('by an idle process, after fake timers have swallowed the timer that tells it from a paused one', async () => {
+    const { handle, clock, freeze } = await started()
+    const { after } = clock
+    clock.after = () => () => {}
+    await clock.advance(1000)
+    clock.after = after
+    await freeze(3000)
+    expect(handle.tryNext()).toBe('2')
+    await clock.advance(120_000)
+    expect(handle.tryNext()).toBe('3')
+  })
+
   test('through short pauses with a check between them', async () => {
     const { handle, clock, freeze } = await started()
     for (let pauses = 0; pauses < 3; pauses++) {

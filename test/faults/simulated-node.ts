@@ -77,6 +77,10 @@ export class SimulatedProcess {
       elapsed: () => world.elapsed() + this.#steadyAheadMs,
       after: (delayMs, callback) => world.after(delayMs, () => this.alive && callback()),
     }
+    this.connect(databases, disk, step, memory)
+  }
+
+  connect(databases, disk, step, memory) {
     const shared = {
       clock: this.clock,
       marks: new MarkBook(),

@@ -23,7 +23,7 @@ export async function drawVerified(
   request: ClaimRequest,
 ): Promise<Segment | undefined> {
   const { guard, state, pauses } = parts
-  const pausesBefore = pauses.longPauses()
+  const startedAtPausedMs = pauses.pausedMs()
   const drawn = await draw(parts, business, request, (_stock, definition) =>
     state.file === 'verified' ? countFor(request, definition) : 0,
   )
@@ -38,7 +38,7 @@ export async function drawVerified(
   state.setUnverified()
   await guard.withStock(({ stock, history }) => {
     // After a pause, a clone that shares the file may be putting the same numbers back.
-    if (pauses.longPauses() > pausesBefore) return
+    if (pauses.hadLongPauseSince(startedAtPausedMs)) return
     // If the file was discarded or replaced meanwhile, these numbers may be a copy's, and must stay out of it.
     if (history.lookUp(receipt) === 'present') stock.add(business, segment)
   })

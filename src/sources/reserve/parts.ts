@@ -1,4 +1,4 @@
-import { type PauseOptions, PauseWatch } from '../../engine/pause-watch.js'
+import { type PauseOptions, Pauses } from '../../engine/pauses.js'
 import { PeriodWatch } from '../../engine/period-watch.js'
 import { CopyGuard, type CopyGuardOptions } from './copy-guard.js'
 import { FileAccess } from './file-access.js'
@@ -17,12 +17,12 @@ export interface ReserveParts extends ReserveOptions {
   guard: CopyGuard
   /** Knows the store's time as of the last check, and so which period a serial is in during an outage. */
   periods: PeriodWatch
-  pauses: PauseWatch
+  pauses: Pauses
 }
 
-export function makeParts(options: ReserveOptions, onBeat: () => void): ReserveParts {
-  const pauses = new PauseWatch(options, onBeat)
-  const state = new ReserveState(options.clock, pauses)
+export function makeParts(options: ReserveOptions): ReserveParts {
+  const pauses = new Pauses(options)
+  const state = new ReserveState(options, pauses)
   const access = new FileAccess(options, state)
   const guard = new CopyGuard(options, state, access)
   return { ...options, state, access, guard, pauses, periods: new PeriodWatch(options.clock) }

@@ -39,13 +39,15 @@ export class ReserveSource implements ServableSource {
   readonly #parts: ReserveParts
   readonly #topUps: TopUps
   readonly #detector: OutageDetector
+  readonly #stopBeats: () => void
   #lastGenes: Readable[] = []
 
   constructor(options: ReserveOptions) {
     this.label = options.upstream.label
-    this.#parts = makeParts(options, () => this.#verifyAfterPause())
+    this.#parts = makeParts(options)
     this.#topUps = new TopUps(this.#parts)
     this.#detector = new OutageDetector(this.#parts, () => this.#topUps.kickAll())
+    this.#stopBeats = this.#parts.pauses.onBeat(() => this.#verifyAfterPause())
   }
 
   get id(): string | undefined {
@@ -179,7 +181,7 @@ export class ReserveSource implements ServableSource {
 
   async close(): Promise<void> {
     this.#detector.stop()
-    this.#parts.pauses.stop()
+    this.#stopBeats()
     await this.#topUps.close()
     this.#parts.access.close()
     await this.#parts.upstream.close()

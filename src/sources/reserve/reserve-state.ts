@@ -15,13 +15,22 @@
 import type { Clock } from '../../base/clock.js'
 import type { IdgenError } from '../../base/errors.js'
 import { ByName } from '../../base/input/business-name.js'
-import type { PauseWatch } from '../../engine/pause-watch.js'
+import type { Pauses } from '../../engine/pauses.js'
 import type { Binding } from './binding.js'
 
 type FileState =
   | { is: 'unverified' | 'closed' }
   | { is: 'verified'; reserveId: string }
   | { is: 'set aside'; untilMs: number }
+
+/** The last time that the database verified a file for this process, through whichever connection. */
+interface Verification {
+  /** The reading of `Pauses.pausedMs` when it was asked to. If it never did, this is 0, and so every pause counts. */
+  askedAtPausedMs: number
+}
+
+/** By process, which is known by its clock, and then by the file's path. */
+const verifications = new WeakMap<Clock, Map<string, Verification>>()
 
 const LOCKED_SET_ASIDE_MS = 1000
 const FIRST_SET_ASIDE_MS = 5000
@@ -41,15 +50,15 @@ export class ReserveState {
   /** When we last waited for another process's lock on the file. Such a wait is not the database's silence. */
   fileWaitedAtMs = -Infinity
   readonly #clock: Clock
-  readonly #pauses: PauseWatch
-  /** How many long pauses there had been when the database was last asked to verify the file, and did. */
-  #pausesWhenVerified = 0
+  readonly #pauses: Pauses
+  readonly #verification: Verification
   #file: FileState = { is: 'unverified' }
   #setAsideMs = FIRST_SET_ASIDE_MS
 
-  constructor(clock: Clock, pauses: PauseWatch) {
+  constructor({ clock, path }: { clock: Clock; path: string }, pauses: Pauses) {
     this.#pauses = pauses
     this.#clock = clock
+    this.#verification = verificationOf(clock, path)
   }
 
   get file(): FileState['is'] {
@@ -66,7 +75,7 @@ export class ReserveState {
    * machine, each with this same stock, and only the database can tell.
    */
   get mayBeClone(): boolean {
-    return this.#pauses.longPauses() > this.#pausesWhenVerified
+    return this.#pauses.hadLongPauseSince(this.#verification.askedAtPausedMs)
   }
 
   /** Whether the file was set aside and has not been verified since, even if its pause is over. */
@@ -78,8 +87,8 @@ export class ReserveState {
     return this.file === 'verified' || this.file === 'unverified'
   }
 
-  setVerified(reserveId: string, pausesWhenAsked: number): void {
-    this.#pausesWhenVerified = Math.max(this.#pausesWhenVerified, pausesWhenAsked)
+  setVerified(reserveId: string, askedAtPausedMs: number): void {
+    this.#verification.askedAtPausedMs = Math.max(this.#verification.askedAtPausedMs, askedAtPausedMs)
     this.everVerified.add(reserveId)
     if (this.isUsable) this.#file = { is: 'verified', reserveId }
   }
@@ -99,4 +108,11 @@ export class ReserveState {
   close(): void {
     this.#file = { is: 'closed' }
   }
+}
+
+function verificationOf(clock: Clock, path: string): Verification {
+  const byPath = verifications.get(clock) ?? new Map<string, Verification>()
+  const verification = byPath.get(path) ?? { askedAtPausedMs: 0 }
+  verifications.set(clock, byPath.set(path, verification))
+  return verification
 }

@@ -89,11 +89,11 @@ export class TopUps {
     const count = this.#shortfall(business)
     if (count === 0) return
 
-    const pausesBefore = pauses.longPauses()
+    const startedAtPausedMs = pauses.pausedMs()
     const segment = await claimUpstream(this.#parts, business, { min: count, max: count, bulk: true, signal })
     const isStored = await guard.withStock(({ stock }) => {
       // After a pause, each clone of this process may have received the same segment.
-      if (pauses.longPauses() > pausesBefore) return false
+      if (pauses.hadLongPauseSince(startedAtPausedMs)) return false
       stock.saveTerms(segment)
       stock.add(business, segment)
       return true

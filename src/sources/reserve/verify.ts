@@ -24,7 +24,7 @@ export async function verifyReceipt(
   signal: AbortSignal,
 ): Promise<boolean> {
   const { upstream, guard, state, pauses } = parts
-  const pausesWhenAsked = pauses.longPauses()
+  const askedAtPausedMs = pauses.pausedMs()
   const table = await upstream.reserveTokens(receipt.member, signal)
   // The file may be replaced at any moment, and a history that lacks the receipt says nothing about this draw.
   const withSameHistory = <T>(work: (file: CheckedFile) => T): Promise<T | undefined> =>
@@ -46,7 +46,7 @@ export async function verifyReceipt(
     })
   }
   if (!confirmed) return false
-  state.setVerified(receipt.reserveId, pausesWhenAsked)
+  state.setVerified(receipt.reserveId, askedAtPausedMs)
   return true
 }
 

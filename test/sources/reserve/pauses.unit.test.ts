@@ -98,3 +98,26 @@ test('numbers that were given up before a pause are not put back after it', asyn
   await process.source.putBack('N', [{ first: 2n, count: 7, stride: 1, member: 'a' }])
   expect(levelOn(disk)).toBe(level)
 })
+
+test('a short pause does not hide a long one before it, and short ones never add up to a long one', async () => {
+  const { database, start, runFor } = await simulatedReserve()
+  const [frozen, busy] = [await start(), await start()]
+  database.state = 'down'
+  frozen.freeze()
+  for (let pauses = 0; pauses < 3; pauses++) {
+    await runFor()
+    for (const process of [frozen, busy]) process.aheadMs += 20_000
+  }
+  expect(await runFor(frozen.take(1))).toBe('UNREACHABLE')
+  expect(await runFor(busy.take(1))).toEqual(['11'])
+})
+
+test('a process that is idle for an hour after it has closed its connection was not paused', async () => {
+  const { clock, database, disk, start, runFor } = await simulatedReserve()
+  const process = await start()
+  await runFor(process.generator.close())
+  database.state = 'down'
+  await clock.advance(3_600_000)
+  process.connect([database], disk)
+  expect(await runFor(process.take(1))).toEqual(['11'])
+})
