@@ -59,8 +59,8 @@ class SqliteConnection implements Connection {
 
   query(sql: string, params?: readonly Param[], timeoutMs?: number): Promise<Result> {
     return this.#whenUnlocked((file) => {
-      if (sql.startsWith('BEGIN')) this.#note.markIfReplaced(file)
-      const result = file.query(sql, params)
+      const run = (): Result => file.query(sql, params)
+      const result = isRead(sql) ? this.#note.read(file, run) : this.#note.write(file, run)
       if (!file.isInTransaction) this.#note.endTransaction({ hasCommitted: sql === 'COMMIT' })
       return result
     }, timeoutMs)
@@ -73,11 +73,9 @@ class SqliteConnection implements Connection {
 
   transact(statements: Sql[]): Promise<Result[]> {
     return this.#whenUnlocked((file) => {
-      this.#note.markIfOlder(file)
       const run = (): Result[] => statements.map(([sql, params]) => file.query(sql, params))
-      if (file.isInTransaction || statements.every(([sql]) => isRead(sql))) return run()
-      this.#note.markIfReplaced(file)
-      return file.transaction(run)
+      if (statements.every(([sql]) => isRead(sql))) return this.#note.read(file, run)
+      return this.#note.write(file, () => (file.isInTransaction ? run() : file.transaction(run)))
     })
   }
 

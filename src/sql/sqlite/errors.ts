@@ -6,6 +6,10 @@ export function isLocked(error: unknown): boolean {
   return messageOf(error).includes('database is locked')
 }
 
+export function lacksTableOrColumn(error: unknown): boolean {
+  return /no such (table|column)/.test(messageOf(error))
+}
+
 export function translateSqliteError(error: unknown, label: string): IdgenError {
   const message = messageOf(error)
   if (message.includes('no such table')) return notInitialized(label)

@@ -100,6 +100,18 @@ export class SqliteFile {
     }
   }
 
+  /** Runs `work` in a transaction that is always rolled back, so that `work` alone sees its changes. */
+  rehearse<T>(work: () => T): T {
+    // Changes that outgrow the cache would otherwise be written to the file, and taken out again.
+    this.#database.exec('PRAGMA cache_spill = OFF')
+    this.query('BEGIN IMMEDIATE')
+    try {
+      return work()
+    } finally {
+      if (this.#database.isTransaction) this.query('ROLLBACK')
+    }
+  }
+
   close(): void {
     // The driver keeps the file, and any lock on it, until its statements have been collected.
     try {

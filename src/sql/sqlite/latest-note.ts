@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs'
 import { orNothing } from '../../base/or-nothing.js'
 import type { Change } from '../session.js'
 import { sqliteDialect } from './dialect.js'
+import { lacksTableOrColumn } from './errors.js'
 import type { SqliteFile } from './file.js'
 import { fileFingerprint, UNKNOWN_LIFE } from './fingerprint.js'
 import { readNote, writeNote } from './note-file.js'
@@ -11,6 +12,15 @@ const IS_OLDER = `EXISTS (SELECT 1 FROM idgen_store WHERE store_id = ?) AND NOT 
 
 /** A note of no store, than which no file is older. It stands where a missing note would pass for a restore. */
 const NO_CHANGE = ['-', '-', '0', '0', '0']
+
+/**
+ * How the file compares with its note:
+ *
+ *   older     it lacks the latest change, so a backup was written over it, and its rows do not show that yet
+ *   emptied   it lacks the latest change, but has no rows at all
+ *   settled   it has the latest change, or is marked as a copy already, or cannot be compared
+ */
+type Standing = 'older' | 'emptied' | 'settled'
 
 /**
  * A backup that is written over the embedded file takes on its identity. But it lacks the latest change, which
@@ -27,30 +37,29 @@ export class LatestNote {
     this.#path = `${orNothing(() => realpathSync(databasePath)) ?? databasePath}-latest`
   }
 
-  /** If the file is older than the latest change, a backup was written over it. It is marked as a copy, and so halts. */
-  markIfOlder(file: SqliteFile): void {
-    const fields = readNote(this.#path)?.fields
-    if (!fields) return
-    const query = `SELECT (SELECT MAX(canary IS NOT 0) FROM idgen_sequence) AS has_unmarked WHERE ${IS_OLDER}`
-    const [older] = file.query(query, fields).rows
-    if (older?.has_unmarked) file.query(`UPDATE idgen_sequence SET canary = 0 WHERE ${IS_OLDER}`, fields)
-    // An emptied table has nothing to halt, and what is registered next is no copy.
-    if (older?.has_unmarked === null) writeNote(this.#path, NO_CHANGE)
+  /** Runs statements that only read. They see an older file as the copy that it is, but the file is left unchanged. */
+  read<T>(file: SqliteFile, run: () => T): T {
+    if (this.#compare(file) !== 'older') return run()
+    const markAndRun = (): T => {
+      this.#markAsCopy(file)
+      return run()
+    }
+    return file.isInTransaction ? markAndRun() : file.rehearse(markAndRun)
   }
 
   /**
-   * If the note is gone or is a copy, the whole folder may have been restored. That is no proof, so the rows are only
-   * given an unknown life, and each business jumps. Call it before any write, whose own note would hide the sign.
+   * Runs statements that write, or that begin a transaction. They could hide the signs of a restore, by changing the
+   * rows or the note. So those signs are first recorded in the rows, in a commit that stays even if `run` fails.
    */
-  markIfReplaced(file: SqliteFile): void {
-    if (!this.#isReplaced()) return
-    file.transaction(() => {
-      // Another process may have seen to it before we had the lock.
-      if (!this.#isReplaced()) return
-      writeNote(this.#path, readNote(this.#path)?.fields ?? NO_CHANGE)
-      // Where no good note can be written, the sign would never go away, and claims would jump without end.
-      if (!this.#isReplaced()) this.#forgetLives(file)
-    }, 'EXCLUSIVE')
+  write<T>(file: SqliteFile, run: () => T): T {
+    if (!file.isInTransaction) {
+      const standing = this.#compare(file)
+      if (standing === 'older') this.#markAsCopy(file)
+      // An emptied table has nothing to halt, and what is registered next is no copy.
+      if (standing === 'emptied') writeNote(this.#path, NO_CHANGE)
+      this.#markIfReplaced(file)
+    }
+    return run()
   }
 
   /** The note is written once the change has committed. */
@@ -69,6 +78,42 @@ export class LatestNote {
       this.#path,
       [change.member, change.name, change.claimed, change.floor, change.revision].map(String),
     )
+  }
+
+  #compare(file: SqliteFile): Standing {
+    const fields = readNote(this.#path)?.fields
+    if (!fields) return 'settled'
+    const query = `SELECT (SELECT MAX(canary IS NOT 0) FROM idgen_sequence) AS has_unmarked WHERE ${IS_OLDER}`
+    try {
+      const [older] = file.query(query, fields).rows
+      if (older?.has_unmarked === null) return 'emptied'
+      return older?.has_unmarked ? 'older' : 'settled'
+    } catch (error) {
+      // A file that `init` has yet to make or upgrade has no canaries to mark.
+      if (lacksTableOrColumn(error)) return 'settled'
+      throw error
+    }
+  }
+
+  /** A file that is marked as a copy halts. The test is made again, as another process may have resumed it meanwhile. */
+  #markAsCopy(file: SqliteFile): void {
+    const fields = readNote(this.#path)?.fields ?? NO_CHANGE
+    file.query(`UPDATE idgen_sequence SET canary = 0 WHERE ${IS_OLDER}`, fields)
+  }
+
+  /**
+   * If the note is gone or is a copy, the whole folder may have been restored. That is no proof, so the rows are only
+   * given an unknown life, and each business jumps.
+   */
+  #markIfReplaced(file: SqliteFile): void {
+    if (!this.#isReplaced()) return
+    file.transaction(() => {
+      // Another process may have seen to it before we had the lock.
+      if (!this.#isReplaced()) return
+      writeNote(this.#path, readNote(this.#path)?.fields ?? NO_CHANGE)
+      // Where no good note can be written, the sign would never go away, and claims would jump without end.
+      if (!this.#isReplaced()) this.#forgetLives(file)
+    }, 'EXCLUSIVE')
   }
 
   #isReplaced(): boolean {
