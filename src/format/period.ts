@@ -63,13 +63,17 @@ export function utcEndMsOf({ unit }: Periods, number: bigint): number {
 
 /** When the period that `timeMs` falls in ends in `timezone`. */
 export function endMsOf(periods: Periods, timezone: string, timeMs: number): number {
-  const base = baseAt(periods, timezone, timeMs)
+  return openingMsOf(periods, timezone, baseAt(periods, timezone, timeMs) + PERIOD_SIZE)
+}
+
+/** When the period at `base` begins in `timezone`. */
+export function openingMsOf(periods: Periods, timezone: string, base: bigint): number {
   // Every zone is a whole number of quarter hours from UTC, and at most 16 hours, so a binary search finds the instant.
-  let lastInsideMs = utcEndMsOf(periods, base) - 16 * HOUR_MS
+  let lastBeforeMs = utcEndMsOf(periods, base - PERIOD_SIZE) - 16 * HOUR_MS
   for (let stepMs = 16 * HOUR_MS; stepMs >= QUARTER_HOUR_MS; stepMs /= 2) {
-    if (baseAt(periods, timezone, lastInsideMs + stepMs) === base) lastInsideMs += stepMs
+    if (baseAt(periods, timezone, lastBeforeMs + stepMs) < base) lastBeforeMs += stepMs
   }
-  return lastInsideMs + QUARTER_HOUR_MS
+  return lastBeforeMs + QUARTER_HOUR_MS
 }
 
 function unitOf({ hasDay, hasMonth }: DatePattern): Periods['unit'] {

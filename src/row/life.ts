@@ -12,14 +12,13 @@ export type LifeChange =
   | 'none'
   /** Nothing can have been lost, but the row does not yet say so. */
   | 'harmless'
-  /** The server was restarted, or its table made anew, or its cluster gained or lost a member. */
+  /** The server was restarted, or its table made anew, or members of its cluster came and went one at a time. */
   | 'restart'
-  | 'restart and rebuild'
   /** It is another server, or its cluster may have been forced to go on from a node that was behind. */
   | 'failover'
 
 /** The view is kept among the row's lives, where 0.2.0 takes it for another writer's life and leaves it alone. */
-const VIEW_PREFIX = 'view:'
+export const VIEW_PREFIX = 'view:'
 
 export function hasNewLife(row: SequenceRow): boolean {
   return changeOfLife(row) !== 'none'
@@ -30,7 +29,7 @@ export function changeOfLife(row: SequenceRow): LifeChange {
   if (row.origin === 'copy') return 'failover'
   const change = changeOfRecord(row)
   // A row with no canary cannot show whether it has been through a dump.
-  return row.origin === 'unknown' && change === 'none' ? 'restart' : change
+  return row.origin === 'unknown' && isLossless(change) ? 'restart' : change
 }
 
 /** The changes that record the current life in the row, so that the next claim does not jump again. */
@@ -60,7 +59,11 @@ function changeOfRecord(row: SequenceRow): LifeChange {
     return change === 'none' && row.view ? 'harmless' : change
   }
   const change = changeOfView(row, recorded)
-  return change === 'none' && isRebuiltInThisRun(row) ? 'restart' : change
+  return isLossless(change) && isRebuiltInThisRun(row) ? 'restart' : change
+}
+
+function isLossless(change: LifeChange): boolean {
+  return change === 'none' || change === 'harmless'
 }
 
 function changeOfServer(row: SequenceRow): LifeChange {
@@ -68,18 +71,15 @@ function changeOfServer(row: SequenceRow): LifeChange {
   const now = partsOf(row.life)
   const before = row.lives.map(partsOf).find(({ server }) => server === now.server)
   if (!before) return 'failover'
-  const isRebuilt = now.table !== before.table
   // The start comes from UUID_SHORT(), which also moves it a second on after every 2^24 calls by anybody.
   const hasOnlyDrifted = now.start > before.start && (row.exactStart ?? Infinity) <= before.start
-  if (now.start === before.start) return 'restart'
-  if (hasOnlyDrifted) return isRebuilt ? 'restart' : 'harmless'
-  return isRebuilt ? 'restart and rebuild' : 'restart'
+  return hasOnlyDrifted && now.table === before.table ? 'harmless' : 'restart'
 }
 
 /**
  * A cluster loses commits only when it is forced to go on from a node that is behind, and it does not say when that
  * was done. So a change of view counts as ordinary only if members can have come and gone one at a time. The lost side
- * of a forced recovery then makes small jumps, which the large jump of the forced side clears.
+ * of a forced recovery then makes small jumps at most, which the large jump of the forced side clears.
  */
 function changeOfView({ view, life, exactStart }: SequenceRow, recorded: RecordedView): LifeChange {
   if (view?.id !== recorded.id) return 'failover'
@@ -87,6 +87,8 @@ function changeOfView({ view, life, exactStart }: SequenceRow, recorded: Recorde
   const growth = view.size - recorded.size
   const isUpSince = (exactStart ?? partsOf(life).start) <= recorded.at
   if (changes === 0 && growth === 0 && isUpSince) return 'none'
+  // If over half of the members went straight on to the next view, the others had no quorum with which to commit.
+  if (changes === 1 && isUpSince && view.size * 2 > recorded.size) return 'harmless'
   // Each ordinary change adds or removes one member, so the size moves by an odd number just when the count is odd.
   const isOneAtATime = changes > 0 && Math.abs(growth) <= changes && (changes + growth) % 2 === 0
   // A node that has started since may have begun a new cluster, whose views count from 1 again. So it is believed only

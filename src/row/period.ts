@@ -5,7 +5,15 @@ import { largest, smallest } from '../base/input/integer.js'
 import type { RecordedJump } from '../capacity/measured.js'
 import type { Definition } from '../format/definition.js'
 import { periodsIn } from '../format/format.js'
-import { baseAt, baseOf, PERIOD_SIZE, type Periods, utcEndMsOf, YEAR_MS } from '../format/period.js'
+import {
+  baseAt,
+  baseOf,
+  openingMsOf,
+  PERIOD_SIZE,
+  type Periods,
+  utcEndMsOf,
+  YEAR_MS,
+} from '../format/period.js'
 
 /** The fields of a row that, with a serial, depend on the time. The numbers are all counter values. */
 export interface InPeriod {
@@ -67,6 +75,12 @@ export function periodAt(
 ): Pick<InPeriod, 'base'> {
   const periods = periodsIn(business)
   return { base: periods ? baseAt(periods, business.timezone, nowMs) : 0n }
+}
+
+/** The earliest that any server may have begun the row's period, in Unix seconds. Without a serial it is 0. */
+export function earliestOpeningOf(row: Stored & InPeriod): number {
+  const periods = periodsIn(row)
+  return periods ? (openingMsOf(periods, row.timezone, row.base) - CLOCKS_APART_MS) / 1000 : 0
 }
 
 /** Places a row in the period of `nowMs`, so that all other rules need only a counter and a ceiling. */

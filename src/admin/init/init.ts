@@ -86,7 +86,7 @@ async function recordEvidence(connection: Connection): Promise<void> {
   try {
     await haltIfRestored(connection)
     if (!connection.fingerprint.view) return
-    // A row that 0.2.0 wrote has no view, and could not show a forced recovery until its next claim.
+    // A row that a script or an older release registered has no view, and so could not show a forced recovery.
     for (const row of (await readSequence(connection, [])).rows) {
       if (changeOfLife(row) === 'harmless') await jumpBy(connection, row, 0n, lifeColumnsOf(row))
     }

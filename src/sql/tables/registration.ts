@@ -4,6 +4,7 @@ import { ANY_SHAPE, collisionKeyOf, stemOf } from '../../format/collision-key.js
 import { hasFixedText } from '../../format/collision.js'
 import type { Definition, NamedFormat } from '../../format/definition.js'
 import { CONSECUTIVE_PREFIX, formatOf, wideningsOf } from '../../format/format.js'
+import { VIEW_PREFIX } from '../../row/life.js'
 import type { SequenceRow } from '../../row/row.js'
 import type { Server } from '../connection.js'
 import type { Dialect } from '../dialect.js'
@@ -141,7 +142,7 @@ export function insertRow(
   })
   const columns = {
     ...given,
-    lives: sql.raw(fingerprint.life),
+    lives: sql.raw(livesSql({ dialect, fingerprint })),
     minute_at: row.idleSince ?? sql.raw(dialect.now),
   }
   return db
@@ -153,4 +154,9 @@ export function insertRow(
         .select(Object.entries(columns).map(([column, item]) => sql`${item}`.as(column)))
         .where((eb) => eb.and([eb('id', '=', 1), isAllowed, eb.not(eb.exists(findBusiness(db, row.name)))])),
     )
+}
+
+/** This is `lifeColumnsOf` in SQL. Without the view, a first claim on another node of a cluster would make the large jump. */
+function livesSql({ dialect, fingerprint: { life, view } }: Pick<Server, 'dialect' | 'fingerprint'>): string {
+  return view ? `CONCAT(${life}, ' ${VIEW_PREFIX}', ${view}, ':', ${dialect.now})` : life
 }

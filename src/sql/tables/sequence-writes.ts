@@ -71,17 +71,12 @@ export function jumpBy(
   const { dialect, fingerprint } = connection
   const [assignments, params] = assignmentsOf({ ...changes, revision: row.revision + 1n })
   const tests = {
-    rowTests: [
-      // A business that was never claimed from jumps by nothing, which is wrong once a first claim has come.
-      row.claimed > 0n ? 'claimed > 0' : 'claimed = 0',
-      `value <= ${largest(row.ceiling - span, row.value)}`,
-    ],
+    rowTests: [`value <= ${largest(row.ceiling - span, row.value)}`],
     serverTests: [`NOT ${isStoreRestored(fingerprint)}`],
   }
-  return update(connection, {
-    ...ifUnchanged(connection, row, tests),
-    set: [`${assignments}, value = ${dialect.greatest}(value, ${row.opening}) + ${span}`, params],
-  })
+  const set = [assignments, `value = ${dialect.greatest}(value, ${row.opening}) + ${span}`]
+  if (span > 0n) set.push(asUsedSql(dialect))
+  return update(connection, { ...ifUnchanged(connection, row, tests), set: [set.join(', '), params] })
 }
 
 /**
@@ -94,12 +89,15 @@ export function catchUpIfBelow(
   { remembered, value, floor }: CatchUp,
 ): Promise<boolean> {
   const [assignments, params] = assignmentsOf({ value, floor, revision: row.revision + 1n })
-  // A row from before its first claim looks unused, so `alter` could redefine it, and it would make no jump.
-  const asUsed = `claimed = ${connection.dialect.greatest}(claimed, 1)`
   return update(connection, {
     ...ifUnchanged(connection, row, { rowTests: [`value < ${remembered}`] }),
-    set: [`${assignments}, ${asUsed}`, params],
+    set: [`${assignments}, ${asUsedSql(connection.dialect)}`, params],
   })
+}
+
+/** A backup from before the first claim looks unused, so `alter` could take its counter back to the start. */
+function asUsedSql({ greatest }: Dialect): string {
+  return `claimed = ${greatest}(claimed, 1)`
 }
 
 /** The database compares the counter with the mark itself, so a late read cannot halt a healthy business. */
