@@ -35,22 +35,27 @@ export function failoverSizeOf(row: SequenceRow): number {
 }
 
 /** The time since the row was last claimed from, or else registered. After a restore, that includes the backup's age. */
-export function idleSecondsOf({ readAt, minuteAt, newerAt }: SequenceRow): number {
-  const lastClaimAt = Math.max(minuteAt, newerAt)
-  return lastClaimAt === 0 ? 0 : Math.max(0, readAt - lastClaimAt)
+export function idleSecondsOf(row: SequenceRow): number {
+  return nowOf(row) - lastClaimOf(row)
+}
+
+/** A row that an early release registered has no such time until its first claim, and counts as new. */
+function lastClaimOf({ minuteAt, newerAt, readAt }: SequenceRow): number {
+  return Math.max(minuteAt, newerAt) || readAt
+}
+
+/** A clock that has been set back to before the last claim must not shorten the jump. */
+function nowOf(row: SequenceRow): number {
+  return Math.max(row.readAt, lastClaimOf(row))
 }
 
 /** The time in which claims may have been lost, and for which no earlier jump has skipped numbers. */
 function unpaidSecondsOf(row: SequenceRow): number {
   const lastJumpAt = row.jumps.at(-1)?.at ?? 0
-  const seconds = Math.min(
-    idleSecondsOf(row) + HEAD_START_SECONDS,
-    row.readAt - lastJumpAt,
-    // The serials of earlier periods cannot be issued again.
-    row.readAt - earliestOpeningOf(row),
-    wasRegisteredAsLost(row) ? LONGEST_LOST_SECONDS : Infinity,
-  )
-  return Math.max(0, seconds)
+  // A serial counts only its present period, as the serials of earlier ones cannot be issued again.
+  const from = Math.max(lastJumpAt, lastClaimOf(row) - HEAD_START_SECONDS, earliestOpeningOf(row))
+  const seconds = Math.max(0, nowOf(row) - from)
+  return wasRegisteredAsLost(row) ? Math.min(seconds, LONGEST_LOST_SECONDS) : seconds
 }
 
 /** Such a row is halted from its insertion. Any other halt is a change to the row, which raises its revision. */
@@ -63,7 +68,7 @@ function wasRegisteredAsLost({ haltMark, revision }: SequenceRow): boolean {
  * the first burst of a new business would give an enormous rate, and the jump would shrink as that rate fell.
  */
 function usualUseIn(row: SequenceRow, seconds: number): number {
-  const recordedSeconds = Math.max(1, row.readAt - row.olderAt)
+  const recordedSeconds = Math.max(1, nowOf(row) - row.olderAt)
   return Number(row.claimed - row.olderClaimed) * Math.min(1, seconds / recordedSeconds)
 }
 

@@ -12,7 +12,7 @@ const WEEK_SECONDS = 7 * 86_400
 export function historySql({ now, greatest }: Dialect, count: bigint): string {
   const isFirst = 'newer_at = 0'
   const isNewWeek = `${now} - newer_at >= ${WEEK_SECONDS}`
-  const isNewMinute = `ABS(${now} - minute_at) >= 60 OR claimed = 0`
+  const isNewMinute = `ABS(${now} - minute_at) >= 60 OR ${isFirst}`
   return [
     `older_busiest = ${when(isNewWeek, 'newer_busiest', 'older_busiest')}`,
     `newer_busiest = ${greatest}(${when(isNewWeek, '0', 'newer_busiest')}, minute_count)`,
