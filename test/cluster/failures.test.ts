@@ -2,8 +2,10 @@
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { afterAll, beforeAll, describe, expect, inject, onTestFinished, test } from 'vitest'
-import { cli, makeStore, open, repeatsIn, tempFolder } from '../support/fixtures.js'
+import { cli, makeStore, open, repeatsIn, take, tempFolder } from '../support/fixtures.js'
 import { canStartGalera, GaleraCluster, waitForStatus } from '../support/galera.js'
+import { jumpsIn } from '../support/going-back.js'
+import { nextSecond } from '../support/next-second.js'
 
 describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster', () => {
   let cluster
@@ -51,6 +53,32 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster'
     expect(load.failures).toEqual([])
     expect(repeatsIn(load.ids)).toBe(0)
     expect(load.jumps).toContain('restart')
+  }, 240_000)
+
+  test('a rolling restart with a claim after each change makes one jump at most', async () => {
+    const urls = cluster.newUrls()
+    await makeStore(urls[0], { N: { numeric: true } })
+    await cluster.sync()
+    // Its registration has recorded the view, so the first claim makes no jump on another node either.
+    const ids = await take(urls[1])
+    expect(ids).toEqual(['1'])
+    for (const node of cluster.nodes) {
+      await node.kill('SIGTERM')
+      await waitForStatus(
+        cluster.nodes.find((other) => other !== node),
+        'wsrep_cluster_size',
+        '2',
+      )
+      ids.push(...(await take(urls)))
+      // Otherwise the node could start in the second of that claim, and pass for one that stayed up.
+      await nextSecond()
+      await cluster.join(node)
+      ids.push(...(await take(urls)))
+    }
+    await cluster.sync()
+    expect(repeatsIn(ids)).toBe(0)
+    // That one is made by the preferred node, which has started since the claim before.
+    expect(await jumpsIn(urls[0])).toEqual(['restart'])
   }, 240_000)
 
   test('without a quorum, callers get the buffers, then the reserve, then an error that says so', async () => {

@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { openSource, resume } from '../../src/index.js'
-import { DbServer, dump, loadDump } from '../support/db-server.js'
+import { resume } from '../../src/index.js'
+import { DbServer, dump, loadDump, sql } from '../support/db-server.js'
 import { freePort } from '../support/ports.js'
 import { BIN, start } from '../support/processes.js'
+import { promisedJumps } from './promised-jump.js'
 
 /** For the chaos run: a set of two servers, which crash, go back, and are restored from dumps. */
 export class SetStage {
@@ -30,26 +31,32 @@ export class SetStage {
       if (code !== 0) record.problems.push(`take on one machine: ${stderr}`)
       record.ledger.reader()(Buffer.from(stdout))
     }
-    /** Backs up one member and lets the fleet go on. The caller then loses that stretch, with every process. */
-    const backUpAndGoOn = async (index, backUp) => {
-      // A claim, so that the backup is not from just before a jump that would be lost with the stretch.
-      const source = await openSource({ url: direct()[index] })
-      await source
-        .claim('N', { min: 1, max: 1, signal: AbortSignal.timeout(20_000) })
-        .finally(() => source.close())
-      const backup = await backUp()
-      await sleep(300 + random() * 700)
-      record.hasGoneBack = true
-      return backup
-    }
+    const goOn = () => sleep(300 + random() * 700)
+    const rowOn = async (index) => (await sql(direct()[index], 'SELECT * FROM idgen_sequence'))[0]
+    /** Loses a stretch, which may hold a restart. If the documented jump does not cover it, the server only crashes. */
     const rollBack = async (index, { isAnotherServer }) => {
       const server = servers[index]
-      const snapshot = await backUpAndGoOn(index, () => server.snapshot())
+      const backup = await rowOn(index)
+      const snapshot = server.snapshot()
+      // After a jump at that very moment, the row that was read would say nothing of the snapshot's.
+      const isKnown = (await rowOn(index)).revision === backup.revision
+      if (random() < 0.3) await crash([server])
+      await goOn()
+
+      proxies[index].cut('drop')
+      const lost = (BigInt((await rowOn(index)).value) - BigInt(backup.value)) / BigInt(backup.stride)
+      const { small, large } = promisedJumps(backup, { now: Math.floor(Date.now() / 1000) })
       await server.kill()
       fleet.redeploy()
-      await server.rollBack(snapshot, isAnotherServer ? { port: await freePort() } : {})
+      if (isKnown && lost <= (isAnotherServer ? large : small)) {
+        record.hasGoneBack = true
+        await server.rollBack(snapshot, isAnotherServer ? { port: await freePort() } : {})
+      } else {
+        await server.restart()
+      }
       rmSync(snapshot, { recursive: true })
       proxies[index].target = server.port
+      proxies[index].cut('pass')
     }
     /** The first backups show almost no use, so a jump covers the next loss only once the fleet has been busy again. */
     const goBackToTheStart = async (work) => {
@@ -63,7 +70,9 @@ export class SetStage {
       )
     return {
       async 'restore a dump'(index) {
-        const text = await backUpAndGoOn(index, () => dump(direct()[index]))
+        const text = await dump(direct()[index])
+        await goOn()
+        record.hasGoneBack = true
         record.restoringUntil = Infinity
         fleet.redeploy()
         await loadDump(direct()[index], text)

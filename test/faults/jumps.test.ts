@@ -1,11 +1,13 @@
 import { execFileSync } from 'node:child_process'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import fc from 'fast-check'
-import { expect, test } from 'vitest'
-import { advance, capacity, doctor, init, list, migrateDown } from '../../src/index.js'
-import { dueJump } from '../../src/row/jump.js'
-import { dump } from '../support/db-server.js'
+import { expect, onTestFinished, test } from 'vitest'
+import { parseAddresses } from '../../src/config/address.js'
+import { advance, alter, capacity, doctor, init, list, migrateDown } from '../../src/index.js'
+import { openDatabase } from '../../src/sql/open-database.js'
+import { jumpBy } from '../../src/sql/tables/sequence-writes.js'
+import { readRow } from '../../src/sql/tables/sequence.js'
+import { dump, isMysql8, loadDump, sql } from '../support/db-server.js'
 import {
   cli,
   makeStore,
@@ -25,63 +27,33 @@ import {
   withMysql,
   withOwnServers,
 } from '../support/fixtures.js'
-import { age, changeLife, DAY } from '../support/going-back.js'
+import { age, changeLife, DAY, jumpsIn } from '../support/going-back.js'
 import { nextSecond } from '../support/next-second.js'
+import { freePort } from '../support/ports.js'
 import * as staged from '../support/staged.js'
+import { findTool } from '../support/tools.js'
 
 const DEFAULT = { N: { numeric: true } }
 
-function rowWith(changes) {
-  const steady = {
-    claimed: 50_000_000n,
-    olderAt: DAY,
-    olderClaimed: 0n,
-    newerAt: 8 * DAY,
-    minuteAt: 11 * DAY,
-    readAt: 11 * DAY + 864,
-  }
-  const busiest = { busiest: 50_000 }
-  const rest = {
-    origin: 'original',
-    lives: ['a:1:1'],
-    life: 'a:2:1',
-    step: 5000,
-    value: 50_000_000n,
-    stride: 1,
-    ceiling: 10n ** 11n,
-    max: 10n ** 11n,
-  }
-  return { ...steady, ...busiest, ...rest, ...changes }
+/** IDs of `SON`, which has the default format. */
+async function takeOrders(url, count) {
+  const { lines } = await cli(`take SON --user 1 -n ${count}`, { url })
+  expect(lines).toHaveLength(count)
+  return lines
 }
 
-test('in the reference case a restart costs a fifth of a day, and a failover two days', () => {
-  const days = (life) => Number((Number(dueJump(rowWith({ life })).count) / 5_000_000).toFixed(2))
-  expect(['a:2:1', 'a:1:2', 'a:2:2', 'b:1:1'].map(days)).toEqual([0.2, 0.2, 0.4, 2])
-})
+/** The counters in default-format IDs. A lost ID can come again much later, so a test checks that these only rise. */
+const countersOf = (ids) => ids.map((id) => Number(id.slice(-15, -4)))
 
-test('a batch is never read as a habit, but a steady rate counts for the time since the last claim', () => {
-  const batch = { claimed: 300n, busiest: 300, olderAt: DAY, newerAt: DAY, minuteAt: DAY, max: 999_999n }
-  const after = (seconds) => dueJump(rowWith({ ...batch, readAt: DAY + seconds })).count
-  expect([0, 3600, 30 * DAY].map(after)).toEqual([3000n, 6002n, 7080n])
-  // Ten days at 5 million a day, and then one idle day, of which the row may have lost the claims.
-  expect(Number(dueJump(rowWith({ readAt: 12 * DAY })).count) / 5_000_000).toBeCloseTo(9.2, 1)
-})
+function expectPast(ids, lost) {
+  expect(Math.min(...countersOf(ids))).toBeGreaterThan(Math.max(...countersOf(lost)))
+}
 
-test('whatever the history, a later jump lands further on', () => {
-  const history = fc.record({
-    claimed: fc.bigInt(1n, 10n ** 8n),
-    busiest: fc.integer({ min: 1, max: 1e6 }),
-    step: fc.integer({ min: 1, max: 1e5 }),
-    olderAt: fc.integer({ min: DAY, max: 11 * DAY }),
-    life: fc.constantFrom('a:2:1', 'a:2:2', 'b:1:1'),
-  })
-  const property = fc.property(history, fc.integer({ min: 0, max: 400 * DAY }), (changes, idle) => {
-    const after = (seconds) =>
-      dueJump(rowWith({ ...changes, ceiling: 10n ** 18n, readAt: 11 * DAY + seconds })).count
-    expect(after(idle + 600) - after(idle)).toBeGreaterThan(1200n)
-  })
-  fc.assert(property, { seed: 21 })
-})
+async function restart(server) {
+  await nextSecond()
+  await server.kill('SIGTERM')
+  await server.restart()
+}
 
 onEachStore((newUrl) => {
   test('a jump is made once however many race, and is told of', async () => {
@@ -92,21 +64,47 @@ onEachStore((newUrl) => {
     expect((await doctor({ url })).findings.find(({ check }) => check === 'jumps').detail).toContain(
       '1 of the businesses will jump',
     )
+    // That is a step, ten times its 5 numbers, 914 for an hour of the clock, and a hundred steps.
     const runs = await Promise.all(range(1, 8).map(() => cli('take N', { url })))
-    expect(runs.flatMap(({ lines }) => lines).sort()).toEqual(range(1006, 1013))
+    expect(runs.flatMap(({ lines }) => lines).sort()).toEqual(range(1980, 1987))
     expect(runs.map(({ stderr }) => stderr).join('')).toMatch(
-      /^warning: N skipped 1000 numbers as a precaution: it is on another server.*\n$/,
+      /^warning: N skipped 1974 numbers as a precaution: it is on another server.*\n$/,
     )
     expect((await doctor({ url })).findings.find(({ check }) => check === 'jumps')).toMatchObject({
       status: 'ok',
-      detail: expect.stringContaining('N skipped 1000'),
+      detail: expect.stringContaining('N skipped 1974'),
     })
   })
 
-  test('there is none before the first claim, and it takes at most a tenth of what is left', async () => {
+  test('a business that shows no claim makes one too', async () => {
+    const url = await makeStore(newUrl(), { N: { numeric: true, start: 101, step: 10 } })
+    await query(url, staged.clockStopped())
+    await changeLife(url, 'start')
+    expect(await cli('take N', { url })).toMatchObject({
+      lines: ['1025'],
+      stderr: expect.stringContaining('N skipped 924 numbers'),
+    })
+  })
+
+  test('once it has jumped, `alter` cannot take it back to its start, though the claim never came', async () => {
+    const url = await makeStore(newUrl())
+    const connection = await openDatabase(parseAddresses({ url })[0]).connect()
+    onTestFinished(() => connection.close())
+    expect(await jumpBy(connection, await readRow(connection, 'N'), 500n, {})).toBe(true)
+    await expect(alter({ url, business: 'N', start: 1 })).rejects.toThrow('its start is fixed')
+  })
+
+  test('a new start for a business that shows no claim leaves its jump due', async () => {
+    const url = await makeStore(newUrl(), { N: { numeric: true, step: 10 } })
+    await query(url, staged.clockStopped())
+    await changeLife(url, 'start')
+    await alter({ url, business: 'N', start: 101 })
+    expect(await take(url)).toEqual(['1025'])
+  })
+
+  test('it takes at most a tenth of what is left', async () => {
     const url = await makeStore(newUrl(), { N: { numeric: true, start: 101, max: 1101 } })
-    await changeLife(url, 'server')
-    expect(await cli('take N', { url })).toMatchObject({ lines: ['101'], stderr: '' })
+    await take(url)
     await changeLife(url, 'server')
     expect(await cli('take N', { url })).toMatchObject({
       lines: ['202'],
@@ -117,10 +115,10 @@ onEachStore((newUrl) => {
     )
   })
 
-  test('it follows the busiest recent minute, and leaves out earlier jumps and an advance', async () => {
-    const url = await makeStore(newUrl(), DEFAULT)
+  test('the large one follows the busiest recent minute, and leaves out earlier jumps and an advance', async () => {
+    const url = await makeStore(newUrl(), { N: { numeric: true, step: 1 } })
     const jump = async () => {
-      await changeLife(url, 'start')
+      await changeLife(url, 'server')
       const before = await nextOf(url)
       return (await take(url))[0] - before
     }
@@ -130,7 +128,18 @@ onEachStore((newUrl) => {
     const jumps = [await jump(), await jump()]
     for (const _ of range(1, 3)) await age(url, 8 * DAY).then(() => take(url))
     jumps.push(await jump())
-    expect(jumps.map((size) => Math.round(size / 100))).toEqual([100, 100, 0])
+    expect(jumps.map((size) => Math.round(size / 1000))).toEqual([100, 100, 0])
+  })
+
+  test('a short number at 200 a day skips under 8,000 for a new host name over a weekend', async () => {
+    const url = await makeStore(newUrl(), { N: { format: '{seq:6}' } })
+    await take(url)
+    await query(url, staged.usedSteadily({ perDay: 200, days: 10 }))
+    // From Friday evening to Monday morning.
+    await age(url, 62 * 3600)
+    await changeLife(url, 'server')
+    const skipped = Number(await take(url)) - 2001
+    expect(skipped).toSatisfy((count) => count > 4000 && count < 8000)
   })
 
   test.each([
@@ -168,11 +177,11 @@ onEachStore((newUrl) => {
     await take(url, 100)
     await changeLife(url, 'start')
     await query(url, staged.idleFor(5))
-    await take(url, 1, 'M')
+    const [last] = await take(url, 1, 'M')
     await query(url, staged.copiedFromElsewhere())
     await cli('resume --moved', { url })
     expect(Number(await take(url))).toBeGreaterThan(1100)
-    expect(await take(url, 1, 'M')).toEqual(['2'])
+    expect(await take(url, 1, 'M')).toEqual([String(Number(last) + 1)])
   })
 
   test('advance does not skip one that is due, and capacity counts those that recur', async () => {
@@ -180,13 +189,14 @@ onEachStore((newUrl) => {
     await take(url)
     await query(url, staged.clockStopped())
     await changeLife(url, 'server')
-    expect(await advance({ url, business: 'N', by: 5 })).toMatchObject({ next: '1002' })
+    expect(await advance({ url, business: 'N', by: 5 })).toMatchObject({ next: '1936' })
     await query(url, staged.useMeasuredFor(2 * DAY))
     const jumpsPerDay = async () => (await capacity({ url }))[0].measuredBurn.jumpsPerDay
     expect(await jumpsPerDay()).toBe(0)
     await changeLife(url, 'server')
     await take(url)
-    expect(await jumpsPerDay()).toBe(1000)
+    // The second is 101 steps, and about 150 for the ten minutes by which the stopped clock is ahead of the first.
+    expect(await jumpsPerDay()).toSatisfy((count) => count > 1150 && count < 1170)
   })
 })
 
@@ -210,7 +220,8 @@ withMysql('on MySQL', () => {
       () => migrateDown({ url }).then(() => init({ url })),
     ]
     for (const event of events) await event().then(() => take(url))
-    expect(Number(await nextOf(url))).toBeLessThan(200)
+    // The first jump is for an hour of the clock, which is 913 numbers, and the later ones add little.
+    expect(Number(await nextOf(url))).toBeLessThan(913 + 200)
   })
 
   test('a set that is formed after a rollback starts above the jump', async () => {
@@ -223,7 +234,7 @@ withMysql('on MySQL', () => {
 })
 
 withOwnServers('a real server', () => {
-  test('that restarts or crashes leaves a small gap, and discards no buffer and no reserve', async () => {
+  test('that restarts or crashes makes the small jump, and discards no buffer and no reserve', async () => {
     const server = await ownServer()
     const url = await makeStore(`${server.url}/shop`, {
       ...DEFAULT,
@@ -241,7 +252,7 @@ withOwnServers('a real server', () => {
     await nextSecond()
     await server.kill('SIGTERM')
     await server.restart()
-    expect(Number(await take(url))).toSatisfy((next) => next > 33 && next < 100)
+    expect(Number(await take(url))).toSatisfy((next) => next > 460_000 && next < 470_000)
     await server.kill()
     execFileSync('chown', ['-R', String(process.getuid()), server.data])
     await server.restart()
@@ -269,21 +280,83 @@ withOwnServers('a real server', () => {
     expect(repeatsIn(held)).toBe(0)
   })
 
-  test('that is restarted, and ten minutes later rolled back to before that, repeats nothing', async () => {
+  test('that is rolled back nine hours, to before the first claim, repeats nothing and says so', async () => {
     const server = await ownServer()
     const url = await makeStore(`${server.url}/shop`, { SON: {} })
-    const takeSome = async (count) => (await cli(`take SON --user 1 -n ${count}`, { url })).lines
-    const ids = await takeSome(3)
     await nextSecond()
     const snapshot = server.snapshot()
-    await server.kill('SIGTERM')
-    await server.restart()
-    ids.push(...(await takeSome(1000)))
+    const lost = await takeOrders(url, 200)
+    await server.rollBack(snapshot)
+    await age(url, 9 * 3600)
+    const { lines, stderr } = await cli('take SON --user 1 -n 200', { url })
+    expect(stderr).toContain('SON skipped')
+    expectPast(lines, lost)
+  })
+
+  test('that is restarted twice, and ten minutes later rolled back to before that, repeats nothing', async () => {
+    const server = await ownServer()
+    const url = await makeStore(`${server.url}/shop`, { SON: {} })
+    await takeOrders(url, 200)
+    const snapshot = server.snapshot()
+    const lost = []
+    for (const _ of range(1, 2)) {
+      await restart(server)
+      lost.push(...(await takeOrders(url, 200)))
+    }
     await server.rollBack(snapshot)
     await age(url, 600)
-    ids.push(...(await takeSome(1000)))
-    expect([ids.length, repeatsIn(ids)]).toEqual([2003, 0])
+    const ids = await takeOrders(url, 200)
+    expectPast(ids, lost)
   })
+
+  test('that is restarted, and seconds later replaced by a copy from before that, repeats nothing', async () => {
+    const server = await ownServer()
+    const url = await makeStore(`${server.url}/shop`, { SON: {} })
+    await takeOrders(url, 200)
+    const snapshot = server.snapshot()
+    await restart(server)
+    const lost = await takeOrders(url, 2000)
+    await server.rollBack(snapshot, { port: await freePort() })
+    const ids = await takeOrders(`${server.url}/shop`, 200)
+    expectPast(ids, lost)
+  })
+
+  test.runIf(!isMysql8)(
+    'whose binary log is replayed over a dump, short of its end, repeats nothing',
+    async () => {
+      const server = await ownServer([
+        '--server-id=1',
+        '--log-bin=log',
+        '--sync-binlog=1',
+        '--binlog-format=ROW',
+      ])
+      const url = await makeStore(`${server.url}/shop`, { SON: {} })
+      const position = async () => (await sql(url, 'SHOW MASTER STATUS'))[0].Position
+      await takeOrders(url, 2)
+      const [backup, from] = [await dump(url), await position()]
+      await takeOrders(url, 3)
+      const beforeMistake = await position()
+      const lost = await takeOrders(url, 200)
+
+      await nextSecond()
+      await loadDump(url, backup)
+      const stretch = [`--start-position=${from}`, `--stop-position=${beforeMistake}`]
+      const input = execFileSync(findTool('mariadb-binlog'), [
+        '--no-defaults',
+        ...stretch,
+        join(server.data, 'log.000001'),
+      ])
+      execFileSync(
+        findTool('mariadb'),
+        ['--no-defaults', '--host=127.0.0.1', `--port=${server.port}`, '--user=root'],
+        { input },
+      )
+      // The replayed claims have made the row look like an original again, so nothing halts.
+      const ids = await takeOrders(url, 200)
+      expect(await jumpsIn(url, 'SON')).toEqual(['restart'])
+      expectPast(ids, lost)
+    },
+  )
 
   test('with a binary log that is not synced is refused, unless that was accepted', async () => {
     const server = await ownServer(['--server-id=1', '--log-bin=log', '--sync-binlog=1'])

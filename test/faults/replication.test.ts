@@ -186,7 +186,7 @@ withOwnServers('a failover', () => {
       const next = Number(await nextOf(url))
       await failOver()
       expect(Number(await take(url))).toBeGreaterThan(next + 20_000)
-      expect(await take(url, 1, 'idle')).toEqual(['1004'])
+      expect(await take(url, 1, 'idle')).toEqual(['1958'])
     },
   )
 })
@@ -215,8 +215,8 @@ withOwnServers('a Galera cluster', () => {
         outcomes.push([ids, (await sql(url, 'SELECT lives FROM idgen_sequence'))[0].lives.includes('view:')])
       }
       expect(outcomes).toEqual([
-        [['1002', '1003'], true],
-        [['1002', '1003'], false],
+        [['1936', '1937'], true],
+        [['1936', '1937'], false],
       ])
     },
   )

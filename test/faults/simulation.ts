@@ -12,11 +12,14 @@ import { lastOf } from '../../src/engine/run.js'
 import { resumePoint } from '../../src/row/margin.js'
 import { FakeClock } from '../support/fake-clock.js'
 import * as staged from '../support/staged.js'
+import { promisedJumps } from './promised-jump.js'
 import { dumpOf, load, SimulatedDatabase } from './simulated-database.js'
 import { SimulatedDisk, SimulatedMemory, SimulatedProcess } from './simulated-node.js'
 import { endRestore, loseBusiness } from './simulated-operator.js'
 
 const DAY_MS = 86_400_000
+/** How far a server's clock is set from the true one at most. */
+const CLOCK_ERROR_MS = 300_000
 const ROUNDS = 120
 const EXPECTED_REFUSALS = ['UNREACHABLE', 'BUSY', 'EXHAUSTED', 'CLOSED']
 
@@ -27,7 +30,8 @@ const EXPECTED_REFUSALS = ['UNREACHABLE', 'BUSY', 'EXHAUSTED', 'CLOSED']
  *   copies in outages: copies and faults together, where a number that was drawn in an outage may repeat
  *   restores: faults, backups that lack the business, and text dumps loaded back. `resume`'s margin covers the loss,
  *     unless it cannot fit: then any amount is lost, and the operator has to give evidence
- *   rollbacks: faults, and snapshots or lagging replicas taking over, of which the jump covers the loss
+ *   rollbacks: faults, and snapshots or lagging replicas taking over, of which the jump covers the loss. The backup may
+ *     be from before the first claim, and the loss may include restarts and their jumps
  *   one machine: faults, and rollbacks that lose any amount, with one state folder for every process
  *   rewinds: faults and rewinds, with one node that remembers every claim
  *
@@ -63,6 +67,8 @@ class World {
   forms = new Set()
   backups = []
   snapshots = []
+  /** A jump is sized by the step at the time, so once claims have been lost the step is not lowered again. */
+  leastStep = 1
 
   constructor(seed) {
     this.clock = new FakeClock(seed)
@@ -87,6 +93,7 @@ class World {
     this.hasTrueClocks = !this.isSerial || this.mode === 'one machine' || this.clock.random() < 0.5
     this.memory = this.mode === 'one machine' ? new SimulatedMemory() : undefined
     if (this.isSerial) {
+      this.midnight = this.clock.epochMs / 1000
       this.clock.epochMs -= this.below(12_000)
       this.ceiling = this.pick([300, 3000, 999_999_999, 999_999_999])
     }
@@ -125,6 +132,7 @@ class World {
       }),
     ])
     const setFormsAt = this.databases.length > 1 ? this.pick([0, this.below(ROUNDS)]) : -1
+    const troubleAt = this.mode === 'rollbacks' ? this.pick([0, 5, -1, -1]) : -1
     for (let round = 0; round < ROUNDS; round++) {
       if (round === setFormsAt) await this.formSet()
       // Only before the first claim can it succeed, so it races with that.
@@ -132,8 +140,9 @@ class World {
         this.alter({ format: '{seq}-new', start: this.mode === 'rewinds' ? undefined : 1 + this.below(9) })
         await this.clock.advance(this.below(40))
       }
+      if (round === 0 && this.clock.random() < 0.5) this.backUp()
       // Later on, the business's own use would make a jump long enough, whatever the time adds.
-      if (round === 5 && this.mode === 'rollbacks' && this.clock.random() < 0.3) await this.meetRareTrouble()
+      if (round === troubleAt) await this.meetRareTrouble()
       const node = this.pick(this.nodes)
       if (!node.process) this.start(node)
       await (this.clock.random() < 0.7 ? this.ask(node) : this.pick(this.disturbances())(node))
@@ -145,14 +154,10 @@ class World {
   }
 
   setClock({ process }) {
-    const aheadMs = this.pick([0, 5000, -5000, 300_000, -300_000])
+    const aheadMs = this.pick([0, 5000, -5000, CLOCK_ERROR_MS, -CLOCK_ERROR_MS])
     if (process && this.clock.random() < 0.6) process.aheadMs = this.pick([aheadMs, 1e11, -1e11])
     // `resume` allows for no difference between the clock of the lost server and this one's.
-    else if (this.mode !== 'restores') {
-      const database = this.pick(this.databases)
-      database.hasLeapt ||= Math.abs(aheadMs - database.aheadMs) > 60_000
-      database.aheadMs = aheadMs
-    }
+    else if (this.mode !== 'restores') this.pick(this.databases).aheadMs = aheadMs
   }
 
   async formSet() {
@@ -256,7 +261,7 @@ class World {
       node.process = undefined
     }
     const changeStep = () => {
-      const step = 1 + this.below(20)
+      const step = Math.max(this.leastStep, 1 + this.below(20))
       return this.unfinished ? this.finishAlter() : this.alter({ step, maxStep: step * 4 })
     }
     // A serial's wall clock has to stay true, or else is set at will, which can undo the leap before anyone sees it.
@@ -330,52 +335,50 @@ class World {
     if (this.mode === 'restores') {
       await loseBusiness(this)
     } else if (this.ceiling === 1e12 && this.clock.timeMs <= 50_000) {
-      this.backups = []
-      this.backUp()
-      for (const database of this.inUse) database.renew('start')
+      await this.loseRestarts()
+    }
+  }
+
+  /** Rolls back to before up to three restarts, with claims after each, once the clock has added enough to the jump. */
+  async loseRestarts() {
+    this.backups = []
+    this.backUp()
+    for (let restarts = this.below(4); restarts >= 0; restarts--) {
       this.start(this.nodes[0])
-      this.ask(this.nodes[0], 800)
+      this.ask(this.nodes[0], this.pick([3, 40, 800]))
       await this.clock.advance(2000)
       this.stopEverything()
-      await this.clock.advance(600_000)
-      this.goBack({ isTenMinutesLater: true })
+      await this.clock.advance(this.pick([0, 60_000]))
+      for (const database of this.inUse) database.renew('start')
     }
+    await this.clock.advance(this.pick([600_000, 3_600_000]))
+    this.goBack()
   }
 
   backUp() {
     const database = this.pick(this.inUse)
     const isSettled = this.inUse.length === this.databases.length && !this.altering && !this.unfinished
-    if (isSettled && database.row.claimed > 1n)
-      this.backups.push({
-        database,
-        row: database.row,
-        dump: dumpOf(database.file),
-        idCount: this.ids.length,
-      })
+    if (isSettled) this.backups.push({ database, row: database.row, dump: dumpOf(database.file) })
   }
 
   /** Goes back to a recent backup, if what that loses is within the documented bound. */
-  goBack({ isTenMinutesLater = false } = {}) {
+  goBack() {
     const { database, row, dump } = this.pick(this.backups.slice(-2)) ?? {}
-    // Within its first minute, all that a business has claimed is its busiest minute.
     if (!database || this.altering || this.unfinished) return
-    if (this.clock.timeMs > 55_000 && !isTenMinutesLater) return
     const kind = this.mode === 'restores' ? 'dump' : this.pick(['start', 'server'])
     const size = this.isSerial ? 10n ** 9n : 10n ** 19n
     const left = (row.ceiling - (row.value % size)) / row.stride - 1n
-    // A leap of the server's clock ends its minute early.
-    const busiest = database.hasLeapt ? largest(row.newer_busiest, row.minute_count) : row.claimed
-    const forTime = isTenMinutesLater ? 1200n : 0n
-    const bound = {
-      dump: smallest(100n * row.max_step, left / 10n),
-      start: smallest(10n * busiest + forTime, left / 10n),
-      server: smallest(100n * largest(busiest, row.step), left / 10n),
-    }[kind]
+    // The server's clock may be set back before the jump is made.
+    const now = Math.floor((this.clock.now() - (this.hasTrueClocks ? 0 : CLOCK_ERROR_MS)) / 1000)
+    const { small, large } = promisedJumps(row, { now, periodStart: this.midnight })
+    const promised = { dump: 100n * row.max_step + large, start: small, server: large }[kind]
+    const bound = smallest(promised, left / 10n)
     // In each period, from where the backup would have it go on.
     const lost = [...database.reached].map((value) => value - largest(row.value, value - (value % size)))
     const staysHalted = kind === 'dump' && this.ceiling <= 3000 && 100n * row.max_step > row.ceiling / 10n
     if (this.memory) this.stopEverything()
     else if (!staysHalted && lost.some((stretch) => stretch > bound * row.stride)) return
+    this.leastStep = Math.max(this.leastStep, Number(row.step))
     this.wasRestored ||= kind === 'dump'
     if (kind === 'dump') return database.loadText(dump)
     load(database.file, dump)

@@ -15,6 +15,7 @@ import {
   tempFolder,
   userOf,
 } from '../support/fixtures.js'
+import { jumpsIn } from '../support/going-back.js'
 import { Group } from '../support/group.js'
 
 const NUMERIC = { numeric: true }
@@ -37,11 +38,6 @@ async function newStore(businesses) {
   const url = await makeStore(urls.join(' '), businesses)
   await group.sync()
   return { url, urls }
-}
-
-async function jumpsIn(url, business = 'N') {
-  const [{ jumps }] = await sql(url, 'SELECT jumps FROM idgen_sequence WHERE name = ?', [business])
-  return jumps.match(/restart|failover/g) ?? []
 }
 
 describe('a healthy group with one primary', () => {
@@ -138,7 +134,7 @@ describe('a change of primary', () => {
     expect(await jumpsIn(urls[0])).toEqual([])
   })
 
-  test('by its death repeats nothing, and makes the small jump once', async () => {
+  test('by its death repeats nothing, and makes no jump, as most members remain', async () => {
     const { url, urls } = await newStore({ N: { ...NUMERIC, maxStep: 50_000 } })
     const primary = await group.primary()
     const load = await steadyLoad(url)
@@ -149,7 +145,7 @@ describe('a change of primary', () => {
     await load.stop()
     expect(load.failures.filter(({ code }) => code !== 'UNREACHABLE')).toEqual([])
     expect(repeatsIn(load.ids)).toBe(0)
-    expect(await jumpsIn(urls[group.nodes.indexOf(await group.primary())])).toEqual(['restart'])
+    expect(await jumpsIn(urls[group.nodes.indexOf(await group.primary())])).toEqual([])
   })
 })
 

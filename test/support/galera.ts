@@ -68,14 +68,24 @@ export class GaleraCluster {
     await waitForStatus(node, 'wsrep_cluster_status', 'non-Primary')
   }
 
+  /** Gives a node this many votes towards a quorum. */
+  async setWeight(node, weight) {
+    await sql(node.url, `SET GLOBAL wsrep_provider_options = 'pc.weight=${weight}'`)
+  }
+
   /** Ends an isolation, and waits until the node has caught up. */
   async reconnect(node) {
     await sql(node.url, "SET GLOBAL wsrep_provider_options = 'gmcast.isolate=0'")
     await waitForStatus(node, 'wsrep_local_state_comment', 'Synced')
   }
 
-  /** Makes a node without a quorum lead a cluster of its own. */
-  async force(node) {
+  /** Makes a node without a quorum lead a cluster of its own, once any `followers` that were cut off have found it. */
+  async force(node, followers = []) {
+    if (followers.length > 0) {
+      for (const each of [node, ...followers])
+        await sql(each.url, "SET GLOBAL wsrep_provider_options = 'gmcast.isolate=0'")
+      await waitForStatus(node, 'wsrep_cluster_size', String(followers.length + 1))
+    }
     await sql(node.url, "SET GLOBAL wsrep_provider_options = 'gmcast.isolate=0;pc.bootstrap=yes'")
     await waitForStatus(node, 'wsrep_ready', 'ON')
   }

@@ -6,9 +6,17 @@ import * as staged from './staged.js'
 
 export { DAY } from './staged.js'
 
-/** Makes every claim look as if it was made this much earlier. */
-export function age(url, seconds) {
-  return query(url, staged.agedBy(seconds))
+/** Makes every claim and every jump look as if it was made this much earlier. */
+export async function age(url, seconds) {
+  await query(url, staged.agedBy(seconds))
+  for (const row of await query(url, "SELECT name, jumps FROM idgen_sequence WHERE jumps <> ''"))
+    await query(url, staged.jumpsAgedBy(seconds, row))
+}
+
+/** The causes of the jumps that a business has on record, oldest first. */
+export async function jumpsIn(url, business = 'N') {
+  const [{ jumps }] = await query(url, `SELECT jumps FROM idgen_sequence WHERE name = '${business}'`)
+  return jumps.match(/restart|failover/g) ?? []
 }
 
 /** Makes the rows look last written under an earlier start of this server, or under another server. */

@@ -60,7 +60,7 @@ export const copiedFromElsewhere = () => changeRows('canary = 0')
 
 export const writtenUnder = (life, names) => changeRows(`lives = '${life}'`, names)
 export const writtenOnAnotherServer = (names) => writtenUnder('other:1:1', names)
-export const jumpsRecorded = (texts) => changeRows(`jumps = '${texts.join(' ')}'`)
+export const jumpsRecorded = (texts, names) => changeRows(`jumps = '${texts.join(' ')}'`, names)
 
 // Time, passed with no waiting.
 
@@ -70,10 +70,15 @@ export function agedBy(seconds) {
   return changeRows(['minute_at', 'older_at', 'newer_at'].map(earlier).join(', '))
 }
 
+/** The jumps of a row that has been read were made this much earlier. */
+export function jumpsAgedBy(seconds, { name, jumps }) {
+  return jumpsRecorded([jumps.replace(/(?<=^| )\d+/g, (at) => at - seconds)], name)
+}
+
 /** The last claim alone was made this much earlier. */
 export const idleFor = (seconds) => changeRows(`minute_at = minute_at - ${seconds}`)
 
-/** The last claim lies in the future, so the size of the next jump does not depend on how long the test takes. */
+/** The last claim lies in the future, so a first jump is for exactly an hour, however long the test takes. */
 export const clockStopped = (names) => changeRows('minute_at = minute_at + 600', names)
 
 /** The use that is on record was spread over this much more time. */
@@ -83,6 +88,13 @@ export function useMeasuredFor(seconds) {
 
 /** This many more numbers were claimed. The counter stays, so the test chooses how many are left. */
 export const useRecorded = (count) => changeRows(`claimed = claimed + ${count}`)
+
+/** Its use so far was spread evenly over these days up to its last claim, so that no minute had more than one number. */
+export function usedSteadily({ perDay, days }) {
+  const count = perDay * days
+  const checkpoints = `older_at = minute_at - ${days * DAY}, newer_at = minute_at - ${(days % 7) * DAY}`
+  return changeRows(`value = ${count}, claimed = ${count}, minute_count = 1, ${checkpoints}`)
+}
 
 /** On the embedded store: all its use so far was `count` numbers, over this many seconds up to now. */
 export function usedInLast(seconds, count) {

@@ -19,7 +19,7 @@ import { V0_2 } from '../support/released.js'
 import { CURRENT, Fleet, REGISTER_N, succeed } from './fleet.js'
 
 const RESERVE_SIZE = 200
-/** A jump is at least ten times a recent minute's use. After this many, it dwarfs what processes hold. */
+/** A new business's first jump is over ten times all its use. After this many, it dwarfs what processes hold. */
 const HEAD_START = 2000
 
 /** Upgrades a store under load, as docs/guides/upgrading.md says to. */
