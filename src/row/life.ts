@@ -68,12 +68,24 @@ function isLossless(change: LifeChange): boolean {
 
 function changeOfServer(row: SequenceRow): LifeChange {
   if (row.lives.includes(row.life)) return 'none'
-  const now = partsOf(row.life)
-  const before = row.lives.map(partsOf).find(({ server }) => server === now.server)
+  const before = recordedRunOf(row)
   if (!before) return 'failover'
-  // The start comes from UUID_SHORT(), which also moves it a second on after every 2^24 calls by anybody.
-  const hasOnlyDrifted = now.start > before.start && (row.exactStart ?? Infinity) <= before.start
+  const now = partsOf(row.life)
+  const hasOnlyDrifted = now.start !== before.start && !hasRestartedSince(row, before)
   return hasOnlyDrifted && now.table === before.table ? 'harmless' : 'restart'
+}
+
+/** The life that the row records for the server that it was read from, if it records one. */
+function recordedRunOf({ life, lives }: SequenceRow): Parts | undefined {
+  const { server } = partsOf(life)
+  return lives.map(partsOf).find((parts) => parts.server === server)
+}
+
+function hasRestartedSince({ life, exactStart = Infinity }: SequenceRow, before: Parts): boolean {
+  const { start } = partsOf(life)
+  // The start comes from UUID_SHORT(), which also moves it a second on after every 2^24 calls by anybody.
+  const hasOnlyDrifted = start > before.start && exactStart <= before.start
+  return start !== before.start && !hasOnlyDrifted
 }
 
 /**
@@ -81,11 +93,12 @@ function changeOfServer(row: SequenceRow): LifeChange {
  * was done. So a change of view counts as ordinary only if members can have come and gone one at a time. The lost side
  * of a forced recovery then makes small jumps at most, which the large jump of the forced side clears.
  */
-function changeOfView({ view, life, exactStart }: SequenceRow, recorded: RecordedView): LifeChange {
+function changeOfView(row: SequenceRow, recorded: RecordedView): LifeChange {
+  const { view } = row
   if (view?.id !== recorded.id) return 'failover'
   const changes = view.number - recorded.number
   const growth = view.size - recorded.size
-  const isUpSince = (exactStart ?? partsOf(life).start) <= recorded.at
+  const isUpSince = hasStayedUp(row, recorded)
   if (changes === 0 && growth === 0 && isUpSince) return 'none'
   // If over half of the members went straight on to the next view, the others had no quorum with which to commit.
   if (changes === 1 && isUpSince && view.size * 2 > recorded.size) return 'harmless'
@@ -95,6 +108,13 @@ function changeOfView({ view, life, exactStart }: SequenceRow, recorded: Recorde
   // if its own leaving and joining explain all that has changed.
   const isContinuous = isUpSince || (changes <= 2 && growth === 2 - changes)
   return isOneAtATime && isContinuous && view.size * 2 >= recorded.size ? 'restart' : 'failover'
+}
+
+/** Times are whole seconds, so a node that restarts just as it has written the row shows that only by its new life. */
+function hasStayedUp(row: SequenceRow, recorded: RecordedView): boolean {
+  const before = recordedRunOf(row)
+  if (before && hasRestartedSince(row, before)) return false
+  return (row.exactStart ?? partsOf(row.life).start) <= recorded.at
 }
 
 /** Each node has its own time for the table's making, so only the node that the row names can tell. */

@@ -45,7 +45,14 @@ test.each([
   ['under half are left, one at a time', RECORDED, ['a:500:7', 'x:11:1'], 'failover'],
   ['the whole cluster has started again', RECORDED, ['a:2000:7', 'x:3:3'], 'failover'],
   ['the same, and has reached the recorded view', RECORDED, ['a:2000:7', 'x:9:3'], 'failover'],
-  ['the same, and has passed it', RECORDED, ['a:2000:7', 'x:10:2'], 'failover'],
+  ['the same, in the second that the row was written', RECORDED, ['a:1000:7', 'x:9:3', 1000], 'failover'],
+  ['2^24 calls of UUID_SHORT()', RECORDED, ['a:501:7', 'x:9:3', 500], 'none'],
+  [
+    'the whole cluster has started again, and passed the recorded view',
+    RECORDED,
+    ['a:2000:7', 'x:10:2'],
+    'failover',
+  ],
   ['another cluster', RECORDED, ['a:500:7', 'y:9:3'], 'failover'],
   ['the node has left its cluster', RECORDED, ['a:500:7'], 'failover'],
 ])('on a cluster, %s', (_, before, now, change) => {
