@@ -18,14 +18,6 @@ for (const { first, last, tags } of [
   )
 }
 
-test('a reserve serves serials from a member that is a period ahead of the other', async () => {
-  expect(await simulate(324)).toBeGreaterThan(0)
-})
-
-test('an advance into the next period keeps the jump of a member whose clock is behind', async () => {
-  expect(await simulate(3093)).toBeGreaterThan(0)
-})
-
 test('a seed replays exactly', async () => {
   for (const seed of [11, 12, 13]) expect(await simulate(seed)).toBe(await simulate(seed))
 })

@@ -70,3 +70,16 @@ test('a draw that could not be verified does not go into a file that was started
   expect(ids).toHaveLength(104)
   expect(repeatsIn(ids)).toBe(0)
 })
+
+test('a reserve serves the serials of a member that is a period ahead of the one that it heard from last', async () => {
+  const { database, disk, start, runFor } = await simulatedReserve({ format: '{date}-{serial:6}' })
+  const [{ standing: termsOfToday }] = disk.file.query('SELECT standing FROM business').rows
+  database.aheadMs = 86_400_000
+  const first = await start()
+  await runFor(first.take(1))
+  first.alive = false
+  disk.file.query('UPDATE business SET standing = ?', [termsOfToday])
+  database.state = 'down'
+  const process = await start()
+  expect(await runFor(process.take(1))).toEqual([expect.stringMatching(/^20270103-/)])
+})
