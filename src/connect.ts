@@ -10,10 +10,9 @@ import {
   OPEN_SOURCE_OPTIONS,
   type OpenSourceOptions,
   RESERVE_OPTIONS,
-  STATE_OPTION,
   TOKEN_OPTION,
 } from './config/options/connect.js'
-import { STORE_OPTIONS } from './config/options/store.js'
+import { STATE_OPTION, STORE_OPTIONS } from './config/options/store.js'
 import { readSettings, type Settings } from './config/settings.js'
 import { Generator, type Idgen } from './engine/generator.js'
 import type { Source } from './engine/source.js'

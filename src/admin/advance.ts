@@ -3,12 +3,13 @@ import { toBusinessName } from '../base/input/business-name.js'
 import { largest } from '../base/input/integer.js'
 import { checkOptions, readOptions } from '../base/input/options.js'
 import { ADVANCE_OPTIONS, type AdvanceSettings, BUSINESS_OPTION } from '../config/options/business.js'
-import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
-import { canOverrule, isHaltedRow, withOverruled } from '../row/halt.js'
+import { STATE_OPTION, type StateOption, STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
+import { canOverrule, isHaltedRow, withMarks, withOverruled } from '../row/halt.js'
 import { toCounter, toSerial } from '../row/period.js'
-import type { SequenceRow } from '../row/row.js'
+import { type Changes, type SequenceRow, withCounter } from '../row/row.js'
 import { recordRestore } from '../sql/tables/store.js'
-import { resumeOn } from './resume/resume.js'
+import { planRestore, type Restore } from './resume/after-restore.js'
+import type { Decide } from './resume/step.js'
 import { changeRow } from './shared/change-rows.js'
 import { type BusinessInfo, describe } from './shared/describe.js'
 import { advanceToCount, checkMove } from './shared/evidence/check-move.js'
@@ -25,6 +26,7 @@ import { planAdvance } from './shared/plan-advance.js'
 import { isHalted, requireRows, type Rows } from './shared/rows.js'
 
 export interface AdvanceResult extends BusinessInfo, Partial<EvidenceReport> {
+  dryRun: boolean
   previousNext: string
   /** Running processes drop what they hold below this. */
   floor: string
@@ -44,8 +46,13 @@ export interface AdvanceResult extends BusinessInfo, Partial<EvidenceReport> {
  * await advance({ url, business: 'SON', ids: 'orders.csv' })
  * ```
  */
-export async function advance(options: StoreOptions & AdvanceSettings): Promise<AdvanceResult> {
-  checkOptions('advance', options, { ...STORE_OPTIONS, ...BUSINESS_OPTION, ...ADVANCE_OPTIONS })
+export async function advance(options: StoreOptions & StateOption & AdvanceSettings): Promise<AdvanceResult> {
+  checkOptions('advance', options, {
+    ...STORE_OPTIONS,
+    ...STATE_OPTION,
+    ...BUSINESS_OPTION,
+    ...ADVANCE_OPTIONS,
+  })
   // A bad name is refused before any connection is made.
   const name = toBusinessName(options.business)
   const ways = [options.to !== undefined, options.by !== undefined, hasEvidence(options)]
@@ -58,6 +65,7 @@ export async function advance(options: StoreOptions & AdvanceSettings): Promise<
   }
   return withMembers(options, async (listed) => {
     const evidence = hasEvidence(options) ? await readEvidenceOf(listed, name, options) : undefined
+    if (options.dryRun) return advanceOn(listed, options, evidence)
     return withLocks(listed, (members) => advanceOn(members, options, evidence))
   })
 }
@@ -71,22 +79,46 @@ async function readEvidenceOf(
   return readEvidence(members, settings, [rows[0]], { withNumber: (next) => advanceToCount(rows, next) })
 }
 
+/** What an advance does to each member's row. */
+interface Advance {
+  decide: Decide
+  /** The counter value that it was told to go on from, unless `resume` chooses that. */
+  target?: bigint
+  /** It lifts a halt that shows that the database went back, perhaps to before some business was added. */
+  endsRestore: boolean
+}
+
 export async function advanceOn(
   members: Member[],
   settings: AdvanceSettings,
   evidence?: IdEvidence,
 ): Promise<AdvanceResult> {
   const name = toBusinessName(settings.business)
+  const { dryRun = false } = settings
   const before = await requireRows(members, name)
   // An ordinary move has to reach every member, but a halt may be lifted while another member is down.
   if (!isHalted(before)) requireWhole(members, setSizeOf(members))
+  const { marksOf } = members[0] as Member
   const isResumed = evidence && isHalted(before) && settings.overrule === undefined
-  const floor = isResumed
-    ? await resumeWith(members, before, settings, evidence)
-    : await move(members, before, settings, evidence)
-  const after = await requireRows(members, name)
+  const { decide, target, endsRestore } = isResumed
+    ? planAsResume(before, { evidence, marksOf, force: false, acceptsDoubt: settings.force ?? false })
+    : planTarget(before, settings, { evidence, marksOf })
+  // A trial on every member first, so that one's refusal cannot come after another has been changed.
+  let after = before.map((row, index) => {
+    const { fingerprint } = (members[index] as Member).connection
+    return withChanges(row, decide(row, fingerprint) ?? {})
+  }) as Rows
+  if (!dryRun) {
+    for (const { connection } of members) {
+      if (endsRestore) await recordRestore(connection)
+      await changeRow(connection, name, (row) => decide(row, connection.fingerprint))
+    }
+    after = await requireRows(members, name)
+  }
+  const floor = target ?? after[0].floor
   return {
     ...describe(after),
+    dryRun,
     previousNext: describe(before).next,
     floor: String(toSerial(after[0], floor)),
     wasHalted: isHalted(before),
@@ -97,44 +129,41 @@ export async function advanceOn(
 }
 
 /** IDs are only a lower bound on what a halted business has lost, so they lift a halt as they do for `resume`. */
-async function resumeWith(
-  members: Member[],
-  [{ name }]: Rows,
-  { force }: AdvanceSettings,
-  evidence: IdEvidence,
-): Promise<bigint> {
-  const { businesses } = await resumeOn(members, { businesses: [name], force }, evidence)
-  const problem = businesses[0]?.problem
-  if (problem) throw new IdgenError('HALTED', problem)
-  const [{ floor }] = await requireRows(members, name)
-  return floor
+function planAsResume(rows: Rows, restore: Restore): Advance {
+  const step = planRestore(rows, restore)
+  if (step.action === 'move') return { decide: step.decide, endsRestore: true }
+  throw step.action === 'halt' ? new IdgenError('HALTED', step.problem) : step.error
 }
 
-/** Gives the counter value that it was told to go on from. */
-async function move(
-  members: Member[],
-  before: Rows,
+function planTarget(
+  rows: Rows,
   settings: AdvanceSettings,
-  evidence: IdEvidence | undefined,
-): Promise<bigint> {
-  const [{ name, base }] = before
+  { evidence, marksOf }: Pick<Restore, 'evidence' | 'marksOf'>,
+): Advance {
+  const [{ name, base }] = rows
   const { force } = settings
+  // Marks matter only to the lifting of a halt. On a healthy row, the next claim judges them.
+  const heed = (row: SequenceRow): SequenceRow => (isHaltedRow(row) ? withMarks(row, marksOf(row)) : row)
   const shown = evidence?.shown.get(name)
-  if (evidence && shown)
-    checkMove(before, shown, { force, command: `idgen advance ${name} ${evidence.flags}` })
-  const target = evidence ? largest(base, shown?.highest ?? 0n) + 1n : targetOf(before, settings)
-  const wrongMark = wrongMarkOf(before, settings)
-  const placed = shown ? inPeriodShown(before, shown) : before
+  if (evidence && shown) checkMove(rows, shown, { force, command: `idgen advance ${name} ${evidence.flags}` })
+  const target = evidence ? largest(base, shown?.highest ?? 0n) + 1n : targetOf(rows, settings)
+  const marked = rows.map(heed) as Rows
+  const wrongMark = wrongMarkOf([...rows, ...marked], settings)
+  const placed = shown ? inPeriodShown(marked, shown) : marked
   const plan = planAdvance(placed, { target, isNamed: settings.to !== undefined, force, wrongMark })
-  // A trial on every member first, so that one's refusal cannot come after another has been changed.
-  for (const [index, { connection }] of members.entries()) plan(before[index] as SequenceRow, connection)
-  // A halt that is not just a wrong mark shows that the database went back, perhaps to before some business was added.
-  const endsRestore = before.some((row) => isHaltedRow(wrongMark ? withOverruled(row, wrongMark) : row))
-  for (const { connection } of members) {
-    if (endsRestore) await recordRestore(connection)
-    await changeRow(connection, name, (row) => plan(row, connection))
+  // A mark is dismissed before the others are heeded, so that it cannot hide a lower one that is right.
+  const judged = (row: SequenceRow): SequenceRow => heed(wrongMark ? withOverruled(row, wrongMark) : row)
+  return {
+    target,
+    decide: (row, fingerprint) => plan(judged(row), fingerprint),
+    endsRestore: rows.some((row) => isHaltedRow(judged(row))),
   }
-  return target
+}
+
+/** The row as a read would find it after these changes. */
+function withChanges(row: SequenceRow, changes: Changes): SequenceRow {
+  const isRestored = row.isRestored && changes.canary === undefined
+  return withCounter({ ...row, ...changes, isRestored }, changes.value ?? row.storedValue)
 }
 
 /** The next number that `to` or `by` asks for, as a counter value. */

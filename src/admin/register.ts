@@ -7,7 +7,7 @@ import { toPlan } from '../capacity/plan.js'
 import { buildReports } from '../capacity/report.js'
 import { lifetime } from '../capacity/verdict.js'
 import { type BusinessSettings, REGISTER_OPTIONS, type RegisterSettings } from '../config/options/business.js'
-import { STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
+import { STATE_OPTION, type StateOption, STORE_OPTIONS, type StoreOptions } from '../config/options/store.js'
 import { isoDay } from '../format/calendar.js'
 import { formatOf, partOf, renderId } from '../format/format.js'
 import { suitedShardCounts } from '../format/gene.js'
@@ -72,8 +72,10 @@ export interface RegisterResult extends BusinessInfo, Partial<EvidenceReport> {
  * await register({ url, business: 'invoices', format: 'INV/{date:yyyy}/{serial:6}' })
  * ```
  */
-export async function register(options: StoreOptions & RegisterSettings): Promise<RegisterResult> {
-  checkOptions('register', options, { ...STORE_OPTIONS, ...REGISTER_OPTIONS })
+export async function register(
+  options: StoreOptions & StateOption & RegisterSettings,
+): Promise<RegisterResult> {
+  checkOptions('register', options, { ...STORE_OPTIONS, ...STATE_OPTION, ...REGISTER_OPTIONS })
   refuseNewAndLost(options)
   const wanted = toNewRow(options)
   return withMembers(options, async (listed) => {

@@ -2,6 +2,7 @@ import { IdgenError } from '../base/errors.js'
 import type { StoreOptions } from '../config/options/store.js'
 import type { Environment, StoreChoice } from './environment.js'
 import { Output, printMessage } from './output.js'
+import { chooseStateFolder } from './state-folder.js'
 
 export interface GlobalFlags {
   db?: string[]
@@ -30,6 +31,10 @@ export class Context {
         'Using the embedded store, idgen.db, as no --db, IDGEN_DATABASE_URL or DATABASE_URL is set.',
       )
     return this.environment.storeOptions(this.choice)
+  }
+
+  stateDir(): string | undefined {
+    return chooseStateFolder(this.environment)
   }
 
   /** For a run that makes no connection, and would otherwise ignore `--db`. */

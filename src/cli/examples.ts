@@ -10,7 +10,7 @@ const EXAMPLES: Record<string, string[]> = {
   alter: ['alter SON --step 20000'],
   advance: ['advance orders --above orders.id', 'advance SON --ids orders.csv'],
   retire: ['retire SON'],
-  resume: ['resume --ids ids.txt --dry-run', 'resume --clone'],
+  resume: ['resume', 'resume --ids ids.txt --dry-run', 'resume --clone'],
   key: ['key coupons > coupons.key'],
   doctor: ['doctor --db mysql://app@db/shop', 'doctor --ids orders.csv'],
   migrate: ['migrate status'],
@@ -36,6 +36,12 @@ Format tokens:
 export function helpFooter(command: string): string {
   const examples = (EXAMPLES[command] ?? []).map((example) => `  idgen ${example}`)
   const tokens = ['idgen', 'register', 'alter', 'apply'].includes(command) ? [TOKENS] : []
-  const runbook = command === 'resume' ? ['', 'docs/guides/runbook.md has the steps.'] : []
+  const runbook =
+    command === 'resume'
+      ? [
+          '',
+          'On a terminal, with no flag and no name, it asks what it needs to know.\ndocs/guides/runbook.md says what to prepare.',
+        ]
+      : []
   return [...tokens, '', 'Example:', ...examples, ...runbook].join('\n')
 }

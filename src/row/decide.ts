@@ -1,10 +1,10 @@
 import { emptyClaim, type IdgenError } from '../base/errors.js'
 import { largest, smallest } from '../base/input/integer.js'
 import { baseOf } from '../format/period.js'
-import { type CatchUp, highestRemembered, planCatchUp, type Remembered } from './catch-up.js'
+import { type CatchUp, planCatchUp } from './catch-up.js'
 import { isHaltedRow } from './halt.js'
 import { hasNewLife } from './life.js'
-import { doubtfulMark, highWaterMark, type RowMarks } from './marks.js'
+import { doubtfulMark, highestHaltingMark, highestMark, type Mark } from './marks.js'
 import {
   behindMemory,
   beingAltered,
@@ -23,13 +23,13 @@ import { remainingOf } from './share.js'
  * What a process knew just before it read a row. It must be taken before the read: a claim that is made while the
  * reply is on its way would otherwise look like proof that the counter has gone back.
  */
-export interface Evidence extends RowMarks {
+export interface Knowledge {
+  /** The machine's are among them only for a claim, as a check of many rows would have to read a folder for each. */
+  marks: Mark[]
   /** Two of this process's claims were given the same numbers, so the counter went back between them. */
   hasRepeated: boolean
   /** How many members this database's set has been seen to have. 0 for a database on its own. */
   setSize: number
-  /** What this machine remembers of the business. Only a claim heeds it, so a check of many rows leaves it out. */
-  remembered?: Remembered[] | undefined
 }
 
 /** What a caller wants to claim. */
@@ -57,38 +57,39 @@ export type Decision =
   | { action: 'none' }
 
 /** Decides what a row calls for. Without `wanted`, the caller is only checking on the business. */
-export function decide(row: SequenceRow, evidence: Evidence, wanted?: Wanted): Decision {
+export function decide(row: SequenceRow, knowledge: Knowledge, wanted?: Wanted): Decision {
   const isHalted = isHaltedRow(row)
   // Whoever holds a doubtful mark must write nothing, or a jump or a halt would be made on its account.
-  const doubtful = doubtfulMark(row, evidence)
+  const doubtful = doubtfulMark(row, knowledge.marks)
   if (doubtful && !isHalted) return refuse(markInDoubt(row, doubtful))
 
   // Proof that the counter went back is recorded before any other refusal, so that it reaches every other process.
   if (row.isRestored && row.haltMark === 0n) return { action: 'halt', proof: 'restore' }
-  if (evidence.hasRepeated && !isHalted) return { action: 'halt', proof: 'repeat' }
-  const mark = highWaterMark(row, evidence)
+  if (knowledge.hasRepeated && !isHalted) return { action: 'halt', proof: 'repeat' }
+  const mark = highestHaltingMark(row, knowledge.marks)
   if (row.value < mark) {
     // A new server is expected to lack the latest claims. It is halted only if its jump does not clear the mark.
     if (hasNewLife(row) && !isHalted && !row.isLeap) return { action: 'jump' }
     if (row.haltMark < mark) return { action: 'halt', proof: 'mark', mark }
   }
 
-  const error = refusalOf(row, evidence)
+  const error = refusalOf(row, knowledge)
   if (error) return refuse(error)
   // A claim in a caller's transaction cannot tell a replica's row from a backup's, so a check records that it is sound.
   if (!wanted && row.consecutive && row.origin !== 'original') return { action: 'jump' }
   // Otherwise a check leaves the jump to the next claim, so that restarts cost an idle business nothing.
   if (!wanted) return { action: 'none' }
   if (row.consecutive && wanted.needed === undefined) return refuse(notAhead(row.name))
-  // A jump that is due comes afterwards, so that it starts from the remembered number and not from the old counter.
-  const remembered = highestRemembered(row, evidence.remembered)
+  // Only the machine's mark can still be past the counter here. A jump that is due comes afterwards, so that it starts
+  // from that mark and not from the old counter.
+  const remembered = highestMark(row, knowledge.marks)
   if (row.value < remembered && row.consecutive) return refuse(behindMemory(row, remembered))
   if (row.value < remembered) return { action: 'catch-up', ...planCatchUp(row, remembered) }
   if (hasNewLife(row)) return { action: 'jump' }
   return planClaim(row, wanted)
 }
 
-function refusalOf(row: SequenceRow, { setSize }: Evidence): IdgenError | undefined {
+function refusalOf(row: SequenceRow, { setSize }: Knowledge): IdgenError | undefined {
   const members = row.store.members.length
   if (members < setSize || row.stride < members) return lostShare(row)
   if (row.retired) return retired(row.name)

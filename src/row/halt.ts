@@ -1,7 +1,7 @@
 // A halt stops a business because there is proof that its counter went back. It is recorded in the row, so that it
 // stops every process, and only an operator's `resume` or `advance` ends it.
 import { largest } from '../base/input/integer.js'
-import { isImpossibleMark } from './marks.js'
+import { highestMark, isImpossibleMark, isInNextPeriod, type Mark } from './marks.js'
 import type { Changes, SequenceRow } from './row.js'
 
 /** The change that lifts a halt. */
@@ -37,6 +37,14 @@ export function isHaltedAt(row: SequenceRow, mark: bigint | undefined): boolean 
 /** The highest number known to have been claimed, by the counter or by the mark that halted it. */
 export function highestClaimed(row: SequenceRow): bigint {
   return hasHigherMark(row) ? row.haltMark : row.value
+}
+
+/** The row as it would be if the holders of these marks had met it, and had recorded them in its halt. */
+export function withMarks(row: SequenceRow, marks: Mark[]): SequenceRow {
+  // A mark in a serial's next period can be judged only once that opens, and its holder waits until then.
+  const judged = marks.filter(({ number }) => !isInNextPeriod(row, number))
+  const mark = highestMark(row, judged)
+  return mark > largest(row.value, row.haltMark) ? { ...row, haltMark: mark } : row
 }
 
 /** Whether the mark that halted the row is so far out of its range that it is probably wrong. */

@@ -8,8 +8,6 @@ import { movePast } from './move.js'
 import { isLateJump } from './period.js'
 import type { Changes, SequenceRow } from './row.js'
 
-export { failoverSizeOf, idleSecondsOf } from './jump-size.js'
-
 const KEPT_JUMPS = 8
 
 /**

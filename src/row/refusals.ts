@@ -11,8 +11,8 @@ import type { SequenceRow } from './row.js'
 export function restored(label: string): IdgenError {
   return new IdgenError(
     'HALTED',
-    `${label} is halted: it was loaded from a dump or is a copy, so its counters may be behind IDs that have been issued.`,
-    'After a restore, stop its clients, delete their reserve files, and run `idgen resume` with the IDs issued since the backup; docs/guides/runbook.md has the steps. For a staging or test copy, run `idgen resume --clone`. After a move, with no ID taken since the dump or copy was made, run `idgen resume --moved`.',
+    `${label} is halted: it was restored from a backup or is a copy, so its counters may be behind IDs that have been issued.`,
+    'Run `idgen resume` on a terminal, which asks what happened; see docs/guides/runbook.md. In a script, a staging or test copy takes `idgen resume --clone`, and a move with no ID taken since its dump or copy takes `idgen resume --moved`.',
   )
 }
 

@@ -10,7 +10,7 @@ import { messageOf, OptionError } from '../base/errors.js'
 import { nameKey } from '../base/input/business-name.js'
 import { orNothing } from '../base/or-nothing.js'
 import type { Emit } from '../engine/events.js'
-import type { Remembered } from '../row/catch-up.js'
+import type { MachineMark } from '../row/marks.js'
 
 /** One business's counter on one database. */
 export interface Counter {
@@ -40,7 +40,7 @@ export class MachineMemory {
   }
 
   /** There may be several. A number that the row ignores stays, and must not hide the lower ones that it heeds. */
-  read({ addresses, member, business }: Counter): Remembered[] {
+  read({ addresses, member, business }: Counter): MachineMark[] {
     return addresses.flatMap((address) => {
       const folder = join(this.#storeFolder(address, member), nameKey(business))
       return orNothing(() => numbersIn(folder)) ?? []
@@ -48,7 +48,7 @@ export class MachineMemory {
   }
 
   /** Call it before any number of the claim leaves the process. */
-  record({ addresses, member, business }: Counter, claimed: Remembered): void {
+  record({ addresses, member, business }: Counter, claimed: MachineMark): void {
     try {
       for (const address of addresses) this.#recordIn(this.#storeFolder(address, member), business, claimed)
     } catch (error) {
@@ -56,7 +56,7 @@ export class MachineMemory {
     }
   }
 
-  #recordIn(storeFolder: string, business: string, claimed: Remembered): void {
+  #recordIn(storeFolder: string, business: string, claimed: MachineMark): void {
     const folder = join(storeFolder, nameKey(business))
     const isNewStore = mkdirSync(storeFolder, { recursive: true, mode: 0o700 }) !== undefined
     mkdirSync(folder, { recursive: true })
@@ -96,13 +96,13 @@ export class MachineMemory {
   }
 }
 
-function fileNameOf({ scale, number }: Remembered): string {
+function fileNameOf({ scale, number }: MachineMark): string {
   return `${scale}-${number}`
 }
 
-function numbersIn(folder: string): Remembered[] {
+function numbersIn(folder: string): MachineMark[] {
   return readdirSync(folder).flatMap((name) => {
     const [, scale, digits] = NUMBER_FILE.exec(name) ?? []
-    return scale && digits ? [{ scale, number: BigInt(digits) }] : []
+    return scale && digits ? [{ holder: 'machine', scale, number: BigInt(digits) }] : []
   })
 }

@@ -2,6 +2,7 @@ import { ByName } from '../base/input/business-name.js'
 import { largest } from '../base/input/integer.js'
 import { lastOf, overlaps } from '../engine/run.js'
 import type { Marks, Run } from '../engine/source.js'
+import type { Mark } from '../row/marks.js'
 
 const NO_MARKS: Marks = new Map()
 
@@ -22,6 +23,10 @@ export class MarkBook {
   /** A snapshot, which later claims do not change. */
   of(business: string): Marks {
     return this.#marks.get(business) ?? NO_MARKS
+  }
+
+  markOf(business: string, member: string): Mark {
+    return { holder: 'process', number: this.of(business).get(member) ?? 0n }
   }
 
   record(business: string, run: Run): void {

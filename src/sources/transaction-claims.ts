@@ -43,8 +43,13 @@ export class TransactionClaims {
 
   async #claim(transaction: CallersTransaction, business: string, count: number): Promise<Segment> {
     const { source, marks, memory, addresses } = this.#options
-    const ownMark = marks.of(business).get(source.id ?? '') ?? 0n
-    const remembered = memory?.read({ addresses, member: source.id ?? '', business })
+    const member = source.id ?? ''
+    const remembered = memory?.read({ addresses, member, business }) ?? []
+    const knowledge = {
+      marks: [marks.markOf(business, member), ...remembered],
+      hasRepeated: false,
+      setSize: 0,
+    }
     const locked = await lockRow(transaction, business, source.label)
     if (!locked || locked.row.store.id !== source.id) throw notOnStore(business, source.label)
     const { row, isOriginal, isReadOnly } = locked
@@ -53,8 +58,7 @@ export class TransactionClaims {
     if (!row.consecutive) throw notConsecutive(business)
     if (!isOriginal) await this.#refuseCopy(business)
 
-    const evidence = { ownMark, callerMark: 0n, hasRepeated: false, setSize: 0, remembered }
-    const decision = decide(row, evidence, { count, needed: count, floor: 0n })
+    const decision = decide(row, knowledge, { count, needed: count, floor: 0n })
     if (decision.action === 'refuse') throw decision.error
     if (decision.action !== 'claim') {
       // The caller is about to roll back, and a halt must outlast that. So a check records it, once the lock is free.

@@ -99,7 +99,7 @@ export function olderSchema(label: string): IdgenError {
   return new IdgenError(
     'SCHEMA_MISMATCH',
     `The schema at ${label} is older than this release of idgen.`,
-    'Upgrade the database with `idgen init`. If it is older because a backup was restored, then run `idgen resume --force`.',
+    'Upgrade the database with `idgen init`. If it is older because a backup was restored, follow docs/guides/runbook.md instead.',
   )
 }
 

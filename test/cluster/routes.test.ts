@@ -155,7 +155,7 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster'
     await loadDump(urls[1], backup)
     for (const url of urls)
       expect(await cli('take N', { url })).toMatchObject({
-        ...failure(4, 'loaded from a dump or is a copy'),
+        ...failure(4, 'restored from a backup or is a copy'),
         stdout: '',
       })
     expect(await cli('resume', { url: urls })).toMatchObject({ code: 0 })

@@ -249,7 +249,7 @@ withMysql('on MySQL', () => {
     const refusal = await cli('resume', { url })
     expect(refusal).toMatchObject({ code: 4, stderr: expect.stringContaining('consecutive') })
     expect((await paste(refusal.stderr, { url, cwd: folderWithIds(ids) })).stdout).toMatch(
-      /N +6 +37 +halt lifted; consecutive, so check/m,
+      /N +6 +37 +halt lifted; past \S+036 .*; consecutive, so check/m,
     )
     expect((await take(url))[0]).toMatch(/000037$/)
     await loadDump(url, text)

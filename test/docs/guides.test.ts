@@ -50,7 +50,7 @@ async function withLostIds() {
     'orders-ids.txt': range(1, 950).join('\n'),
     'idgen.yaml': 'businesses: { SON: {}, PAY: {} }',
   })
-  return { url, env, cwd, varies: ['100616362', '100676381'] }
+  return { url, env, cwd }
 }
 
 /** What each guide takes its reader to have. The rest of clusters.md is followed in test/cluster. */
@@ -76,11 +76,6 @@ const STARTS = {
     return { env, cwd }
   },
   'outages.md': () => onStore(SON),
-  async 'runbook.md'() {
-    const start = await withLostIds()
-    await loadFromDump(start.url)
-    return { ...start, section: ['## The steps', '## When nothing is halted'] }
-  },
   'serverless.md': () => onStore(SON),
   'service.md': withService,
   async 'staging.md'() {
@@ -95,14 +90,22 @@ const STARTS = {
 const GUIDES = readdirSync(join(ROOT, 'docs/guides'))
 
 withMysql('the guides', () => {
-  test.each(GUIDES)('%s does what it shows', async (name) => {
+  // The runbook's one command needs a terminal. test/faults/resume-questions.test.ts follows it there.
+  test.each(GUIDES.filter((name) => name !== 'runbook.md'))('%s does what it shows', async (name) => {
     await followPage(`docs/guides/${name}`, await STARTS[name]())
   })
 
-  test('runbook.md does so too where nothing is halted', async () => {
-    const section = ['## When nothing is halted', '## A move or a copy']
-    await followPage('docs/guides/runbook.md', { ...(await withLostIds()), section })
+  test("the reference's restore from a script does what it shows", async () => {
+    const start = await withLostIds()
+    await loadFromDump(start.url)
+    const section = ['#### A restore from a script', '#### A business that the backup lacks']
+    await followPage('docs/reference/cli.md', { ...start, section })
   })
+})
+
+test('the runbook is short enough to read in an emergency', () => {
+  const words = readFileSync(join(ROOT, 'docs/guides/runbook.md'), 'utf8').trim().split(/\s+/)
+  expect(words.length).toBeLessThanOrEqual(600)
 })
 
 test('no guide keeps a command of ours in a block that is not run', () => {

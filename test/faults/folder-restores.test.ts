@@ -90,7 +90,7 @@ test('a move of the folder, a new owner and a link to the file cost no gap', asy
 
 test('a copy of the folder that is resumed as a move goes on with no gap', async () => {
   const url = `sqlite:${join((await backedUpStore()).cwd, 'backup/idgen.db')}`
-  expect(await cli('take N', { url })).toMatchObject(failure(4, 'loaded from a dump or is a copy'))
+  expect(await cli('take N', { url })).toMatchObject(failure(4, 'restored from a backup or is a copy'))
   await resume({ url, moved: true })
   expect(await take(url)).toEqual(['101'])
 })

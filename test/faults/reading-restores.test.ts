@@ -11,7 +11,7 @@ import { cli, makeStore, query, take, tempFolder } from '../support/fixtures.js'
 import * as staged from '../support/staged.js'
 
 const OLDER_FILE = 'cp backup/idgen.db live'
-const HALTED = failure(4, 'loaded from a dump or is a copy')
+const HALTED = failure(4, 'restored from a backup or is a copy')
 
 const READING_COMMANDS = [
   'list',

@@ -21,7 +21,7 @@ import {
   tempFolder,
   withMysql,
 } from '../support/fixtures.js'
-import { age, DAY, folderWithIds, paste } from '../support/going-back.js'
+import { age, changeLife, DAY, folderWithIds, paste } from '../support/going-back.js'
 import { nextSecond } from '../support/next-second.js'
 import * as staged from '../support/staged.js'
 
@@ -29,7 +29,7 @@ const INVOICES = { format: 'INV/{date:yyyy}/{serial:6}' }
 const INT_KEY = { numeric: true, max: 2 ** 31 - 1 }
 const labelOf = (url) => url.replace(/\w+@/, '')
 const REFUSED = (text) => failure(2, text)
-const RESTORED = failure(4, 'loaded from a dump or is a copy')
+const RESTORED = failure(4, 'restored from a backup or is a copy')
 const NO_ROOM = failure(4, 'N stays halted: a safe margin')
 
 /** Dumps a store, and gives a function that loads the dump back as if it were this many seconds old. */
@@ -244,10 +244,24 @@ withMysql('after a dump is loaded', () => {
       const early = await cli('take N -n 1500', { url: url[1] })
       expect(early).toMatchObject(format === 'N{seq:4}' ? failure(4, 'N is halted') : { code: 0 })
       ids.push(...early.lines, ...(await take(url, 5)))
-      await cli('resume --ids ids.txt', { url, cwd: folderWithIds(ids) })
+      await cli('resume N --ids ids.txt', { url, cwd: folderWithIds(ids) })
       expect(repeatsIn([...ids, ...(await take(url[1], 1500))])).toBe(0)
     },
   )
+
+  test('a dry run shows where a short business goes on that a member of a set lacks', async () => {
+    const url = await makeStore([newMysqlUrl(), newMysqlUrl()], { OLD: { numeric: true } })
+    const restore = await backUp(url[1])
+    await register({ url, business: 'N', format: 'N{seq:4}' })
+    const cwd = folderWithIds([...(await take(url[1], 20)), ...(await take(url[0], 30))])
+    await restore()
+    const nextOfN = async (flags) => {
+      const { stdout } = await cli(`resume --ids ids.txt --json${flags}`, { url, cwd })
+      return JSON.parse(stdout).businesses.find(({ business }) => business === 'N').next
+    }
+    const planned = await nextOfN(' --dry-run')
+    expect([Number(planned) > 60, await nextOfN('')]).toEqual([true, planned])
+  })
 
   test('resume with names leaves the others halted, and a second run has nothing to do', async () => {
     const url = await makeStore(newMysqlUrl(), { N: { numeric: true }, M: { numeric: true } })
@@ -261,6 +275,62 @@ withMysql('after a dump is loaded', () => {
     expect(await cli('resume OTHER', { url })).toMatchObject(REFUSED('OTHER'))
     expect((await cli('resume', { url })).stdout).toContain('left as they are: 1.')
     expect(await nextOf(url)).toBe(next)
+  })
+})
+
+withMysql('on a machine that took invoices up to 47, after a dump that ends at 30', () => {
+  const CONSECUTIVE = { format: 'INV-{seq}', consecutive: true }
+  const FILE_UP_TO_40 = range(1, 40).map((number) => `INV-${number}`)
+
+  async function restore(inBackup) {
+    const url = await makeStore(newMysqlUrl(), inBackup)
+    const onMachine = { url, env: { IDGEN_STATE_DIR: tempFolder() }, cwd: folderWithIds(FILE_UP_TO_40) }
+    if (inBackup.N) await cli('take N -n 30', onMachine)
+    const loadBack = await backUp(url)
+    await register({ url, business: 'N', ...CONSECUTIVE })
+    await cli(`take N -n ${inBackup.N ? 17 : 47}`, onMachine)
+    await loadBack()
+    return { url, onMachine }
+  }
+
+  test.each([
+    ['resume --ids ids.txt', 4],
+    ['resume N --ids ids.txt --force', 4],
+    ['resume --moved', 2],
+    ['resume --clone', 2],
+    ['advance N --ids ids.txt', 4],
+    ['advance N --to 41', 2],
+  ])('%s lifts no halt', async (command, exit) => {
+    const { url, onMachine } = await restore({ N: CONSECUTIVE })
+    expect(await cli(command, onMachine)).toMatchObject(failure(exit, 'up to at least 47'))
+    expect(await cli('take N', { url })).toMatchObject(RESTORED)
+  })
+
+  test('the word that the refusal offers goes on from 48', async () => {
+    const { url, onMachine } = await restore({ N: CONSECUTIVE })
+    const { stderr } = await cli('resume --ids ids.txt', onMachine)
+    expect((await paste(stderr, { ...onMachine, index: 1 })).code).toBe(0)
+    expect(await take(url)).toEqual(['INV-48'])
+  })
+
+  test('a mark that the operator overrules is no longer heeded', async () => {
+    const { url, onMachine } = await restore({ N: CONSECUTIVE })
+    expect((await cli('advance N --to 41 --overrule 47', onMachine)).code).toBe(0)
+    expect([await take(url), (await cli('take N', onMachine)).lines]).toEqual([['INV-41'], ['INV-42']])
+  })
+
+  test('nor does register --lost, where the dump lacks the business', async () => {
+    const { onMachine } = await restore({ OLD: { numeric: true } })
+    const command = 'register N --format INV-{seq} --consecutive --lost --ids ids.txt'
+    expect(await cli(command, onMachine)).toMatchObject(failure(4, 'up to at least 47'))
+  })
+
+  test("the library heeds its own process's claims, with no state folder", async () => {
+    const url = await makeStore(newMysqlUrl(), { N: CONSECUTIVE })
+    const loadBack = await backUp(url)
+    await (await (await open({ url })).business('N')).take(47)
+    await loadBack()
+    await expect(resume({ url, moved: true })).rejects.toThrow('up to at least 47')
   })
 })
 
@@ -479,7 +549,11 @@ onEachStore((newUrl) => {
   })
 
   test('a retired business that is still halted does not hide an unnoticed loss', async () => {
-    const url = await makeStore(newUrl(), { N: INVOICES, OLD: { format: 'OLD{seq:4}' } })
+    const url = await makeStore(newUrl(), {
+      N: INVOICES,
+      M: { numeric: true },
+      OLD: { format: 'OLD{seq:4}' },
+    })
     await take(url, 3, 'OLD')
     expect(await cli('resume OLD --force', { url })).toMatchObject(
       failure(4, 'OLD stays halted: a safe margin'),
@@ -489,6 +563,99 @@ onEachStore((newUrl) => {
     await query(url, staged.counterBackBy(20, 'N'))
     expect(await cli('resume --ids ids.txt', { url, cwd })).toMatchObject(
       REFUSED('`idgen resume N --ids ids.txt`'),
+    )
+  })
+
+  test('a retired business that is still halted is no reason to resume, so a snapshot is not taken for mended', async () => {
+    const url = await makeStore(newUrl(), { N: { numeric: true }, OLD: { format: 'OLD{seq:4}' } })
+    await cli('resume OLD --force', { url })
+    await cli('retire OLD', { url })
+    await changeLife(url, 'start')
+    expect(await cli('resume', { url })).toMatchObject(REFUSED('Nothing is halted'))
+  })
+
+  test('where only some businesses are halted, it takes names, or --force for all', async () => {
+    const url = await makeStore(newUrl(), { N: { numeric: true }, M: { numeric: true } })
+    const ids = await take(url, 30, 'M')
+    await query(url, staged.counterAt(0))
+    await query(url, staged.haltedAt(30, 'N'))
+    const refusal = await cli('resume', { url })
+    expect([refusal, await isHalted(url)]).toMatchObject([REFUSED('Only some businesses are halted'), true])
+    expect((await paste(refusal.stderr, { url })).code).toBe(0)
+    expect(repeatsIn([...ids, ...(await take(url, 30, 'M'))])).toBe(0)
+  })
+
+  test('--except leaves a business for a command of its own, and refuses a name that is misspelt', async () => {
+    const url = await makeStore(newUrl(), { N: { numeric: true }, M: { numeric: true } })
+    await query(url, staged.copiedFromElsewhere())
+    expect(await cli('resume --except NN', { url })).toMatchObject(REFUSED('No business named NN'))
+    expect(await cli('resume M --except N', { url })).toMatchObject(REFUSED('cannot be given with names'))
+    expect((await cli('resume --except n', { url })).code).toBe(0)
+    expect([await isHalted(url), await isHalted(url, 'M')]).toEqual([true, false])
+  })
+
+  test('while a restore is open, IDs that are behind every counter are no error, and prolong nothing', async () => {
+    const url = await makeStore(newUrl(), { N: { numeric: true } })
+    const cwd = folderWithIds(await take(url, 30))
+    await cli('resume --force', { url })
+    await query(url, staged.restoreAgedBy(29 * DAY))
+    const next = await nextOf(url)
+    expect(await cli('resume N --ids ids.txt', { url, cwd })).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('No counter is behind those IDs'),
+      stderr: '',
+    })
+    expect(await cli('resume', { url })).toMatchObject(REFUSED('Nothing is halted'))
+    await query(url, staged.restoreAgedBy(2 * DAY))
+    expect(await cli('resume N --ids ids.txt', { url, cwd })).toMatchObject(REFUSED('no counter is behind'))
+    expect(await nextOf(url)).toBe(next)
+  })
+
+  test('a short business that has jumped past a rollback goes on with its IDs', async () => {
+    const url = await makeStore(newUrl(), { N: { format: 'T{seq:6}' } })
+    const ids = await take(url, 300)
+    await query(url, staged.counterBackBy(20))
+    await changeLife(url, 'server')
+    expect(Number((await take(url))[0].slice(1))).toBeGreaterThan(300)
+    expect(await cli('resume --force --ids ids.txt', { url, cwd: folderWithIds(ids) })).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining('past T000300 (ids.txt, line 300)'),
+    })
+    expect(repeatsIn([...ids, ...(await take(url, 300))])).toBe(0)
+  })
+
+  test('a place that cannot be read stops a consecutive business that seems to be past its IDs', async () => {
+    const url = await makeStore(newUrl(), {
+      N: { format: 'PRJ-{seq}', consecutive: true },
+      M: { format: 'M{seq:11}' },
+    })
+    const cwd = folderWithIds([...(await take(url, 3)), 'PRJ-4A'])
+    await cli('resume M --force', { url })
+    expect(await cli('resume --ids ids.txt', { url, cwd })).toMatchObject(REFUSED('ids.txt, line 4'))
+  })
+
+  test('advance --dry-run shows the move or the refusal that advance would give, and changes nothing', async () => {
+    const url = await makeStore(newUrl(), { N: { format: 'T{seq:4}' } })
+    const cwd = folderWithIds(['T0030', 'T0031'])
+    const outputOf = async (flags) => (await cli(`advance N ${flags}`, { url, cwd })).stdout
+    const stateOf = () =>
+      Promise.all(['idgen_sequence', 'idgen_store'].map((table) => query(url, `SELECT * FROM ${table}`)))
+    const healthy = await stateOf()
+    expect(await outputOf('--by 5 --dry-run')).toBe(
+      'N would go on from 6 (it was at 1).\nNothing was changed.\n',
+    )
+    expect(await outputOf('--ids ids.txt --dry-run')).toMatch(/T0031.*ids.txt, line 2.*would go on from 32/s)
+    expect(await cli('advance N --to 9000 --dry-run', { url })).toMatchObject(REFUSED('over half'))
+    expect(await stateOf()).toEqual(healthy)
+
+    await query(url, staged.copiedFromElsewhere())
+    const copied = await stateOf()
+    expect(await outputOf('--ids ids.txt --dry-run')).toContain(
+      'from 1028 (it was at 1). The halt would be lifted.',
+    )
+    expect(await stateOf()).toEqual(copied)
+    expect(await outputOf('--ids ids.txt')).toContain(
+      'N goes on from 1028 (it was at 1). The halt is lifted.',
     )
   })
 

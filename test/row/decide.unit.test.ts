@@ -1,39 +1,14 @@
 import { expect, test } from 'vitest'
 import { decide } from '../../src/row/decide.js'
-import { withCounter } from '../../src/row/row.js'
-
-const NOW_MS = Date.UTC(2027, 0, 2, 12)
-const DAY = 1_000_000_000n
-const TODAY = BigInt(Math.floor(NOW_MS / 86_400_000)) * DAY
-
-/** A healthy row at 100 of 1000, but for `fields`. */
-function rowWith({ counter = 100n, members = [], ...fields }) {
-  const healthy = {
-    name: 'N',
-    format: '{seq}',
-    timezone: 'UTC',
-    max: 1000n,
-    step: 10,
-    maxStep: 10,
-    floor: 0n,
-    haltMark: 0n,
-    overruled: [],
-    jumps: [],
-    stride: 1,
-    share: 0,
-    origin: 'original',
-    life: 'a:1:1',
-    lives: ['a:1:1'],
-    store: { label: 'db', members },
-  }
-  return withCounter({ ...healthy, ...fields }, counter, NOW_MS)
-}
+import { ONE_DAY as DAY, rowWith, TODAY } from '../support/rows.js'
 
 const claim = (count, above = 0n) => ({ action: 'claim', count, above })
 const halt = (proof, mark) => ({ action: 'halt', proof, ...(mark && { mark }) })
 const refuse = (code) => ({ action: 'refuse', error: expect.objectContaining({ code }) })
 const catchUp = (remembered, value) => ({ action: 'catch-up', remembered, value, floor: value + 1n })
-const remembers = (scale, ...numbers) => ({ remembered: numbers.map((number) => ({ number, scale })) })
+const remembers = (scale, ...numbers) => ({
+  remembered: numbers.map((number) => ({ holder: 'machine', number, scale })),
+})
 const JUMP = { action: 'jump' }
 const NONE = { action: 'none' }
 
@@ -133,7 +108,13 @@ test.each(
   })),
 )('$name', ({ fields, known: { count = 10, floor = 0n, ...known }, forClaim, forCheck }) => {
   const row = rowWith(fields)
-  const evidence = { ownMark: 0n, callerMark: 0n, hasRepeated: false, setSize: 0, ...known }
-  expect(decide(row, evidence, { count, floor })).toEqual(forClaim)
-  expect(decide(row, evidence)).toEqual(forCheck)
+  const { ownMark = 0n, callerMark = 0n, remembered = [], ...rest } = known
+  const marks = [
+    { holder: 'caller', number: callerMark },
+    { holder: 'process', number: ownMark },
+    ...remembered,
+  ]
+  const knowledge = { marks, hasRepeated: false, setSize: 0, ...rest }
+  expect(decide(row, knowledge, { count, floor })).toEqual(forClaim)
+  expect(decide(row, knowledge)).toEqual(forCheck)
 })

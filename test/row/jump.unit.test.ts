@@ -1,6 +1,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { dueJump, failoverSizeOf } from '../../src/row/jump.js'
+import { failoverSizeOf } from '../../src/row/jump-size.js'
+import { dueJump } from '../../src/row/jump.js'
 import { resumePoint } from '../../src/row/margin.js'
 import { withCounter } from '../../src/row/row.js'
 

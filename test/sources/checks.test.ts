@@ -147,7 +147,7 @@ describe('a wrong mark', () => {
   test('that 0.1.0 recorded ends neither its business nor a resume', async () => {
     const { url } = await setUp()
     await query(url, staged.haltedAt(9_223_372_036_854_775_807n, 'N'))
-    const refusal = await cli('resume', { url })
+    const refusal = await cli('resume N', { url })
     expect(refusal).toMatchObject(failure(4, 'is out of its range'))
     expect((await list({ url })).map(({ halted }) => halted)).toEqual([true, false])
     await cli(/`idgen (advance.*?)`/.exec(refusal.stderr)[1], { url })

@@ -1,7 +1,12 @@
 import { ByName } from '../../base/input/business-name.js'
 import { checkOptions, type OptionsOf } from '../../base/input/options.js'
 import { APPLY_OPTIONS, type Declared, DECLARED_OPTIONS } from '../../config/options/declared.js'
-import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
+import {
+  STATE_OPTION,
+  type StateOption,
+  STORE_OPTIONS,
+  type StoreOptions,
+} from '../../config/options/store.js'
 import { collisionCheck } from '../../format/collision.js'
 import { asLost, refuseNewAndLost, refuseUnlessTold, resumeLost } from '../resume/missing.js'
 import { changeRow, changeRows, setRetired } from '../shared/change-rows.js'
@@ -17,7 +22,7 @@ import { completeShares, insertMissing, refuseConsecutiveInSet } from '../shared
 import { type Difference, type EntryPlan, planExisting, planNew } from './plan-entry.js'
 import { readAbove } from './read-above.js'
 
-export interface ApplyOptions extends StoreOptions, Declared, OptionsOf<typeof APPLY_OPTIONS> {}
+export interface ApplyOptions extends StoreOptions, StateOption, Declared, OptionsOf<typeof APPLY_OPTIONS> {}
 
 export interface ApplyResult {
   dryRun: boolean
@@ -44,7 +49,7 @@ export interface ApplyResult {
  * ```
  */
 export async function apply(options: ApplyOptions): Promise<ApplyResult> {
-  checkOptions('apply', options, { ...STORE_OPTIONS, ...DECLARED_OPTIONS, ...APPLY_OPTIONS })
+  checkOptions('apply', options, { ...STORE_OPTIONS, ...STATE_OPTION, ...DECLARED_OPTIONS, ...APPLY_OPTIONS })
   refuseNewAndLost(options)
   const entries = await readEntries(options)
   const dryRun = Boolean(options.dryRun || options.check)
@@ -74,7 +79,7 @@ export async function apply(options: ApplyOptions): Promise<ApplyResult> {
   })
 }
 
-async function planAll(
+export async function planAll(
   members: Member[],
   entries: Entry[],
   evidence: Map<Entry, IdEvidence | undefined>,
@@ -131,7 +136,7 @@ async function carryOut(members: Member[], plans: EntryPlan[]): Promise<void> {
   for (const { target, advance, retired } of plans) {
     if (advance) {
       for (const { connection } of members)
-        await changeRow(connection, target.name, (row) => advance(row, connection))
+        await changeRow(connection, target.name, (row) => advance(row, connection.fingerprint))
     }
     if (retired) await setRetired(members, target.name, { retired })
   }

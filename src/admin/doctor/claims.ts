@@ -2,11 +2,11 @@ import { type IdgenError, toIdgenError } from '../../base/errors.js'
 import { isoDay } from '../../format/calendar.js'
 import { formatOf, periodsIn } from '../../format/format.js'
 import { dayOf } from '../../format/period.js'
-import { highestRemembered } from '../../row/catch-up.js'
+import { highestMark } from '../../row/marks.js'
 import { isAheadOfClock } from '../../row/period.js'
 import { behindMemory, beingAltered, clockLeap } from '../../row/refusals.js'
 import type { SequenceRow } from '../../row/row.js'
-import type { MachineMemory } from '../../sources/machine-memory.js'
+import type { MarksOf } from '../shared/marks-in-sight.js'
 import type { Rows } from '../shared/rows.js'
 import { fromError } from './checks.js'
 import { ok, type Outcome, problem } from './finding.js'
@@ -30,22 +30,13 @@ export function checkClaims(all: Rows[]): Outcome {
  */
 export async function checkMemory(
   all: Rows[],
-  {
-    memory,
-    addresses,
-    reread,
-  }: { memory: MachineMemory; addresses: string[]; reread: () => Promise<Rows[]> },
+  { marksOf, reread }: { marksOf: MarksOf; reread: () => Promise<Rows[]> },
 ): Promise<Outcome> {
-  const remembered = new Map(
-    all
-      .flat()
-      .filter((row) => row.consecutive && !row.retired)
-      .map((row) => {
-        return [row.name, memory.read({ addresses, member: row.store.member, business: row.name })]
-      }),
-  )
+  const consecutive = all.flat().filter((row) => row.consecutive && !row.retired)
+  const marksByName = new Map(consecutive.map((row) => [row.name, marksOf(row)]))
   for (const row of (await reread()).flat()) {
-    const highest = highestRemembered(row, remembered.get(row.name))
+    const marks = marksByName.get(row.name)
+    const highest = marks ? highestMark(row, marks) : 0n
     if (row.value < highest)
       return fromError(behindMemory(row, highest), `${row.name} refuses this machine's claims.`)
   }

@@ -1,10 +1,9 @@
-import { ignore, invalidOption, toIdgenError } from '../../base/errors.js'
+import { invalidOption, toIdgenError } from '../../base/errors.js'
 import { toBusinessName } from '../../base/input/business-name.js'
 import { checkOptions, type OptionsOf } from '../../base/input/options.js'
 import { parseAddresses } from '../../config/address.js'
 import { DOCTOR_OPTIONS } from '../../config/options/evidence.js'
 import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
-import { MachineMemory } from '../../sources/machine-memory.js'
 import type { Database } from '../../sql/connection.js'
 import { openDatabase } from '../../sql/open-database.js'
 import { readSafety } from '../../sql/safety.js'
@@ -17,6 +16,7 @@ import {
   type IdEvidence,
   readEvidence,
 } from '../shared/evidence/evidence.js'
+import { marksInSight, type MarksOf } from '../shared/marks-in-sight.js'
 import { identify, type Member, requireOneSet, setSizeOf } from '../shared/members.js'
 import { readBusinesses, type Rows } from '../shared/rows.js'
 import { checkHeadroom, checkOverlap, checkRestore, checkShares } from './businesses.js'
@@ -93,22 +93,18 @@ async function examineStore(
   const evidence = hasEvidence(options) ? await readEvidenceFor(members, options) : undefined
   findings.push(...(await examineBusinesses(members, label, evidence)))
   if (options.stateDir !== undefined)
-    findings.push(...(await examineMemory(members, databases, options.stateDir)))
+    findings.push(...(await examineMemory(members, label, marksInSight(options))))
   return { findings, evidence }
 }
 
 /** An ordinary business catches up by itself, so a store with no consecutive one has nothing to report. */
-async function examineMemory(members: Member[], [listed]: Listed[], folder: string): Promise<Finding[]> {
+async function examineMemory(members: Member[], label: string, marksOf: MarksOf): Promise<Finding[]> {
   const findings: Finding[] = []
   const reread = (): Promise<Rows[]> => readBusinesses(members)
   // A failure to read has been reported by the other checks.
   const all = await reread().catch(() => [])
-  if (!listed || !all.some(([row]) => row.consecutive)) return findings
-  const { database } = listed
-  const memory = new MachineMemory({ folder, emit: ignore })
-  await recorder(findings, database.label)('memory', () =>
-    checkMemory(all, { memory, addresses: database.addresses(), reread }),
-  )
+  if (!all.some(([row]) => row.consecutive)) return findings
+  await recorder(findings, label)('memory', () => checkMemory(all, { marksOf, reread }))
   return findings
 }
 

@@ -2,34 +2,46 @@
 import { OptionError } from '../../base/errors.js'
 import { smallest } from '../../base/input/integer.js'
 import type { Jump } from '../../capacity/measured.js'
-import { hasHigherMark, NO_HALT } from '../../row/halt.js'
-import { dueJump, recordLife, spanOf } from '../../row/jump.js'
+import { hasHigherMark, NO_HALT, withMarks } from '../../row/halt.js'
+import { dueJump, recordLife } from '../../row/jump.js'
 import { underLifeOf } from '../../row/life.js'
+import { movePast } from '../../row/move.js'
 import { toSerial } from '../../row/period.js'
 import type { SequenceRow } from '../../row/row.js'
 import { nextOf } from '../../row/share.js'
+import type { MarksOf } from '../shared/marks-in-sight.js'
+import { asUsed } from '../shared/move-counter.js'
 import type { Rows } from '../shared/rows.js'
-import type { ResumePlan } from './plan.js'
+import type { Step } from './step.js'
 
-export interface Move {
-  /** The option by which the operator gave their word. */
+/** The jump that a row still has to make. */
+export type JumpOf = (row: SequenceRow) => Jump | undefined
+
+export interface Word {
+  /** The option by which the operator gave it. */
   option: 'moved' | 'clone'
-  /** The jump that a row still has to make. */
-  jumpOf: (row: SequenceRow) => Jump | undefined
+  marksOf: MarksOf
+  jumpOf: JumpOf
 }
 
-export function planMove(rows: Rows, move: Move): ResumePlan {
-  for (const row of rows) refuseHigherMark(row, move)
-  const valueOf = (row: SequenceRow): bigint => row.value + spanOf(row, move.jumpOf(row))
+export function planMove(rows: Rows, word: Word): Step {
+  for (const row of rows) {
+    const error = disproofOf(word, row)
+    if (error) return { action: 'refuse', error }
+  }
+  const valueOf = (row: SequenceRow): bigint => movePast(row, row.value, word.jumpOf(row)?.count).value
   const next = smallest(...rows.map((row) => nextOf({ ...row, value: valueOf(row) })))
   return {
+    action: 'move',
     next: toSerial(rows[0], next),
+    wasCut: false,
     decide: (row, { canary }) => {
       // Since the plan was made, a process may have halted the row with a higher mark.
-      refuseHigherMark(row, move)
-      const jump = move.jumpOf(row)
+      const error = disproofOf(word, row)
+      if (error) throw error
+      const jump = word.jumpOf(row)
       const changes = { ...recordLife(row, { canary, jump }), ...NO_HALT }
-      return jump ? { ...changes, value: valueOf(row) } : changes
+      return jump ? { ...changes, ...asUsed(row), value: valueOf(row) } : changes
     },
   }
 }
@@ -39,7 +51,7 @@ export function planMove(rows: Rows, move: Move): ResumePlan {
  * afterwards, then that business's jump is still due. To find these, each row is read as if it were still on the
  * old server, whose last life is the one in the most recently written row.
  */
-export function jumpsDueBeforeMove(all: SequenceRow[], { isSet }: { isSet: boolean }): Move['jumpOf'] {
+export function jumpsDueBeforeMove(all: SequenceRow[], { isSet }: { isSet: boolean }): JumpOf {
   // A row that has been resumed already is an original again, and says nothing of the server that the copies are from.
   const sourceOf = (row: SequenceRow): string => `${row.share} ${row.origin}`
   const oldestFirst = all.filter((row) => row.lives.length > 0).sort((a, b) => a.minuteAt - b.minuteAt)
@@ -53,12 +65,18 @@ export function jumpsDueBeforeMove(all: SequenceRow[], { isSet }: { isSet: boole
   }
 }
 
-function refuseHigherMark(row: SequenceRow, { option }: Move): void {
-  if (!hasHigherMark(row)) return
-  throw new OptionError(
+/** A mark that is past the counter proves that something was lost after all. */
+function disproofOf({ option, marksOf }: Word, stored: SequenceRow): OptionError | undefined {
+  const row = withMarks(stored, marksOf(stored))
+  if (!hasHigherMark(row)) return undefined
+  const isRecorded = row === stored
+  const ifElsewhere = isRecorded
+    ? ''
+    : ' If this machine had those from another database at this address, use an empty state folder.'
+  return new OptionError(
     'REFUSED',
     option,
     `${row.name} has claimed numbers up to at least ${toSerial(row, row.haltMark)}, past its counter, so it cannot go on with no gap.`,
-    `Run \`idgen resume ${row.name}\` first.`,
+    `It has lost IDs, so follow docs/guides/runbook.md.${ifElsewhere}`,
   )
 }

@@ -4,8 +4,9 @@ import type { ResumeSettings } from '../../config/options/whole-store.js'
 import { runAgain } from '../shared/evidence/check-move.js'
 import type { IdEvidence } from '../shared/evidence/evidence.js'
 import { isHalted, type Rows } from '../shared/rows.js'
-import { commandOf, namesIn } from './settings.js'
+import { commandOf, exceptionsIn, namesIn } from './settings.js'
 
+const MAX_NAMED = 20
 const IF_DATA_WAS_LOST = 'If the database has lost data, as after a snapshot, and you have not resumed it yet'
 
 /** The usual advice, to register the business, would start one that the backup lacks at 1 again. */
@@ -28,6 +29,12 @@ export function refuseContradictions(settings: ResumeSettings): void {
   const [first = '', second] = given
   if ((moved || clone) && second)
     throw invalidOption(first, (spell) => `Give ${spell(first)} or ${spell(second)}, not both.`)
+  if (exceptionsIn(settings).length > 0 && (clone || businesses.length > 0)) {
+    throw invalidOption(
+      'except',
+      (spell) => `${spell('except')} cannot be given with names, or with ${spell('clone')}.`,
+    )
+  }
   if (clone && (force || businesses.length > 0)) {
     throw invalidOption(
       'clone',
@@ -53,21 +60,20 @@ export function nothingHalted(
   )
 }
 
-/**
- * Refuses if the given IDs are past some counters although nothing is halted. Moving only those counters would look
- * like a full recovery, and leave the other businesses to repeat their IDs.
- */
-export function refuseUnnoticedLoss(store: string, settings: ResumeSettings, chosen: Rows[]): void {
-  const behind = chosen.filter((rows) => !isHalted(rows))
-  // A retired business can stay halted for good, so its halt says nothing about this loss.
-  const wasNoticed = chosen.some((rows) => isHalted(rows) && !rows[0].retired)
-  if (behind.length === 0 || wasNoticed) return
+/** Some businesses have gone back, and nothing shows whether the others have. */
+export function onlyPartOfStore(store: string, settings: ResumeSettings, behind: Rows[]): OptionError {
+  const sign = behind.some(isHalted)
+    ? `Only some businesses are halted on ${store}, and the others have probably gone back too.`
+    : `Nothing is halted on ${store}, but some counters are behind, and others may be too.`
   const forAll = runAgain(commandOf({ ...settings, force: true }))
-  const forThese = runAgain(commandOf({ ...settings, businesses: behind.map(([{ name }]) => name) }))
-  throw new OptionError(
+  const forThese =
+    behind.length > MAX_NAMED
+      ? 'name those that are'
+      : runAgain(commandOf({ ...settings, except: undefined, businesses: behind.map(([{ name }]) => name) }))
+  return new OptionError(
     'REFUSED',
     'force',
-    `Nothing is halted on ${store}, but some counters are behind those IDs, and others may be too. Nothing was changed.`,
+    `${sign} Nothing was changed.`,
     `${IF_DATA_WAS_LOST}, ${forAll}. If you know that no other business is behind, ${forThese}.`,
   )
 }

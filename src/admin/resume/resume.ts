@@ -1,20 +1,15 @@
 import { ByName } from '../../base/input/business-name.js'
-import { largest } from '../../base/input/integer.js'
 import { checkOptions } from '../../base/input/options.js'
-import { STORE_OPTIONS, type StoreOptions } from '../../config/options/store.js'
-import { RESUME_OPTIONS, type ResumeSettings } from '../../config/options/whole-store.js'
-import { highestClaimed } from '../../row/halt.js'
-import { toSerial } from '../../row/period.js'
-import { recordComplete, recordRestore } from '../../sql/tables/store.js'
-import { changeRows } from '../shared/change-rows.js'
-import { describe } from '../shared/describe.js'
 import {
-  type EvidenceReport,
-  hasEvidence,
-  type IdEvidence,
-  readEvidence,
-} from '../shared/evidence/evidence.js'
-import { isPastCounter } from '../shared/evidence/shown.js'
+  STATE_OPTION,
+  type StateOption,
+  STORE_OPTIONS,
+  type StoreOptions,
+} from '../../config/options/store.js'
+import { RESUME_OPTIONS, type ResumeSettings } from '../../config/options/whole-store.js'
+import { readMayLackBusinesses, recordComplete, recordRestore } from '../../sql/tables/store.js'
+import { changeRows } from '../shared/change-rows.js'
+import { hasEvidence, type IdEvidence, readEvidence } from '../shared/evidence/evidence.js'
 import {
   type Member,
   requireOneSet,
@@ -23,38 +18,15 @@ import {
   withLocks,
   withMembers,
 } from '../shared/members.js'
-import { isHalted, readBusinesses, type Rows } from '../shared/rows.js'
+import { readBusinesses, type Rows } from '../shared/rows.js'
 import { completeShares } from '../shared/shares.js'
-import { jumpsDueBeforeMove, planMove } from './after-move.js'
-import { planRestore } from './after-restore.js'
+import { jumpsDueBeforeMove } from './after-move.js'
 import { giveNewIds, requireCopy } from './clone.js'
-import type { ResumePlan } from './plan.js'
-import { adviseOnUnknown, nothingHalted, refuseContradictions, refuseUnnoticedLoss } from './refusals.js'
-import { commandOf, isNamed, namesIn } from './settings.js'
-
-export interface Resumed {
-  business: string
-  previousNext: string
-  /** Where it goes on. Null if it stays halted, and `problem` then says what it needs. */
-  next: string | null
-  problem?: string
-  wasHalted: boolean
-  /** The highest number that the database knows to have been claimed. */
-  known: string
-  /** The margin is less than usual, as too few numbers are left. Only evidence allows that. */
-  wasCut: boolean
-  /** It goes on with no margin, so an issued ID that the evidence lacked would come again. */
-  consecutive: boolean
-}
-
-export interface ResumeResult extends Partial<EvidenceReport> {
-  /** The address of the store. */
-  store: string
-  dryRun: boolean
-  businesses: Resumed[]
-  /** How many businesses were left alone, as they are not halted. */
-  notHalted: number
-}
+import { type Planned, planResume, type Situation } from './plan.js'
+import { adviseOnUnknown, refuseContradictions } from './refusals.js'
+import { type ResumeResult, toResult } from './result.js'
+import { commandOf, exceptionsIn, isNamed, namesIn } from './settings.js'
+import type { Decide } from './step.js'
 
 /**
  * Ends a restore: moves each halted counter past whatever the backup lacks, and lifts its halt. A business that has
@@ -65,8 +37,8 @@ export interface ResumeResult extends Partial<EvidenceReport> {
  * for (const { problem } of businesses) if (problem) console.error(problem)
  * ```
  */
-export async function resume(options: StoreOptions & ResumeSettings): Promise<ResumeResult> {
-  checkOptions('resume', options, { ...STORE_OPTIONS, ...RESUME_OPTIONS })
+export async function resume(options: StoreOptions & StateOption & ResumeSettings): Promise<ResumeResult> {
+  checkOptions('resume', options, { ...STORE_OPTIONS, ...STATE_OPTION, ...RESUME_OPTIONS })
   refuseContradictions(options)
   const names = namesIn(options)
   return withMembers(options, async (listed) => {
@@ -82,7 +54,7 @@ async function readEvidenceOf(
   settings: ResumeSettings,
 ): Promise<IdEvidence | undefined> {
   const businesses = (await readBusinesses(members, names)).map(([row]) => row)
-  const naming = (name: string): string => commandOf({ ...settings, businesses: [name] })
+  const naming = (name: string): string => commandOf({ ...settings, except: undefined, businesses: [name] })
   return readEvidence(members, settings, businesses, { areNamed: names.length > 0, naming })
 }
 
@@ -91,102 +63,88 @@ export async function resumeOn(
   settings: ResumeSettings,
   evidence?: IdEvidence,
 ): Promise<ResumeResult> {
-  const { dryRun = false, clone, complete, force } = settings
+  const { dryRun, moved, clone, complete } = settings
   const store = members.map(({ label }) => label).join(' ')
   if (complete) requireWhole(members, setSizeOf(members))
-  const regained = await regainShares(members, settings)
-  const named = await readBusinesses(members, namesIn(settings))
-  if (clone) requireCopy(members, named, store)
-  const chosen = named.filter((rows) => force || regained.has(rows[0].name) || hasGoneBack(rows, evidence))
-  if (chosen.length === 0 && !force && !complete) throw nothingHalted(store, settings, evidence)
-  // A set that has regained a business has been changed already, so it is too late to refuse.
-  if (!force && !isNamed(settings) && regained.size === 0) refuseUnnoticedLoss(store, settings, chosen)
-
-  // Every business is planned before any is changed, so that a refusal changes nothing.
-  const planFor = await plannerFor(members, settings, evidence)
-  const planned = chosen.map((rows) => ({ rows, plan: planFor(rows) }))
-  if (!dryRun)
-    await carryOut(members, settings, new ByName(planned.map(({ rows, plan }) => [rows[0].name, plan])))
-  // A retired business issues nothing, so it can stay halted until it is put back in use.
-  const reported = planned.filter(({ rows, plan }) => !(rows[0].retired && plan.problem) || isNamed(settings))
-  return {
+  const businesses = await readChosen(members, settings)
+  if (clone) requireCopy(members, businesses, store)
+  const canRegain = !moved && !clone && members.length === setSizeOf(members)
+  const partial = canRegain ? businesses.filter((rows) => rows.length < members.length) : []
+  const partialNames = new Set(partial.map(([{ name }]) => name))
+  // What a move still owes is found from all of the rows, whichever are named.
+  const rowsBeforeMove = moved ? (await readBusinesses(members)).flat() : []
+  const situation: Situation = {
     store,
-    dryRun,
-    businesses: reported.map(({ rows, plan }) => toResumed(rows, plan)),
-    notHalted: named.length - chosen.length,
-    ...evidence?.report,
+    settings,
+    evidence,
+    marksOf: (members[0] as Member).marksOf,
+    jumpOf: jumpsDueBeforeMove(rowsBeforeMove, { isSet: members.length > 1 }),
+    isMissingOnMember: (name) => partialNames.has(name),
+    isRestoreOpen: await isRestoreOpen(members),
   }
+  let plan = unlessRefused(planResume(businesses, situation))
+  if (dryRun) return toResult(plan, situation)
+  if (partial.length > 0) {
+    await regainShares(members, partial)
+    plan = unlessRefused(planResume(await readChosen(members, settings), situation))
+  }
+  await carryOut(members, settings, plan)
+  return toResult(plan, situation)
+}
+
+/** The businesses that are named, or else all but the exceptions. */
+async function readChosen(members: Member[], settings: ResumeSettings): Promise<Rows[]> {
+  const exceptions = exceptionsIn(settings)
+  // This refuses an exception that is misspelt, which would otherwise be moved with the rest.
+  if (exceptions.length > 0) await readBusinesses(members, exceptions)
+  const excepted = new ByName(exceptions.map((name) => [name, true]))
+  const named = await readBusinesses(members, namesIn(settings))
+  return named.filter(([{ name }]) => !excepted.has(name))
+}
+
+function unlessRefused(plan: Planned[]): Planned[] {
+  for (const { step } of plan) {
+    if (step.action === 'refuse') throw step.error
+  }
+  return plan
+}
+
+export function isRestoreOpenOn(options: StoreOptions): Promise<boolean> {
+  return withMembers(options, isRestoreOpen)
+}
+
+/** The restored member of a set has forgotten any earlier restore, so one member that remembers it is not enough. */
+async function isRestoreOpen(members: Member[]): Promise<boolean> {
+  const answers = await Promise.all(members.map(({ connection }) => readMayLackBusinesses(connection)))
+  return answers.every(Boolean)
 }
 
 /** Gives a restored member of a set the businesses that its backup lacks, so that they are resumed with the rest. */
-async function regainShares(members: Member[], settings: ResumeSettings): Promise<Set<string>> {
-  if (settings.moved || settings.clone || members.length !== setSizeOf(members)) return new Set()
-  const partial = (await readBusinesses(members, namesIn(settings))).filter(
-    (rows) => rows.length < members.length,
-  )
-  if (partial.length > 0 && !settings.dryRun) {
-    for (const { connection } of members) await recordRestore(connection)
-    for (const rows of partial) await completeShares(members, rows)
-  }
-  return new Set(partial.map(([{ name }]) => name))
-}
-
-/** An ID that is past its counter is as good a proof as any that halts a business. */
-function hasGoneBack(rows: Rows, evidence: IdEvidence | undefined): boolean {
-  const shown = evidence?.shown.get(rows[0].name)
-  return isHalted(rows) || (shown !== undefined && isPastCounter(rows, shown))
-}
-
-async function plannerFor(
-  members: Member[],
-  settings: ResumeSettings,
-  evidence: IdEvidence | undefined,
-): Promise<(rows: Rows) => ResumePlan> {
-  const { moved, clone, force = false } = settings
-  if (clone) return (rows) => planMove(rows, { option: 'clone', jumpOf: () => undefined })
-  if (!moved) {
-    // After a snapshot, `force` is given for the whole store, and must not also let one stray line of a log through.
-    const acceptsFar = (rows: Rows): boolean => force && (isNamed(settings) || isHalted(rows))
-    return (rows) => planRestore(rows, { evidence, force, acceptsFar: acceptsFar(rows) })
-  }
-  const all = await readBusinesses(members)
-  const jumpOf = jumpsDueBeforeMove(all.flat(), { isSet: members.length > 1 })
-  return (rows) => planMove(rows, { option: 'moved', jumpOf })
+async function regainShares(members: Member[], partial: Rows[]): Promise<void> {
+  for (const { connection } of members) await recordRestore(connection)
+  for (const rows of partial) await completeShares(members, rows)
 }
 
 /** What guards against a repeat is written before any halt is lifted, in case the command is cut off. */
-async function carryOut(
-  members: Member[],
-  settings: ResumeSettings,
-  plans: ByName<ResumePlan>,
-): Promise<void> {
-  const { moved, clone, complete } = settings
+async function carryOut(members: Member[], settings: ResumeSettings, plan: Planned[]): Promise<void> {
+  const { moved, clone, complete, force } = settings
+  const decisions = new ByName<Decide>()
+  for (const { rows, step } of plan) {
+    if ('decide' in step) decisions.set(rows[0].name, step.decide)
+  }
+  // A move takes a whole store. The operator's word for single businesses is one way to end a restore.
+  const endsRestore =
+    (force || decisions.size > 0) && (!moved || isNamed(settings) || exceptionsIn(settings).length > 0)
   if (clone) await giveNewIds(members)
   for (const { connection } of members) {
     if (clone || complete) await recordComplete(connection)
-    // A move takes a whole store. The operator's word for single businesses is one way to end a restore.
-    else if (!moved || isNamed(settings)) await recordRestore(connection)
+    else if (endsRestore) await recordRestore(connection)
   }
   for (const member of members) {
     const { connection } = member
     const latest = await readBusinesses([member])
     await changeRows(connection, latest.flat(), (row) =>
-      plans.get(row.name)?.decide(row, connection.fingerprint),
+      decisions.get(row.name)?.(row, connection.fingerprint),
     )
   }
-}
-
-function toResumed(rows: Rows, { next, problem, wasCut = false }: ResumePlan): Resumed {
-  const { business, next: previousNext, halted: wasHalted } = describe(rows)
-  const known = String(toSerial(rows[0], largest(...rows.map(highestClaimed))))
-  const result = {
-    business,
-    previousNext,
-    next: next === undefined ? null : String(next),
-    wasHalted,
-    known,
-    wasCut,
-    consecutive: rows[0].consecutive === true,
-  }
-  return problem ? { ...result, problem } : result
 }

@@ -10,8 +10,21 @@ export function namesIn({ businesses = [] }: ResumeSettings): string[] {
   return businesses.map(toBusinessName)
 }
 
+export function exceptionsIn({ except = [] }: ResumeSettings): string[] {
+  return [except].flat().map(toBusinessName)
+}
+
 /** The settings may come with others, such as the store's URL and password, so each is named here. */
 export function commandOf(settings: ResumeSettings): string {
-  const { ids, above, moved, force, dryRun } = settings
-  return commandLine('resume', namesIn(settings).join(' '), { ids, above, moved, force, dryRun })
+  const { ids, above, except, moved, clone, complete, force, dryRun } = settings
+  return commandLine('resume', namesIn(settings).join(' '), {
+    ids,
+    above,
+    except,
+    moved,
+    clone,
+    complete,
+    force,
+    dryRun,
+  })
 }

@@ -2,11 +2,11 @@ import { inBatches } from '../../base/batches.js'
 import { sleep, systemClock } from '../../base/clock.js'
 import { IdgenError, LockTimeout } from '../../base/errors.js'
 import { unknownBusiness } from '../../base/input/business-name.js'
-import { largest, smallest } from '../../base/input/integer.js'
+import { largest } from '../../base/input/integer.js'
+import { movePast } from '../../row/move.js'
 import { pastLateJumps } from '../../row/period.js'
 import { RowLocked } from '../../row/refusals.js'
 import { type Changes, type SequenceRow, withCounter } from '../../row/row.js'
-import { remainingOf } from '../../row/share.js'
 import type { Connection } from '../../sql/connection.js'
 import { compareAndSet, compareAndSetAll, type RowChange } from '../../sql/tables/sequence-writes.js'
 import { readRow } from '../../sql/tables/sequence.js'
@@ -34,7 +34,7 @@ export async function changeRow(connection: Connection, name: string, decide: De
     if (!row) throw unknownBusiness(name)
     if (previous && attempt >= EXACT_ATTEMPTS) lead = largest(lead, 2n * (row.claimed - previous.claimed))
     previous = row
-    const change = changeFor(row, decide, smallest(lead, longestLead(row)))
+    const change = changeFor(row, decide, leadWithRoom(row, lead))
     if (!change) return row
     if (await tryChange(connection, name, change)) return { ...row, ...change.changes }
     await sleep(systemClock, systemClock.random() * 5, { keepAlive: true })
@@ -60,10 +60,10 @@ export async function setRetired(
     await changeRow(connection, name, (row) => (row.retired === retired ? undefined : { retired }))
 }
 
-function longestLead(row: SequenceRow): bigint {
-  // The stored counter is in an earlier period. `remainingOf` counts the present one, so the room there is unknown.
+function leadWithRoom(row: SequenceRow, lead: bigint): bigint {
+  // The stored counter is in an earlier period. `movePast` counts in the present one, so the room there is unknown.
   if (row.storedValue < row.value) return 0n
-  return remainingOf(row) / 10n
+  return movePast(row, row.value, lead).skipped
 }
 
 function changeFor(row: SequenceRow, decide: Decide, lead: bigint): RowChange | undefined {

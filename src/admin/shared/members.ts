@@ -2,7 +2,7 @@ import { systemClock } from '../../base/clock.js'
 import { OptionError } from '../../base/errors.js'
 import { withConflictRetries } from '../../base/retries.js'
 import { parseAddresses } from '../../config/address.js'
-import type { StoreOptions } from '../../config/options/store.js'
+import type { StateOption, StoreOptions } from '../../config/options/store.js'
 import type { StoreRow } from '../../row/row.js'
 import { findDatabases } from '../../sources/cluster/find-databases.js'
 import { checkOneSet } from '../../sources/set/one-set.js'
@@ -12,12 +12,15 @@ import { openDatabase } from '../../sql/open-database.js'
 import { requireUsableSchema } from '../../sql/schema/status.js'
 import { haltIfRestored } from '../../sql/tables/sequence-writes.js'
 import { readStoreRow } from '../../sql/tables/store.js'
+import { marksInSight, type MarksOf } from './marks-in-sight.js'
 
 /** A database that a command works on: the only one, or one of a set. */
 export interface Member {
   label: string
   connection: Connection
   store: StoreRow
+  /** Whatever lifts a halt has to heed these marks. */
+  marksOf: MarksOf
 }
 
 /** The databases of the store. The nodes of a cluster are one. */
@@ -50,8 +53,14 @@ export async function withConnectionsTo<T>(
 }
 
 /** For a command that only reads, and so can do with some of a set's members. It takes no lock. */
-export function withMembers<T>(options: StoreOptions, work: (members: Member[]) => Promise<T>): Promise<T> {
-  return withConnections(options, async (connections) => work(requireOneSet(await identify(connections))))
+export function withMembers<T>(
+  options: StoreOptions & StateOption,
+  work: (members: Member[]) => Promise<T>,
+): Promise<T> {
+  return withConnections(options, async (connections) => {
+    const members = await identify(connections, marksInSight(options))
+    return work(requireOneSet(members))
+  })
 }
 
 /** For a command that makes a change. It needs every member, and locks them, so that they all end up alike. */
@@ -68,11 +77,11 @@ export function withWholeSet<T>(members: Member[], work: (members: Member[]) => 
 }
 
 /** Reads who each database is, and refuses one whose tables this release cannot use. */
-export function identify(connections: Connection[]): Promise<Member[]> {
+export function identify(connections: Connection[], marksOf: MarksOf = () => []): Promise<Member[]> {
   return Promise.all(
     connections.map(async (connection) => {
       const { label } = connection
-      return { label, connection, store: requireUsableSchema(await readStoreRow(connection), label) }
+      return { label, connection, store: requireUsableSchema(await readStoreRow(connection), label), marksOf }
     }),
   )
 }
@@ -92,7 +101,7 @@ export async function withLocks<T>(members: Member[], work: (members: Member[]) 
       const sessions = await Promise.all(
         connections.map(async (each) => (each.cluster ? fenced(each) : each)),
       )
-      return work(await identify(sessions))
+      return work(await identify(sessions, members[0]?.marksOf))
     })
   }
   return lockFrom(0)

@@ -2,13 +2,14 @@
 import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
 import { NO_HALT } from '../../row/halt.js'
 import { recordLife, resumeJump } from '../../row/jump.js'
+import { movePast } from '../../row/move.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
 import type { Fingerprint } from '../../sql/session.js'
 
 /** Makes `next` the next number, and lifts any halt. The floor makes running processes drop what they hold below it. */
 export function movedTo(row: SequenceRow, next: bigint): Changes {
   return {
-    value: largest(row.value, next - 1n),
+    value: movePast(row, next - 1n).value,
     floor: smallest(largest(row.floor, next), MAX_NUMBER),
     ...NO_HALT,
   }
@@ -17,7 +18,10 @@ export function movedTo(row: SequenceRow, next: bigint): Changes {
 /** `movedTo` for a row that may have been restored. It also records the row as an original on this server. */
 export function resumedAt(row: SequenceRow, fingerprint: Fingerprint, next: bigint): Changes {
   const life = recordLife(row, { canary: fingerprint.canary, jump: resumeJump(row) })
-  const changes = { ...life, ...movedTo(row, next) }
-  // A backup from before the first claim would make the business look unused, and `alter` could then redefine it.
-  return row.claimed === 0n ? { ...changes, claimed: 1n } : changes
+  return { ...life, ...movedTo(row, next), ...asUsed(row) }
+}
+
+/** A backup from before the first claim would make the business look unused, and `alter` could then redefine it. */
+export function asUsed(row: SequenceRow): Changes {
+  return row.claimed === 0n ? { claimed: 1n } : {}
 }

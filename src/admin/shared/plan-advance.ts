@@ -1,15 +1,15 @@
 import { IdgenError, OptionError } from '../../base/errors.js'
 import { largest } from '../../base/input/integer.js'
-import { isHaltedAt, isHaltedRow, withOverruled } from '../../row/halt.js'
+import { isHaltedAt, isHaltedRow } from '../../row/halt.js'
 import { dueJump, recordLife, valueAfterJump } from '../../row/jump.js'
 import { hasNewLife } from '../../row/life.js'
 import { leastMarginOf, resumePoint } from '../../row/margin.js'
+import { movePast } from '../../row/move.js'
 import { toSerial } from '../../row/period.js'
 import { clockLeap } from '../../row/refusals.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
-import type { Connection } from '../../sql/connection.js'
 import type { Fingerprint } from '../../sql/session.js'
-import { movedTo, resumedAt } from './move-counter.js'
+import { asUsed, movedTo, resumedAt } from './move-counter.js'
 import { isHalted, type Rows } from './rows.js'
 
 export interface Move {
@@ -18,20 +18,19 @@ export interface Move {
   /** The operator named this very number, and not just a distance. */
   isNamed?: boolean | undefined
   force?: boolean | undefined
-  /** A mark that the operator declares to be wrong, as a counter value. */
+  /** A mark that the operator declares to be wrong, as a counter value. The plan is given rows with it overruled. */
   wrongMark?: bigint | undefined
 }
 
 /** Gives a row's changes, or throws if its halt forbids the move. */
-export type AdvancePlan = (row: SequenceRow, connection: Connection) => Changes
+export type AdvancePlan = (row: SequenceRow, fingerprint: Fingerprint) => Changes
 
 /** Refuses a move that cannot be made. It changes nothing itself. */
 export function planAdvance(rows: Rows, move: Move): AdvancePlan {
   if (rows.some((row) => row.isLeap) && !move.force) throw clockLeap(rows[0])
   refusePastCeiling(rows, move)
   if (!move.force) refuseOverHalf(rows, move)
-  return (stored, { fingerprint }) => {
-    const row = move.wrongMark ? withOverruled(stored, move.wrongMark) : stored
+  return (row, fingerprint) => {
     // Dismissing a mark says nothing about what else the business has lost, so any other halt stays for `resume`.
     if (move.wrongMark && !move.isNamed && isHaltedRow(row))
       return { haltMark: row.haltMark, overruled: row.overruled }
@@ -84,7 +83,7 @@ function liftHalt(row: SequenceRow, fingerprint: Fingerprint, { target, isNamed,
     )
   }
   // Where the margin does not fit, `resume` has no safer number to offer, so the one that an operator names stands.
-  const isEnough = point.isCut ? isNamed : target > point.known + leastMarginOf(row)
+  const isEnough = point.isCut ? isNamed : target > movePast(row, point.known, leastMarginOf(row)).value
   if (isEnough || force) return resumedAt(row, fingerprint, target)
   throw new OptionError(
     'REFUSED',
@@ -102,5 +101,5 @@ function moveOn(row: SequenceRow, fingerprint: Fingerprint, { target }: Move): C
   const isRecorded = jumped >= target || row.base > 0n
   const jump = isRecorded ? dueJump(row) : undefined
   const life = recordLife(row, { canary: fingerprint.canary, jump })
-  return { ...life, ...movedTo({ ...row, value: jumped }, target) }
+  return { ...life, ...movedTo({ ...row, value: jumped }, target), ...(jumped > row.value && asUsed(row)) }
 }

@@ -5,7 +5,8 @@ import { largest, MAX_NUMBER, smallest } from '../../base/input/integer.js'
 import { highestHaltMark } from '../../row/halt.js'
 import { dueJump, jumpsWith, resumeJump, valueAfterJump } from '../../row/jump.js'
 import { resumePoint } from '../../row/margin.js'
-import { isLateJump, pastLateJumps } from '../../row/period.js'
+import { movePast } from '../../row/move.js'
+import { isLateJump } from '../../row/period.js'
 import type { Changes, SequenceRow } from '../../row/row.js'
 import { kyselyOn } from '../../sql/kysely.js'
 import type { Param, Sql } from '../../sql/session.js'
@@ -88,7 +89,7 @@ export async function narrowToShares(members: Member[], rows: Rows): Promise<New
   // What the counter has just skipped may have been issued in a serial's next period too, in any member's share.
   const jumps = jumpsWith(first, needsMargin ? resumeJump(first) : dueJump(first))
   const lateJumps = jumps.filter((jump) => isLateJump(first, jump))
-  return { ...first, ...placeOf(blank, pastLateJumps({ ...first, stride, jumps }, highest)), lateJumps }
+  return { ...first, ...placeOf(blank, movePast({ ...first, stride, jumps }, highest).value), lateJumps }
 }
 
 async function isRestored(members: Member[]): Promise<boolean> {

@@ -15,7 +15,9 @@ export async function runApply(
   flags: OptionsOf<typeof APPLY_OPTIONS>,
   file = 'idgen.yaml',
 ): Promise<number> {
-  const result = await withEvidence(flags, (options) => apply({ ...options, ...context.store(), file }))
+  const result = await withEvidence(flags, (options) =>
+    apply({ ...options, ...context.store(), stateDir: context.stateDir(), file }),
+  )
   const { changes, unchanged, undeclared, dryRun } = result
   const count = (wanted: string): number => changes.filter(({ action }) => action === wanted).length
   await context.report(result, () => [

@@ -22,7 +22,7 @@ export async function runRegister(
     return context.report({ sql }, () => [sql.trimEnd()])
   }
   const result = await withEvidence(flags, (options) =>
-    register({ ...options, ...context.store(), business }),
+    register({ ...options, ...context.store(), stateDir: context.stateDir(), business }),
   )
   await context.report(result, () => [
     ...evidenceLines(result),

@@ -1,48 +1,31 @@
-import { resume, type Resumed, type ResumeResult } from '../../admin/resume/resume.js'
+import type { ResumeResult } from '../../admin/resume/result.js'
+import { resume } from '../../admin/resume/resume.js'
 import type { ResumeSettings } from '../../config/options/whole-store.js'
-import { Context } from '../context.js'
+import type { Context } from '../context.js'
 import { evidenceLines, withEvidence } from '../evidence.js'
 import { reportHalts } from '../halts.js'
-import { columns, wrapped } from '../text.js'
+import { resumeByQuestions } from '../resume/questions.js'
+import { resumeTable } from '../resume/table.js'
+import { hasTerminal } from '../terminal.js'
+import { wrapped } from '../text.js'
 
 export async function runResume(
   context: Context,
   flags: ResumeSettings,
   businesses: string[],
 ): Promise<number> {
+  const isBare = Object.keys(flags).length === 0 && businesses.length === 0 && !context.json
+  if (isBare && hasTerminal()) return resumeByQuestions(context)
   const result = await withEvidence(flags, (options) =>
-    resume({ ...options, ...context.store(), businesses }),
+    resume({ ...options, ...context.store(), stateDir: context.stateDir(), businesses }),
   )
   await context.report(result, () => [
     `Store: ${result.store}`,
     ...evidenceLines(result),
-    ...table(result, flags),
+    ...resumeTable(result.businesses, flags),
     ...remarks(result, flags).flatMap((remark) => wrapped(remark)),
   ])
   return reportHalts(result.businesses.flatMap(({ problem }) => problem ?? []))
-}
-
-function table({ businesses }: ResumeResult, flags: ResumeSettings): string[] {
-  if (businesses.length === 0) return []
-  const rows = businesses.map((each) => [
-    each.business,
-    each.previousNext,
-    each.next ?? '-',
-    noteOn(each, flags),
-  ])
-  return columns(['BUSINESS', 'NEXT WAS', 'NEXT IS', 'NOTE'], rows, [1, 2])
-}
-
-function noteOn(
-  { next, wasHalted, wasCut, consecutive }: Resumed,
-  { dryRun, clone }: ResumeSettings,
-): string {
-  if (next === null) return wasHalted ? 'stays halted' : `${dryRun ? 'would be' : 'now'} halted`
-  const notes: string[] = []
-  if (wasHalted) notes.push(dryRun ? 'halt would be lifted' : 'halt lifted')
-  if (wasCut) notes.push('past its IDs, plus 10% of its remaining numbers')
-  if (consecutive && !clone) notes.push(`consecutive, so check that ${next} was never issued`)
-  return notes.join('; ')
 }
 
 function remarks({ dryRun, notHalted, businesses }: ResumeResult, flags: ResumeSettings): string[] {
@@ -52,6 +35,8 @@ function remarks({ dryRun, notHalted, businesses }: ResumeResult, flags: ResumeS
           `Businesses that were not halted, and were left as they are: ${notHalted}. If the database was restored and they have not been resumed since, they may be behind too; see docs/guides/runbook.md.`,
         ]
       : []
+  const hadNothingToDo = businesses.length === 0 && !flags.force && !flags.complete && !flags.clone
+  if (hadNothingToDo) return ['No counter is behind those IDs, so nothing was changed.']
   if (dryRun) return [...leftAlone, 'Nothing was changed.']
   if (flags.clone)
     return ['This copy is now a separate store. Restart any client that has used this address.']

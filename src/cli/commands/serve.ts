@@ -9,7 +9,6 @@ import { startWorker, Supervisor, WorkerFailed } from '../../server/workers.js'
 import { Context } from '../context.js'
 import { SERVE_FLAGS } from '../flags.js'
 import { onlyOnce, printMessage } from '../output.js'
-import { chooseStateFolder } from '../state-folder.js'
 
 type ServeFlags = ServeOptions & OptionsOf<typeof SERVE_FLAGS>
 
@@ -36,7 +35,7 @@ export async function runServe(context: Context, flags: ServeFlags): Promise<num
     businesses: business?.flatMap((names) => names.split(',')),
     token: context.environment.get('IDGEN_TOKEN'),
     metricsToken: context.environment.get('IDGEN_METRICS_TOKEN'),
-    stateDir: chooseStateFolder(context.environment),
+    stateDir: context.stateDir(),
     log,
     onWait: onlyOnce((error) => log('waiting', error.reason)),
     signal: stopper.signal,

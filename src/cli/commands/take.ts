@@ -14,7 +14,6 @@ import { exhausted } from '../../row/refusals.js'
 import type { Context } from '../context.js'
 import { TAKE_FLAGS } from '../flags.js'
 import { Progress } from '../progress.js'
-import { chooseStateFolder } from '../state-folder.js'
 import { Trace } from '../trace.js'
 
 type TakeFlags = OptionsOf<typeof TAKE_FLAGS> & OptionsOf<typeof RESERVE_OPTIONS>
@@ -33,7 +32,7 @@ export async function runTake(context: Context, flags: TakeFlags, business: stri
     reserveSize,
     ...context.store(),
     token: context.environment.get('IDGEN_TOKEN'),
-    stateDir: chooseStateFolder(context.environment),
+    stateDir: context.stateDir(),
   }
   const settings = { ...readSettings({ onEvent: (event) => trace.record(event) }), ignoresPauses: true }
   const generator = new Generator({

@@ -126,6 +126,8 @@ export const ADVANCE_OPTIONS = {
     argument: '<mark>',
     help: 'a halt reports the highest number that was seen; give that number here to dismiss it as wrong',
   },
+  /** Only show where it would go on. */
+  dryRun: { kind: BOOLEAN, help: 'only show where it would go on' },
 }
 
 export interface AdvanceSettings extends OneBusiness, OptionsOf<typeof ADVANCE_OPTIONS> {}

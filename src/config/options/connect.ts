@@ -4,7 +4,7 @@ import type { OptionsOf } from '../../base/input/options.js'
 import type { IdgenEvent } from '../../engine/events.js'
 import type { Source } from '../../engine/source.js'
 import { STEP_LIMIT } from '../../format/definition.js'
-import { STORE_OPTIONS, type StoreOptions } from './store.js'
+import { STATE_OPTION, type StateOption, STORE_OPTIONS, type StoreOptions } from './store.js'
 
 const OWN_SOURCE_OPTION = {
   /** A source of your own, in place of `url`. */
@@ -25,14 +25,6 @@ export const RESERVE_OPTIONS = {
     help: 'numbers per business in the reserve',
     byDefault: "100 times the business's step",
   },
-}
-
-export const STATE_OPTION = {
-  /**
-   * A folder in which this machine remembers the highest number that it has claimed of each business. A counter that
-   * is found below that number is moved past it. Off by default.
-   */
-  stateDir: { kind: TEXT },
 }
 
 export const TIMEOUT_OPTION = {
@@ -66,7 +58,7 @@ export interface OpenSourceOptions
     StoreOptions,
     OptionsOf<typeof TOKEN_OPTION>,
     OptionsOf<typeof RESERVE_OPTIONS>,
-    OptionsOf<typeof STATE_OPTION>,
+    StateOption,
     OptionsOf<typeof TIMEOUT_OPTION>,
     OptionsOf<typeof EVENT_OPTION> {}
 

@@ -74,3 +74,13 @@ export const STORE_OPTIONS = { ...URL_OPTION, ...PLACE_OPTIONS, ...LOGIN_OPTIONS
 
 /** Where the store is: a `url`, or mysql2's `host`, `port`, `socketPath` and `database`. */
 export interface StoreOptions extends OptionsOf<typeof URL_OPTION>, Place, Login {}
+
+export const STATE_OPTION = {
+  /**
+   * A folder in which this machine remembers the highest number that it has claimed of each business. A counter that
+   * is found below that number is moved past it, and no halt is lifted below it. Off by default.
+   */
+  stateDir: { kind: TEXT },
+}
+
+export interface StateOption extends OptionsOf<typeof STATE_OPTION> {}

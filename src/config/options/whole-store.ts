@@ -1,5 +1,5 @@
 // The options of the commands that act on a store as a whole.
-import { BOOLEAN, TEXTS } from '../../base/input/kinds.js'
+import { BOOLEAN, TEXT_OR_TEXTS, TEXTS } from '../../base/input/kinds.js'
 import type { OptionsOf } from '../../base/input/options.js'
 import { EVIDENCE_OPTIONS } from './evidence.js'
 
@@ -19,6 +19,12 @@ export const DURABILITY_OPTION = {
 export const RESUME_OPTIONS = {
   /** The businesses to resume. By default, all that are halted. */
   businesses: { kind: TEXTS },
+  /** Leave these businesses alone, as they get a command of their own. */
+  except: {
+    kind: TEXT_OR_TEXTS,
+    argument: '<biz>',
+    help: 'leave this business for a command of its own; repeat it for several',
+  },
   ...EVIDENCE_OPTIONS,
   /** Leave no gap, because you know that nothing was claimed after the dump or copy was made. */
   moved: {
@@ -35,10 +41,10 @@ export const RESUME_OPTIONS = {
     kind: BOOLEAN,
     help: 'no business is missing from the backup: let register and apply add businesses as usual again',
   },
-  /** Also resume businesses that are not halted, and accept evidence that is far ahead. */
+  /** Also resume businesses that are not halted, and if just one is named, accept evidence that is doubtful or far ahead. */
   force: {
     kind: BOOLEAN,
-    help: 'also move businesses that are not halted, as after a snapshot; accept IDs that are far ahead of the counter',
+    help: 'also move businesses that are not halted, as after a snapshot; with one business named, accept IDs that are doubtful or far ahead',
   },
   /** Only show where each business would go on. */
   dryRun: { kind: BOOLEAN, help: 'only show where each business would go on' },

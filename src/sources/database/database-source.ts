@@ -117,7 +117,7 @@ export class DatabaseSource implements StoreSource {
   /** A request whose mark is past the counter may be refused for it, so it is sent by itself. */
   #sharedCountOf(business: string, request: ClaimRequest): number | undefined {
     const row = this.#known.rowOf(business)
-    const { callerMark } = this.#known.evidenceOf(business, request.marks)
+    const callerMark = request.marks?.get(row?.store.member ?? '') ?? 0n
     return row && callerMark <= row.value ? countFor(request, row) : undefined
   }
 

@@ -5,11 +5,10 @@ import { largest } from '../../base/input/integer.js'
 import { measureBurn } from '../../capacity/measured.js'
 import { type BusinessState, CHECK_BATCH, type CheckAllRequest, type Marks } from '../../engine/source.js'
 import { definitionOf } from '../../format/definition.js'
-import { highestRemembered, type Remembered, scaleOf } from '../../row/catch-up.js'
-import type { Evidence } from '../../row/decide.js'
+import type { Knowledge } from '../../row/decide.js'
 import { isHaltedRow } from '../../row/halt.js'
 import { valueAfterJump } from '../../row/jump.js'
-import { highWaterMark } from '../../row/marks.js'
+import { highestMark, type Mark, scaleOf } from '../../row/marks.js'
 import { lost, otherStore } from '../../row/refusals.js'
 import { type SequenceRow, type StoreRow, withCounter } from '../../row/row.js'
 import { remainingOf } from '../../row/share.js'
@@ -32,7 +31,7 @@ export interface KnownRowsOptions {
 /** A row, with what this process knew before it was read. That is all that a decision needs. */
 export interface RowView {
   row: SequenceRow
-  evidence: Evidence
+  knowledge: Knowledge
   /** Whether every row is a restored backup, and not just this one. */
   isStoreRestored?: boolean
 }
@@ -61,7 +60,7 @@ export class KnownRows {
     businesses: string[],
     marksOf: CheckAllRequest['marksOf'],
   ): Promise<ByName<RowView | IdgenError>> {
-    const before = businesses.map((name) => ({ name, evidence: this.evidenceOf(name, marksOf?.(name)) }))
+    const before = businesses.map((name) => ({ name, knowledge: this.knowledgeOf(name, marksOf?.(name)) }))
     const setBefore = this.store?.members ?? []
     const askedAtMs = this.#options.clock.now()
     // For very many businesses, reading every row is cheaper than naming them.
@@ -76,13 +75,13 @@ export class KnownRows {
     const { isStoreRestored } = snapshot
     const rows = new ByName(snapshot.rows.map((row) => [row.name, row]))
     const views = new ByName<RowView | IdgenError>()
-    for (const { name, evidence } of before) {
+    for (const { name, knowledge } of before) {
       const row = rows.get(name)
       if (row) this.remember(row)
-      if (row && evidence.hasRepeated && isHaltedRow(row)) this.#repeated.delete(name)
+      if (row && knowledge.hasRepeated && isHaltedRow(row)) this.#repeated.delete(name)
       views.set(
         name,
-        row ? { row, evidence, isStoreRestored } : this.#missing(name, evidence, connection.label),
+        row ? { row, knowledge, isStoreRestored } : this.#missing(name, knowledge, connection.label),
       )
     }
     return views
@@ -93,20 +92,19 @@ export class KnownRows {
     const views = await this.read(connection, [business], () => callerMarks)
     const view = views.get(business) as RowView | IdgenError
     if (view instanceof IdgenError) throw view
-    return { ...view, evidence: { ...view.evidence, remembered } }
+    return { ...view, knowledge: withMore(view.knowledge, remembered) }
   }
 
   /** The row as it probably is now, without reading it. */
   recall(business: string, callerMarks: Marks | undefined): RowView | undefined {
     const lastSeen = this.#rows.get(business)
     if (!lastSeen) return undefined
-    const evidence = { ...this.evidenceOf(business, callerMarks), remembered: this.#readMemory(business) }
+    const knowledge = withMore(this.knowledgeOf(business, callerMarks), this.#readMemory(business))
     const row = withCounter(lastSeen, lastSeen.storedValue, this.#storeTimeMs())
-    // Others have claimed since, so the counter is taken to have reached every mark, and the number that this machine
-    // remembers. The claim itself tests that.
-    const mark = largest(highWaterMark(row, evidence), highestRemembered(row, evidence.remembered))
+    // Others have claimed since, so the counter is taken to have reached every mark. The claim itself tests that.
+    const mark = highestMark(row, knowledge.marks)
     const hasMovedOn = mark > row.value && mark <= row.ceiling
-    return { row: hasMovedOn ? withCounter(row, mark) : row, evidence }
+    return { row: hasMovedOn ? withCounter(row, mark) : row, knowledge }
   }
 
   rowOf(business: string): SequenceRow | undefined {
@@ -122,7 +120,7 @@ export class KnownRows {
     const { memory, database } = this.#options
     memory?.record(
       { addresses: database.addresses(), member: row.store.member, business: row.name },
-      { number: row.value, scale: scaleOf(row) },
+      { holder: 'machine', number: row.value, scale: scaleOf(row) },
     )
   }
 
@@ -139,11 +137,13 @@ export class KnownRows {
     }
   }
 
-  evidenceOf(business: string, callerMarks: Marks | undefined): Evidence {
+  knowledgeOf(business: string, callerMarks: Marks | undefined): Knowledge {
     const member = this.store?.member ?? ''
     return {
-      ownMark: this.marks.of(business).get(member) ?? 0n,
-      callerMark: callerMarks?.get(member) ?? 0n,
+      marks: [
+        { holder: 'caller', number: callerMarks?.get(member) ?? 0n },
+        this.marks.markOf(business, member),
+      ],
       hasRepeated: this.#repeated.has(business),
       setSize: this.store?.members.length ?? 0,
     }
@@ -166,17 +166,21 @@ export class KnownRows {
     this.store = store
   }
 
-  #readMemory(business: string): Remembered[] | undefined {
+  #readMemory(business: string): Mark[] {
     const { memory, database } = this.#options
-    return memory?.read({ addresses: database.addresses(), member: this.store?.member ?? '', business })
+    return memory?.read({ addresses: database.addresses(), member: this.store?.member ?? '', business }) ?? []
   }
 
-  #missing(business: string, { ownMark, callerMark }: Evidence, label: string): IdgenError {
-    const wasClaimed = ownMark > 0n || callerMark > 0n
+  #missing(business: string, { marks }: Knowledge, label: string): IdgenError {
+    const wasClaimed = marks.some(({ number }) => number > 0n)
     return wasClaimed ? lost(business, label, this.#rows.get(business)) : unknownBusiness(business)
   }
 
   #storeTimeMs(): number {
     return this.#options.clock.now() + this.#aheadMs
   }
+}
+
+function withMore(knowledge: Knowledge, marks: Mark[]): Knowledge {
+  return { ...knowledge, marks: [...knowledge.marks, ...marks] }
 }

@@ -1,7 +1,6 @@
 import { backoffMs, type Clock, sleep } from '../../base/clock.js'
 import { hasCode, IdgenError, isOutage, LockTimeout, toIdgenError, WriteConflict } from '../../base/errors.js'
 import { ByName } from '../../base/input/business-name.js'
-import { largest } from '../../base/input/integer.js'
 import type { Emit } from '../../engine/events.js'
 import { countFor } from '../../engine/run.js'
 import type {
@@ -13,10 +12,10 @@ import type {
   Verdicts,
 } from '../../engine/source.js'
 import { formatOf } from '../../format/format.js'
-import { type CatchUp, describeCatchUp, highestRemembered } from '../../row/catch-up.js'
+import { type CatchUp, describeCatchUp } from '../../row/catch-up.js'
 import { type Decision, decide, type Wanted } from '../../row/decide.js'
 import { describeJump, dueJump, recordLife, spanOf } from '../../row/jump.js'
-import { highWaterMark } from '../../row/marks.js'
+import { highestMark } from '../../row/marks.js'
 import { restored, RowLocked } from '../../row/refusals.js'
 import type { SequenceRow } from '../../row/row.js'
 import type { Connection } from '../../sql/connection.js'
@@ -76,21 +75,21 @@ export class RowStore {
       floor: request.floor ?? 0n,
       needed: request.exact && (request.needed ?? 0),
     })
-    const step: Step<Segment> = async (connection, { row, evidence }) => {
-      const decision = decide(row, evidence, wantedOf(row))
-      if (decision.action === 'claim') return this.#claim(connection, { row, evidence }, decision, request)
+    const step: Step<Segment> = async (connection, { row, knowledge }) => {
+      const decision = decide(row, knowledge, wantedOf(row))
+      if (decision.action === 'claim') return this.#claim(connection, { row, knowledge }, decision)
       await this.#carryOut(connection, row, decision)
       return undefined
     }
     // A recalled row is good for a claim alone. Anything else has to be decided on a fresh read.
     const view = this.#options.known.recall(business, request.marks)
-    const canClaim = view && decide(view.row, view.evidence, wantedOf(view.row)).action === 'claim'
+    const canClaim = view && decide(view.row, view.knowledge, wantedOf(view.row)).action === 'claim'
     return this.#untilAnswered(business, request, step, canClaim ? view : undefined)
   }
 
   check(business: string, request: CheckRequest): Promise<BusinessState> {
-    return this.#untilAnswered(business, request, async (connection, { row, evidence }) => {
-      const decision = decide(row, evidence)
+    return this.#untilAnswered(business, request, async (connection, { row, knowledge }) => {
+      const decision = decide(row, knowledge)
       if (decision.action === 'none') return this.#options.known.stateOf(row)
       await this.#carryOut(connection, row, decision)
       return undefined
@@ -105,7 +104,7 @@ export class RowStore {
     const answerFor = async (business: string): Promise<BusinessState | IdgenError> => {
       const view = views.get(business) as RowView | IdgenError
       if (view instanceof IdgenError) return view
-      const decision = decide(view.row, view.evidence)
+      const decision = decide(view.row, view.knowledge)
       if (decision.action === 'none') return known.stateOf(view.row)
       if (decision.action === 'refuse') return decision.error
       if (decision.action === 'halt' && view.isStoreRestored) {
@@ -159,9 +158,8 @@ export class RowStore {
 
   async #claim(
     connection: Connection,
-    { row, evidence }: RowView,
+    { row, knowledge }: RowView,
     { count, above }: { count: bigint; above: bigint },
-    request: ClaimRequest,
   ): Promise<Segment | undefined> {
     const { known } = this.#options
     // This throws on a format that a later release has added, before any number is used up.
@@ -169,10 +167,7 @@ export class RowStore {
     return this.#write(connection, row, async () => {
       // The UPDATE tests the marks as they are now. Claims that are acknowledged while it is in flight are tested for
       // an overlap afterwards.
-      const mark = largest(
-        highWaterMark(row, known.evidenceOf(row.name, request.marks)),
-        highestRemembered(row, evidence.remembered),
-      )
+      const mark = highestMark(row, [...knowledge.marks, known.marks.markOf(row.name, row.store.member)])
       const overlapsLaterClaim = known.marks.watch(row.name)
       const after = await claimFrom(connection, row, { count, above, mark })
       if (!after) return undefined

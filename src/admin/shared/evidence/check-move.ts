@@ -40,13 +40,11 @@ export interface MoveOptions {
  * an ID that was missed. Force accepts all of those at once, so one error names them all.
  */
 export function checkMove(counters: Counter[], shown: Shown, options: MoveOptions): void {
-  const { consecutive } = counters[0] as Counter
-  const doubts = consecutive ? doubtsAbout(counters, shown) : []
+  const doubts = doubtsThatStop(counters, shown)
   // A command that makes room must not come with force, if that would accept a doubt that nobody has been shown.
   refuseNoRoom(counters, shown, (room, isFar) => options.withRoom?.(room, isFar && doubts.length === 0))
   if (options.force) return
-  const harm = harmOf(counters, shown)
-  const reasons = harm ? [...doubts, harm] : doubts
+  const reasons = reasonsToDoubt(counters, shown)
   if (reasons.length === 0) return
   const forced = runAgain(`${options.command} ${toFlags({ force: true })}`)
   if (doubts.length === 0)
@@ -63,6 +61,17 @@ export function checkMove(counters: Counter[], shown: Shown, options: MoveOption
     reasons.join(' '),
     `Correct or delete each such line or row. Only if you have checked that ${ifSure}, ${forced}.`,
   )
+}
+
+/** A sentence for each thing about the evidence that only force accepts. */
+export function reasonsToDoubt(counters: Counter[], shown: Shown): string[] {
+  const doubts = doubtsThatStop(counters, shown)
+  const harm = harmOf(counters, shown)
+  return harm ? [...doubts, harm] : doubts
+}
+
+function doubtsThatStop(counters: Counter[], shown: Shown): string[] {
+  return (counters[0] as Counter).consecutive ? doubtsAbout(counters, shown) : []
 }
 
 /** Where a move past the highest ID would start and end, counted within that ID's period. Undefined if none is needed. */

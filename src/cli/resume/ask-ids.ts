@@ -1,0 +1,147 @@
+// The questions about the IDs that were issued. Each answer is tried as a dry run, which alone judges it. Every
+// business is then moved by just one command: its own if it has one, or else the one for the whole store.
+import { list } from '../../admin/list.js'
+import type { Resumed, ResumeResult } from '../../admin/resume/result.js'
+import { hasCode, OptionError } from '../../base/errors.js'
+import type { ResumeSettings } from '../../config/options/whole-store.js'
+import { fitsAnyNumber } from '../../format/id-finder.js'
+import { evidenceLines } from '../evidence.js'
+import { asFlag } from '../flags.js'
+import { stopped } from '../terminal.js'
+import { askForSources, type Sources } from './ask-sources.js'
+import type { Command, Recovery } from './recovery.js'
+
+/** With a business for each tenant, nobody could answer for each. */
+export const MAX_ASKED = 20
+
+/** A command for one business, and where that would take it. */
+interface OwnMove {
+  planned: Resumed
+  command: Command
+}
+
+/** Plans the move of every business, and gives where each would go on. With `force`, not all of them are halted. */
+export async function askForIds(recovery: Recovery, force: boolean): Promise<Resumed[]> {
+  const all = await list(recovery.store)
+  const plainOnes = all.filter(({ business, format }) => fitsAnyNumber({ name: business, format }))
+  const plain = new Set(plainOnes.map(({ business }) => business))
+  const { businesses, sources } = await askAboutStore(recovery, { force, takesFile: plain.size < all.length })
+
+  // No answer would help one that is halted for another reason, such as a wrong clock. The end says what it needs.
+  const halted = businesses.filter(({ doubt, lastKnown }) => doubt ?? lastKnown)
+  const guessed = businesses.filter(({ problem, highest }) => !problem && !highest)
+  const ownMoves = new Map<string, OwnMove>()
+  for (const planned of [...halted, ...guessed].slice(0, MAX_ASKED)) {
+    const { business } = planned
+    const move = await askAbout(recovery, planned, { ofStore: sources, force, isPlain: plain.has(business) })
+    if (move) ownMoves.set(business, move)
+  }
+  if (force || ownMoves.size < businesses.length) {
+    const except = ownMoves.size > 0 ? [...ownMoves.keys()] : undefined
+    recovery.add(recovery.resume({ ...sources, except, force }))
+  }
+  for (const { command } of ownMoves.values()) recovery.add(command)
+  return businesses.map((planned) => ownMoves.get(planned.business)?.planned ?? planned)
+}
+
+async function askAboutStore(
+  recovery: Recovery,
+  { force, takesFile }: { force: boolean; takesFile: boolean },
+): Promise<{ businesses: Resumed[]; sources?: Sources }> {
+  const { terminal } = recovery
+  while (takesFile) {
+    await terminal.say(
+      'Where are the IDs that were issued since the backup? Any log or export will do, and the last minutes matter most. Give a file, or `above TABLE.COLUMN` for a table on this server that lost nothing.',
+    )
+    const sources = await askForSources(terminal, await terminal.ask('File (Enter if there is none):'))
+    if (!sources) break
+    const result = await tryOut(recovery, { ...sources, force })
+    if (result) return { businesses: result.businesses, sources }
+  }
+  const hasWork = force || (await list(recovery.store)).some(({ halted, retired }) => halted && !retired)
+  return { businesses: hasWork ? (await recovery.preview({ force })).businesses : [] }
+}
+
+/** Asks for one business's own file, or for the operator's word. It gives undefined if there is neither. */
+async function askAbout(
+  recovery: Recovery,
+  first: Resumed,
+  { ofStore, force, isPlain }: { ofStore: Sources | undefined; force: boolean; isPlain: boolean },
+): Promise<OwnMove | undefined> {
+  const { terminal } = recovery
+  // No other file is taken in place of a doubtful one, as it might end before the IDs that this one has.
+  let sources = first.doubt ? ofStore : undefined
+  let planned = first
+  for (;;) {
+    if (!sources) {
+      await terminal.say(questionAbout(planned, { isPlain }))
+      const answer = await terminal.ask(
+        first.problem ? 'File (Enter leaves it halted):' : 'File (Enter if there is none):',
+      )
+      if (answer.toLowerCase() === 'none' && first.problem) return onWord(recovery, planned, force)
+      sources = await askForSources(terminal, answer)
+      if (!sources) return undefined
+    }
+    const settings = { ...sources, businesses: [first.business] }
+    sources = undefined
+    // With force, a dry run shows any doubt together with the move that accepting it would make.
+    const [own] = (await tryOut(recovery, { ...settings, force: true }))?.businesses ?? []
+    if (!own) continue
+    if (own.doubt) await requireChecked(recovery, own.doubt)
+    if (!own.problem)
+      return { planned: own, command: recovery.resume({ ...settings, force: force || Boolean(own.doubt) }) }
+    if (own.lastKnown === undefined) throw stopped(own.problem)
+    await terminal.say(`Those IDs do not show how far ${own.business} got.`)
+    planned = own
+  }
+}
+
+function questionAbout(
+  { business, consecutive, problem, lastKnown }: Resumed,
+  { isPlain }: { isPlain: boolean },
+): string {
+  const layout = isPlain
+    ? ' Its IDs are plain numbers, so they need a file of their own, with one on each line.'
+    : ''
+  if (!problem)
+    return `Where are the IDs of ${business}?${layout} Without them it skips ahead, which is a guess.`
+  const why = consecutive
+    ? 'is consecutive, so it needs the very last ID'
+    : 'has no room to skip ahead, so it needs the IDs'
+  return `${business} ${why} that it issued since the backup.${layout} Give a file. Only if you are sure that it issued no number past ${lastKnown}, type \`none\`.`
+}
+
+async function requireChecked({ terminal }: Recovery, doubt: string): Promise<void> {
+  const question = `${doubt} Have you checked this, and is the highest ID that was read the last one that was issued?`
+  if (!(await terminal.confirm(question)))
+    throw stopped('Correct or delete each such line, and run this again.')
+}
+
+/** `--moved` goes on from the counter, so it will not do where a higher number is known. */
+async function onWord(recovery: Recovery, planned: Resumed, force: boolean): Promise<OwnMove> {
+  const { business, previousNext, lastKnown = '0' } = planned
+  const to = BigInt(lastKnown) + 1n
+  const command =
+    to > BigInt(previousNext)
+      ? recovery.advance(business, to)
+      : recovery.resume({ businesses: [business], moved: true, force })
+  // The dry run throws if the command would be refused.
+  await command.run({ dryRun: true })
+  return { planned: { ...planned, next: String(to), problem: undefined }, command }
+}
+
+/** Gives undefined if the IDs are refused, having said why. */
+async function tryOut(recovery: Recovery, settings: ResumeSettings): Promise<ResumeResult | undefined> {
+  try {
+    const result = await recovery.preview(settings)
+    // The businesses that were left out are asked about next.
+    await recovery.terminal.print(evidenceLines({ ...result, leftOut: [] }))
+    return result
+  } catch (error) {
+    if (!hasCode(error, 'INVALID_INPUT', 'REFUSED')) throw error
+    // The error's advice may be a command, which is for a script.
+    const { reason, nextStep = '' } = error instanceof OptionError ? error.respell(asFlag) : error
+    await recovery.terminal.say(nextStep.includes('`idgen resume') ? reason : `${reason} ${nextStep}`)
+    return undefined
+  }
+}
