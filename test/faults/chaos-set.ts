@@ -5,6 +5,7 @@ import { resume } from '../../src/index.js'
 import { DbServer, dump, loadDump, sql } from '../support/db-server.js'
 import { freePort } from '../support/ports.js'
 import { BIN, start } from '../support/processes.js'
+import { patiently } from './patiently.js'
 import { promisedJumps } from './promised-jump.js'
 
 /** For the chaos run: a set of two servers, which crash, go back, and are restored from dumps. */
@@ -77,13 +78,14 @@ export class SetStage {
         fleet.redeploy()
         await loadDump(direct()[index], text)
         await sleep(1000 + random() * 1000)
-        await resume({ url: direct() })
+        await patiently(() => resume({ url: direct() }))
         record.restoringUntil = Date.now() + 3000
       },
       'restore the first dumps, and resume with the highest ID': () =>
         goBackToTheStart(async () => {
           for (const [index, text] of firstDumps.entries()) await loadDump(direct()[index], text)
-          await resume({ url: direct(), businesses: ['N'], ids: [[String(record.ledger.highest)]] })
+          const ids = [[String(record.ledger.highest)]]
+          await patiently(() => resume({ url: direct(), businesses: ['N'], ids }))
         }),
       'roll back to the first snapshot, which one machine notices': (index) =>
         goBackToTheStart(async () => {

@@ -4,6 +4,7 @@ import { FakeClock } from '../support/fake-clock.js'
 import { Proxy } from '../support/proxy.js'
 import { Fleet } from './fleet.js'
 import { Ledger } from './ledger.js'
+import { patiently } from './patiently.js'
 
 /**
  * A fleet of real processes against real servers on loopback, under one fault after another. `Stage` starts the
@@ -58,7 +59,8 @@ export async function runChaos(Stage, { ids, faults, seconds, seed, log = () => 
     }
 
     await fleet.checkRecovery()
-    if ((await list({ url: direct() }))[0].halted) problems.push('a healthy business was halted')
+    const [{ halted }] = await patiently(() => list({ url: direct() }))
+    if (halted) problems.push('a healthy business was halted')
     await fleet.stop()
     return { ids: ledger.count, faults: injected, repeats: ledger.repeats, problems }
   } finally {

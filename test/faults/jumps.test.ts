@@ -8,6 +8,7 @@ import { openDatabase } from '../../src/sql/open-database.js'
 import { jumpBy } from '../../src/sql/tables/sequence-writes.js'
 import { readRow } from '../../src/sql/tables/sequence.js'
 import { dump, isMysql8, loadDump, sql } from '../support/db-server.js'
+import { failure } from '../support/failure.js'
 import {
   cli,
   makeStore,
@@ -182,6 +183,20 @@ onEachStore((newUrl) => {
     await cli('resume --moved', { url })
     expect(Number(await take(url))).toBeGreaterThan(1100)
     expect(await take(url, 1, 'M')).toEqual([String(Number(last) + 1)])
+  })
+
+  test.each([
+    ['advance', (url) => cli('advance N --by 1', { url })],
+    ['a move', (url) => query(url, staged.copiedFromElsewhere()).then(() => cli('resume --moved', { url }))],
+  ])('alter cannot take back the jump that %s made for an unused business', async (_, jump) => {
+    const url = await makeStore(newUrl(), { N: { numeric: true }, M: { numeric: true } })
+    await changeLife(url, 'start')
+    await query(url, staged.idleFor(5))
+    await take(url, 1, 'M')
+    await jump(url)
+    const next = await nextOf(url)
+    expect(await cli('alter N --start 1', { url })).toMatchObject(failure(2, 'has issued'))
+    expect([Number(next) > 1000, await nextOf(url)]).toEqual([true, next])
   })
 
   test('advance does not skip one that is due, and capacity counts those that recur', async () => {

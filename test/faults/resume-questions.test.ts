@@ -210,6 +210,22 @@ test.each([
   },
 )
 
+test('nor does another file, or a word, if the doubtful one cannot be read for that business alone', async () => {
+  const businesses = { N: { format: 'PRJ-{seq}', consecutive: true }, M: { format: 'M{seq:11}' } }
+  const url = await makeStore(newSqliteUrl(), businesses)
+  await query(url, staged.copiedFromElsewhere())
+  const cwd = folderWithIds(['PRJ-3', 'PRJ-2A'])
+  writeFileSync(join(cwd, 'm.txt'), 'M00000000007')
+  const dialogue = [
+    ...WENT_BACK,
+    NONE_MISSING,
+    ['Where are the IDs', 'ids.txt'],
+    ...inFile('Another', 'm.txt'),
+  ]
+  const { code, text } = await converse('resume', dialogue, { url, cwd })
+  expect([code, text]).toEqual([2, expect.stringMatching(/No counter was moved.*PRJ-2A/)])
+})
+
 test('the margin of a business with a file of its own is counted from the IDs in that', async () => {
   const url = await makeStore(newSqliteUrl(), { N: { numeric: true }, M: { format: 'M{seq:11}' } })
   await query(url, staged.copiedFromElsewhere())

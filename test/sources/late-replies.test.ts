@@ -10,6 +10,7 @@ import {
   makeStore,
   newGate,
   newMysqlUrl,
+  nextOf,
   proxyTo,
   query,
   sourceOf,
@@ -105,6 +106,7 @@ withMysql('on MySQL', () => {
     const source = await reserveOf(url, file)
     await source.claim('N', REQUEST)
     await expect.poll(() => source.reserved('N')).toBe(990)
+    const nextBefore = await nextOf(direct)
     const [reply, isHeld] = [newGate(), newGate()]
     let isClaimSent = false
     proxy.onRequest = (text) => {
@@ -118,6 +120,8 @@ withMysql('on MySQL', () => {
     }
     await source.claim('N', { ...REQUEST, min: 900, max: 900, bulk: true })
     await isHeld.opened
+    // The reply to a packet's first statement can come before the server has run its UPDATE.
+    await expect.poll(() => nextOf(direct)).not.toBe(nextBefore)
     await change(direct)
     await source.checkAll(['N'], REQUEST)
     reply.open()

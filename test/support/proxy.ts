@@ -58,6 +58,11 @@ export class Proxy {
     this.#server.close()
   }
 
+  /** A test's hook may still be asking the database something when the test ends and drops that. */
+  #throwIfOpen = (error) => {
+    if (this.#server.listening) throw error
+  }
+
   #serve(client) {
     if (this.mode === 'drop') return client.destroy()
     const server = connect({ port: this.target, host: this.targetHost, localAddress: this.localAddress })
@@ -76,7 +81,7 @@ export class Proxy {
         if (from === client && this.onRequest?.(data.toString('latin1'))) deaf = true
         const held = (from === client ? this.holdsRequest : this.holdsReply)?.(data.toString('latin1'))
         // What follows it must not get there first.
-        if (held || line) line = Promise.all([held, line]).then(() => to.write(data))
+        if (held || line) line = Promise.all([held, line]).then(() => to.write(data), this.#throwIfOpen)
         else if (this.mode !== 'freeze' && !(deaf && from === server)) later(() => to.write(data))
       })
       from.on('close', () => {

@@ -101,5 +101,6 @@ function moveOn(row: SequenceRow, fingerprint: Fingerprint, { target }: Move): C
   const isRecorded = jumped >= target || row.base > 0n
   const jump = isRecorded ? dueJump(row) : undefined
   const life = recordLife(row, { canary: fingerprint.canary, jump })
-  return { ...life, ...movedTo({ ...row, value: jumped }, target), ...(jumped > row.value && asUsed(row)) }
+  const changes = { ...life, ...movedTo({ ...row, value: jumped }, target) }
+  return jumped > row.value ? { ...changes, ...asUsed(row) } : changes
 }

@@ -14,6 +14,8 @@ import type { Command, Recovery } from './recovery.js'
 /** With a business for each tenant, nobody could answer for each. */
 export const MAX_ASKED = 20
 
+const CORRECT_IT = 'Correct or delete each such line, and run this again.'
+
 /** A command for one business, and where that would take it. */
 interface OwnMove {
   planned: Resumed
@@ -86,6 +88,8 @@ async function askAbout(
     sources = undefined
     // With force, a dry run shows any doubt together with the move that accepting it would make.
     const [own] = (await tryOut(recovery, { ...settings, force: true }))?.businesses ?? []
+    if (!own && planned.lastKnown === undefined && planned.doubt)
+      throw stopped(`${planned.doubt} ${CORRECT_IT}`)
     if (!own) continue
     if (own.doubt) await requireChecked(recovery, own.doubt)
     if (!own.problem)
@@ -113,14 +117,13 @@ function questionAbout(
 
 async function requireChecked({ terminal }: Recovery, doubt: string): Promise<void> {
   const question = `${doubt} Have you checked this, and is the highest ID that was read the last one that was issued?`
-  if (!(await terminal.confirm(question)))
-    throw stopped('Correct or delete each such line, and run this again.')
+  if (!(await terminal.confirm(question))) throw stopped(CORRECT_IT)
 }
 
 /** `--moved` goes on from the counter, so it will not do where a higher number is known. */
 async function onWord(recovery: Recovery, planned: Resumed, force: boolean): Promise<OwnMove> {
-  const { business, previousNext, lastKnown = '0' } = planned
-  const to = BigInt(lastKnown) + 1n
+  const { business, previousNext, lastKnown } = planned
+  const to = BigInt(lastKnown as string) + 1n
   const command =
     to > BigInt(previousNext)
       ? recovery.advance(business, to)

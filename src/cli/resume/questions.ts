@@ -21,6 +21,7 @@ import { Recovery } from './recovery.js'
 import { resumeTable } from './table.js'
 
 const DECLARED_FILE = 'idgen.yaml'
+const MAX_NAMED = 50
 
 const EVENTS = {
   loss: 'Production went back: a backup was restored, or commits were lost.',
@@ -36,11 +37,8 @@ export async function resumeByQuestions(context: Context): Promise<number> {
   const store = context.store()
   const recovery = new Recovery({ terminal, store, stateDir: context.stateDir() })
   const isOld = await needsInit(store)
-  await terminal.print([
-    `Store: ${parseAddresses(store)
-      .map(({ label }) => label)
-      .join(' ')}`,
-  ])
+  const labels = parseAddresses(store).map(({ label }) => label)
+  await terminal.print([`Store: ${labels.join(' ')}`])
   const event = await terminal.choose('What happened to this database?', EVENTS)
   if (isOld) await askToUpgrade(recovery)
   const plan = event === 'loss' ? await askAboutLoss(recovery) : await planWithNoGap(recovery, event)
@@ -72,10 +70,8 @@ async function needsInit(store: StoreOptions): Promise<boolean> {
 }
 
 async function askToUpgrade({ terminal, store, script }: Recovery): Promise<void> {
-  if (
-    !(await terminal.confirm('Its tables are from an older release. Upgrade them now, as `idgen init` does?'))
-  )
-    throw stopped()
+  const question = 'Its tables are from an older release. Upgrade them now, as `idgen init` does?'
+  if (!(await terminal.confirm(question))) throw stopped()
   await init(store)
   script.push('idgen init')
 }
@@ -140,7 +136,6 @@ async function askAboutMissing({ terminal, store, script }: Recovery): Promise<b
 }
 
 function someOf(names: string[]): string {
-  const MAX_NAMED = 50
   const more = names.length > MAX_NAMED ? ` and ${names.length - MAX_NAMED} more` : ''
   return (names.slice(0, MAX_NAMED).join(', ') || 'none') + more
 }
