@@ -313,6 +313,25 @@ withMysql('on a machine that took invoices up to 47, after a dump that ends at 3
     expect(await take(url)).toEqual(['INV-48'])
   })
 
+  test('a business with room for a margin names the mark that it goes past, unless an ID is as high', async () => {
+    const url = await makeStore(newMysqlUrl(), { N: { numeric: true } })
+    const onMachine = { url, env: { IDGEN_STATE_DIR: tempFolder() } }
+    const loadBack = await backUp(url)
+    await cli('take N -n 47', onMachine)
+    await loadBack()
+    const noteFor = async (id) => {
+      const { stdout } = await cli('resume N --ids ids.txt --dry-run', {
+        ...onMachine,
+        cwd: folderWithIds([id]),
+      })
+      return /lifted; (.*)/.exec(stdout)[1]
+    }
+    expect([await noteFor('40'), await noteFor('47')]).toEqual([
+      'past 40 (ids.txt, line 1); past 47, which is known to have been claimed',
+      'past 47 (ids.txt, line 1)',
+    ])
+  })
+
   test('a mark that the operator overrules is no longer heeded', async () => {
     const { url, onMachine } = await restore({ N: CONSECUTIVE })
     expect((await cli('advance N --to 41 --overrule 47', onMachine)).code).toBe(0)

@@ -17,7 +17,7 @@ export interface Resumed {
   /** Why its IDs may show too low or too high a number. Only `force` with its name alone accepts that. */
   doubt?: string
   /** The highest of its IDs that was read, and where that was found. */
-  highest?: { id: string; place: string }
+  highest?: { id: string; number: string; place: string }
   wasHalted: boolean
   /** The highest number that the database, this process or this machine knows to have been claimed. */
   known: string
@@ -64,7 +64,10 @@ function toResumed({ rows, step }: Planned, { evidence, marksOf }: Situation): R
     consecutive,
   }
   const shown = evidence?.shown.get(business)
-  if (shown?.count) resumed.highest = { id: shown.highestId, place: shown.highestPlace }
+  if (shown?.count) {
+    const number = String(toSerial(rows[0], shown.highest))
+    resumed.highest = { id: shown.highestId, number, place: shown.highestPlace }
+  }
   const doubts = shown ? reasonsToDoubt(rows, shown) : []
   if (doubts.length > 0) resumed.doubt = doubts.join(' ')
   if (step.action === 'move') return { ...resumed, next: String(step.next), wasCut: step.wasCut }
