@@ -119,6 +119,9 @@ export class LockTimeout extends IdgenError {}
 /** The server rolled a write back in favour of a rival's, in a deadlock or on a cluster. It is safe to repeat. */
 export class WriteConflict extends IdgenError {}
 
+/** The server stopped a statement part-way, as for a KILL QUERY. */
+export class Interrupted extends IdgenError {}
+
 /** Another command changed the store, on another node of its cluster, after this one had read it. */
 export class Superseded extends IdgenError {}
 

@@ -178,6 +178,18 @@ describe.runIf(inject('canStartServers') && canStartGalera())('a Galera cluster'
     }
   })
 
+  test("an init whose statement is interrupted, as by a rival's on another node, starts again", async () => {
+    const [url] = cluster.newUrls()
+    const proxy = await proxyTo(url)
+    let interruptions = 0
+    proxy.rewrite = (text) =>
+      text.replace(/INSERT INTO idgen_store.*/s, (statement) =>
+        interruptions++ === 0 ? 'KILL QUERY CONNECTION_ID()'.padEnd(statement.length) : statement,
+      )
+    await init({ url: proxy.front(url) })
+    expect([interruptions, await list({ url })]).toEqual([2, []])
+  })
+
   const WAYS_TO_ADD = {
     register: (url, business, format) => register({ url, business, format }),
     apply: (url, business, format) => apply({ url, businesses: { [business]: { format } } }),

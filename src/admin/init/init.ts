@@ -1,4 +1,11 @@
-import { hasCode, IdgenError, invalidOption, MissingGrant } from '../../base/errors.js'
+import {
+  hasCode,
+  IdgenError,
+  Interrupted,
+  invalidOption,
+  MissingGrant,
+  WriteConflict,
+} from '../../base/errors.js'
 import { checkOptions, type OptionsOf } from '../../base/input/options.js'
 import { WAIT_OPTIONS, type WaitOptions, whileStarting, withConflictRetries } from '../../base/retries.js'
 import { parseAddresses } from '../../config/address.js'
@@ -52,11 +59,19 @@ async function initOnce(options: InitOptions): Promise<InitResult> {
   const create = options.set || databases.length === 1
   try {
     return await withConnectionsTo(databases, { create }, (connections) =>
-      initAll(connections, { ...options, create }),
+      initAll(connections, { ...options, create }).catch((error: unknown) => {
+        throw asConflictOn(connections, error)
+      }),
     )
   } catch (error) {
     throw !create && hasCode(error, 'NOT_INITIALIZED') ? notYetASet() : error
   }
+}
+
+/** Galera interrupts a statement whose table is being changed by `init` on another node. Every step can be repeated. */
+function asConflictOn(connections: Connection[], error: unknown): unknown {
+  const isConflict = error instanceof Interrupted && connections.some(({ cluster }) => cluster)
+  return isConflict ? new WriteConflict('BUSY', error.reason, 'Try again.', { cause: error }) : error
 }
 
 async function initAll(

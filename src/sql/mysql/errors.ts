@@ -1,6 +1,7 @@
 import {
   type ErrorCode,
   IdgenError,
+  Interrupted,
   LockTimeout,
   messageOf,
   MissingGrant,
@@ -34,10 +35,11 @@ const KINDS: [code: ErrorCode, serverErrors: number[], nextStep: string, type?: 
     [1129],
     'On the server, run FLUSH HOSTS, or on MySQL 8 TRUNCATE performance_schema.host_cache.',
   ],
+  ['UNREACHABLE', [1317], 'Try again.', Interrupted],
   // Shutting down, offline, or read-only after a failover: a new connection may reach a server that can write.
   [
     'UNREACHABLE',
-    [1036, 1053, 1152, 1184, 1290, 1317, 1792, 1836, 1874, 1927, 3032, 3100, 4031, 9001, 9002],
+    [1036, 1053, 1152, 1184, 1290, 1792, 1836, 1874, 1927, 3032, 3100, 4031, 9001, 9002],
     'Check that the URL leads to a running, writable primary.',
   ],
 ]
