@@ -42,10 +42,13 @@ async function resumeWithEvidence(world, members) {
   const inBackup = issued.filter((id) => rows.every(({ storedValue }) => world.ids.get(id) <= storedValue))
   for (const ids of [inBackup, issued]) {
     const evidence = await evidenceFor(ids, members, rows[0])
-    const [{ problem, known }] = (await resumeOn(members, { force: true }, evidence)).businesses
+    // IDs that are far ahead are accepted only for a business that is named.
+    const settings = { businesses: ['N'], force: true }
+    const [{ problem, known, lastKnown }] = (await resumeOn(members, settings, evidence)).businesses
     if (!problem) return
     if (ids === inBackup) continue
     // No ID is past the counter, so the operator can give their word.
+    assert.ok(lastKnown, problem)
     const [, to] = /--to (\d+)/.exec(problem) ?? [undefined, evidence ? undefined : BigInt(known) + 1n]
     await (to ? advanceOn(members, { business: 'N', to, force: true }) : resumeOn(members, { moved: true }))
   }
